@@ -1,0 +1,3 @@
+from novikoff.cli import main
+
+main()

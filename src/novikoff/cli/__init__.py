@@ -1,0 +1,36 @@
+"""The command line: arguments, printing and exit codes."""
+
+from typing import Annotated
+
+import typer
+
+from novikoff import __version__
+from novikoff.cli.check import check
+from novikoff.cli.command import command
+from novikoff.cli.verify import verify
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for _function in (check, verify):
+    app.command()(command(_function))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"novikoff {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """The perceptron family, with answers that end in a proof.
+
+    Exit codes: 0 answered, 1 failed verify or --expect, 2 bad input, 3 undecided.
+    """
+
+
+def main() -> None:
+    app(prog_name="novikoff")

@@ -1,0 +1,88 @@
+"""What `check` prints, as text or as JSON."""
+
+import math
+from dataclasses import asdict
+from fractions import Fraction
+from typing import Any
+
+from novikoff._base.words import count
+from novikoff.cli import console
+from novikoff.cli.loading import Loaded
+from novikoff.proofs.numbers import ZERO, float_above, float_below
+from novikoff.report import wording
+from novikoff.rows.profile import describe_reading
+from novikoff.rows.signed import SignedRows
+from novikoff.tables.schema import Table
+from novikoff.theorem.findings import Finding
+
+
+def print_text(findings: list[Finding], loaded: Loaded) -> None:
+    for finding in findings:
+        console.paragraph(wording.verdict_sentence(finding))
+        if conflict := finding.verdict.conflict:
+            size = len(conflict.rows)
+            console.paragraph(f"{count(size, 'row conflicts', 'rows conflict')}:", 2)
+            for line in wording.conflict_lines(finding, loaded.table, most=40):
+                console.paragraph(line, 4)
+            console.paragraph(wording.conflict_meaning(finding), 2)
+        else:
+            terms, caveat = wording.hyperplane_terms(finding, most=64)
+            console.paragraph(f"Hyperplane, positive on {finding.rows.names[1]}:", 2)
+            console.table(terms, indent=4)
+            for line in filter(None, [caveat, wording.bound_sentence(finding)]):
+                console.paragraph(line, 2)
+            console.paragraph(wording.run_sentence(finding), 2)
+        console.say()
+    console.paragraph(f"{describe_reading(loaded.source.profile)}.")
+
+
+def task_labels(rows: SignedRows) -> dict[str, str | None]:
+    labels = rows.source.schema.class_names
+    negative = None if rows.negative is None else labels[rows.negative]
+    return {"positive": labels[rows.positive], "negative": negative}
+
+
+def _hyperplane(finding: Finding) -> dict[str, Any] | None:
+    """None unless the numbers, exactly as JSON spells them, separate the data."""
+    rows, vector = finding.rows, finding.verdict.vector
+    if vector is None:
+        return None
+    columns = sorted(vector.keys() - {rows.n_features}) if rows.wide else range(rows.n_features)
+    weights = [console.spelled_by_float(vector.get(j, ZERO)) for j in [*columns, rows.n_features]]
+    names = [wording.weight_name(rows, j) for j in columns]
+    if None in weights or len(set(names)) < len(names):
+        return None
+    return {"coef": dict(zip(names, weights)), "intercept": weights[-1]}
+
+
+def _margin(lower: Fraction) -> float | None:
+    return console.json_number(float_below(lower)) if float_above(lower) < math.inf else None
+
+
+def _task(finding: Finding, table: Table) -> dict[str, Any]:
+    geometry, conflict = finding.geometry, finding.verdict.conflict
+    figure = console.json_number
+    return {
+        **task_labels(finding.rows),
+        "separable": geometry is not None,
+        "margin": geometry and _margin(geometry.margin.lower),
+        "margin_upper": geometry and figure(float_above(geometry.margin.upper)),
+        "radius": geometry and figure(float_above(geometry.radius)),
+        "mistake_bound": geometry and figure(float_above(geometry.bound)),
+        "hyperplane": _hyperplane(finding),
+        "perceptron": finding.run and asdict(finding.run),
+        "perceptron_rescaled": finding.rescaled_run and asdict(finding.rescaled_run),
+        "conflict_rows": conflict and [table.position(row) + 1 for row in conflict.rows],
+    }
+
+
+def print_json(findings: list[Finding], loaded: Loaded) -> None:
+    source = loaded.source
+    console.print_json(
+        {
+            "rows": source.n_rows,
+            "features": source.n_features,
+            "numbers": describe_reading(source.profile),
+            "tasks": [_task(finding, loaded.table) for finding in findings],
+        }
+    )

@@ -1,0 +1,72 @@
+"""From a command's arguments to rows. Commands import this late, so that --help is quick."""
+
+import errno
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from novikoff._base.words import listing, quoted
+from novikoff.cli.console import note, progress
+from novikoff.cli.options import Reading, Task
+from novikoff.rows.inputs import source_from_table
+from novikoff.rows.signed import SignedRows, chosen_tasks
+from novikoff.rows.source import Source
+from novikoff.tables.files import DataFile, describe_table
+from novikoff.tables.schema import ReadOptions, Schema, Table
+
+
+def read_options(reading: Reading, **defaults: str) -> ReadOptions:
+    given: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else str(value)
+        for name, value in asdict(reading).items()
+        if value is not None
+    }
+    return ReadOptions(**{**defaults, **given})
+
+
+def check_outputs(inputs: list[str | Path], *outputs: Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    taken = [Path(name).resolve() for name in inputs]
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ValueError(f"{path} is already an input or output; choose another name.")
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            code = errno.EISDIR if path.is_dir() else errno.ENOENT
+            raise OSError(code, os.strerror(code), str(path))
+        taken.append(path.resolve())
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: Table
+    source: Source
+    notes: list[str]  # how the file was read
+
+
+def announce(table: Table, numbers: str = "auto") -> Loaded:
+    source = source_from_table(table, numbers)
+    notes = [describe_table(source.n_rows, table.schema, table.left_out), *table.notes]
+    return Loaded(table, source, notes)
+
+
+def load(data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None) -> Loaded:
+    with progress("Reading"):
+        return announce(DataFile(data, options, like).table(), numbers)
+
+
+def tell(loaded: Loaded) -> None:
+    for line in loaded.notes:
+        note(line)
+
+
+def tasks_of(source: Source, task: Task) -> list[SignedRows]:
+    return chosen_tasks(source, task.positive, task.negative, not task.no_intercept)
+
+
+def only_task(source: Source, task: Task) -> SignedRows:
+    first, *others = tasks_of(source, task)
+    if others:
+        labels = listing(map(quoted, source.schema.class_names), most=30)
+        raise ValueError(f"There are more than two classes ({labels}); pick one with --positive.")
+    return first

@@ -1,0 +1,61 @@
+"""Options that several commands share. A dataclass here is a group that a command takes whole."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, *names: str, panel: str | None = None, **settings: Any) -> Any:
+    return typer.Option(
+        *names, help=text, rich_help_panel=panel, case_sensitive=False, show_default=False, **settings
+    )
+
+
+def _reading(text: str, metavar: str | None = None) -> Any:
+    return option(text, panel="Reading the file", metavar=metavar)
+
+
+Numbers = StrEnum("Numbers", ["auto", "binary"])
+Missing = StrEnum("Missing", ["error", "drop"])
+DateOrder = StrEnum("DateOrder", ["dmy", "mdy"])
+
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="CSV, TSV, .txt, Parquet, xlsx, LIBSVM or npz; text may be gzipped; - for stdin.",
+    ),
+]
+Json = Annotated[bool, option("Print one JSON object.", "--json")]
+CertificatePath = Annotated[Path | None, option("Write the proof to this file.", metavar="F")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    target: Annotated[str | None, option("The column of labels.", metavar="COL")] = None
+    features: Annotated[list[str] | None, _reading("Use only these columns.", "A,B")] = None
+    ignore: Annotated[list[str] | None, _reading("Leave these columns out.", "A,B")] = None
+    categorical: Annotated[list[str] | None, _reading("One-hot code these too.", "A,B")] = None
+    missing: Annotated[Missing | None, _reading("What to do about missing values.")] = None
+    separator: Annotated[str | None, _reading("A character, tab or space.", "SEP")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")] = None
+    header: Annotated[str | None, _reading("The line of the names, or none.", "LINE")] = None
+    encoding: Annotated[str | None, _reading("If it is not UTF-8.", "NAME")] = None
+    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
+    date_order: Annotated[DateOrder | None, _reading("How to read 01/02/2024.")] = None
+
+
+@dataclass(frozen=True)
+class Task:
+    positive: Annotated[str | None, option("The positive class.", metavar="LABEL")] = None
+    negative: Annotated[
+        str | None, option("The negative class; by default, all the others.", metavar="LABEL")
+    ] = None
+    no_intercept: Annotated[bool, option("Hyperplanes pass through 0.", "--no-intercept")] = False
+    numbers: Annotated[
+        Numbers, option("auto reads 0.1 as one tenth; binary, as the float nearest to it.")
+    ] = Numbers.auto
+    time_limit: Annotated[float | None, option("In seconds.", metavar="S", min=0)] = None

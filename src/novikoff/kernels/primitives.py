@@ -1,0 +1,176 @@
+"""The row operations that every kernel is written over, for dense and CSR data alike.
+
+Inside a kernel, X is a 2-D array or a CSR triple (data, indices, indptr): see `operand`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from novikoff._base.types import Array, Matrix
+from novikoff.kernels.jit import OPTIONS
+
+# Any order of summation, and fused multiply-add. Never "nnan" or "ninf": overflow must show.
+ANY_ORDER = {"reassoc", "contract"}
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view, so that writable and read-only input share one compiled kernel."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def operand(X: Matrix) -> Any:
+    """X as kernels take it. Unsigned indices spare a test for negative ones at each access."""
+    if isinstance(X, np.ndarray):
+        return frozen(X)
+    indices = X.indices.view(f"u{X.indices.itemsize}")
+    return frozen(X.data), frozen(indices), frozen(X.indptr.view(f"u{X.indptr.itemsize}"))
+
+
+def _primitive(dense: Callable[..., Any], csr: Callable[..., Any], fastmath: Any = False) -> Any:
+    """One name for two bodies, chosen by the type of the first argument at compile time."""
+
+    def name(*args: Any) -> Any:
+        raise TypeError("Row primitives run only inside kernels.")
+
+    options = {**OPTIONS, "fastmath": fastmath, "forceinline": True}
+
+    @overload(name, jit_options=options, strict=False)
+    def choose(*args: Any) -> Callable[..., Any]:
+        return dense if isinstance(args[0], types.Array) else csr
+
+    return name
+
+
+def _dense_span(X: Any, i: int) -> Any:
+    return 0, X.shape[1]
+
+
+def _csr_span(X: Any, i: int) -> Any:
+    return np.uint64(X[2][i]), np.uint64(X[2][i + 1])
+
+
+def _dense_entry(X: Any, i: int, k: int) -> Any:
+    return k, X[i, k]
+
+
+def _csr_entry(X: Any, i: int, k: int) -> Any:
+    return X[1][k], X[0][k]
+
+
+span = _primitive(_dense_span, _csr_span)  # the range of k over row i
+entry = _primitive(_dense_entry, _csr_entry)  # (column, value)
+
+
+def _dot(X: Any, i: int, w: Array) -> Any:
+    total = w.dtype.type(0)
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        j, value = entry(X, i, k)
+        total += value * w[j]
+    return total
+
+
+def _serial_dot(X: Any, i: int, w: Array) -> Any:
+    total = 0.0
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        j, value = entry(X, i, k)
+        total += value * w[j]
+    return total
+
+
+def _axpy(X: Any, i: int, step: float, w: Array) -> None:
+    factor = w.dtype.type(step)
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        j, value = entry(X, i, k)
+        w[j] += value * factor
+
+
+def _absolute_sum(X: Any, i: int) -> Any:
+    total = 0.0
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        total += abs(entry(X, i, k)[1])
+    return total
+
+
+def _squared_norm(X: Any, i: int) -> Any:
+    total = 0.0
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        value = np.float64(entry(X, i, k)[1])
+        total += value * value
+    return total
+
+
+def _vector_dot(u: Array, v: Array) -> Any:
+    total = 0.0
+    for j in range(len(u)):
+        total += u[j] * v[j]
+    return total
+
+
+def _squared_distance(u: Array, v: Array) -> Any:
+    total = 0.0
+    for j in range(len(u)):
+        total += (u[j] - v[j]) ** 2
+    return total
+
+
+squared_distance = _primitive(_squared_distance, _squared_distance, ANY_ORDER)
+vector_dot = _primitive(_vector_dot, _vector_dot, ANY_ORDER)
+dot = _primitive(_dot, _dot, ANY_ORDER)  # vector instructions; the last bits depend on the CPU
+serial_dot = _primitive(_serial_dot, _serial_dot)  # left to right; the same bits everywhere
+axpy = _primitive(_axpy, _axpy)  # w += step·x, never fused
+absolute_sum = _primitive(_absolute_sum, _absolute_sum, ANY_ORDER)
+squared_norm = _primitive(_squared_norm, _squared_norm, ANY_ORDER)
+
+
+@intrinsic
+def prefetch(context: Any, address: Any) -> Any:
+    """Ask for the cache line at an address. It cannot fault."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        pointer = builder.inttoptr(args[0], cgutils.voidptr_t)
+        builder.call(function, [pointer, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(types.intp), emit
+
+
+def _dense_prefetch(X: Any, i: int) -> None:
+    first = np.intp(X.ctypes.data) + i * X.strides[0]
+    for offset in range(0, min(X.strides[0], 2048) + 63, 64):
+        prefetch(first + offset)
+
+
+def _csr_prefetch(X: Any, i: int) -> None:
+    data, indices, indptr = X
+    start, length = np.intp(indptr[i]), min(np.intp(indptr[i + 1] - indptr[i]), 256)
+    for offset in range(0, length * data.itemsize + 63, 64):
+        prefetch(np.intp(data.ctypes.data) + start * data.itemsize + offset)
+    for offset in range(0, length * indices.itemsize + 63, 64):
+        prefetch(np.intp(indices.ctypes.data) + start * indices.itemsize + offset)
+
+
+prefetch_row = _primitive(_dense_prefetch, _csr_prefetch)
+
+
+@intrinsic
+def float_bits(context: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.IntType(64))
+
+    return types.uint64(types.float64), emit

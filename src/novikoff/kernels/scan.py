@@ -1,0 +1,99 @@
+"""Single passes over the rows."""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.types import Array
+from novikoff.kernels.jit import inlined, kernel
+from novikoff.kernels.primitives import dot, entry, float_bits, span, squared_norm
+
+POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
+BINARY = len(POWERS_OF_TEN)  # more places than any decimal reading has
+LIMBS = 68  # of 32 bits: enough for a sum of floats of any magnitude
+
+
+@kernel
+def signed_scores(X: Any, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
+    """z·w for each row; +inf for rows outside the task, and NaN where the sum overflowed."""
+    for i in range(len(out)):
+        side = sides[codes[i]]
+        if side == 0:
+            out[i] = np.inf
+        else:
+            score = dot(X, i, w) + b
+            out[i] = side * score + (score - score)
+
+
+@kernel
+def squared_norms(X: Any, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = squared_norm(X, i)
+
+
+@kernel
+def column_peaks(X: Any, n_rows: int, peak_bits: Array) -> None:
+    """max |x| by column, on the bit patterns, in which NaN outranks infinity and so survives."""
+    for i in range(n_rows):
+        start, stop = span(X, i)
+        for k in range(start, stop):
+            j, value = entry(X, i, k)
+            peak_bits[j] = max(peak_bits[j], np.int64(float_bits(abs(np.float64(value)))))
+
+
+@inlined
+def _has_places(value: float, power: float) -> bool:
+    return np.rint(value * power) / power == value
+
+
+@kernel
+def decimal_places(X: Any, n_rows: int, places: Array, powers: Array) -> None:
+    """Raise places[j] until each value is the float nearest to some m/10^k, or to BINARY.
+
+    Below 10^15 the rounded product is m, and IEEE division gives the nearest float to m/10^k.
+    `powers` is scratch space.
+    """
+    open_columns = 0
+    for j in range(len(places)):
+        open_columns += places[j] < BINARY
+        powers[j] = POWERS_OF_TEN[places[j]] if places[j] < BINARY else 0.0
+    for i in range(n_rows):
+        if not open_columns:
+            return
+        start, stop = span(X, i)
+        misses = 0
+        for k in range(start, stop):
+            j, value = entry(X, i, k)
+            misses += (powers[j] != 0) & (not _has_places(value, powers[j]))
+        for k in range(start, stop if misses else start):
+            j, value = entry(X, i, k)
+            while powers[j] and not _has_places(value, powers[j]):
+                places[j] += 1
+                if places[j] < BINARY and abs(value) * POWERS_OF_TEN[places[j]] < 1e15:
+                    powers[j] = POWERS_OF_TEN[places[j]]
+                else:
+                    places[j], powers[j] = BINARY, 0.0
+                    open_columns -= 1
+
+
+@inlined
+def _mix(x: Any) -> Any:
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@kernel
+def hash_rows(X: Any, codes: Array, first_row: int) -> Any:
+    """The sum of `checker.row_hash` over the rows, modulo 2^64."""
+    step = np.uint64(0x9E3779B97F4A7C15)
+    total = np.uint64(0)
+    for i in range(len(codes)):
+        row = _mix(np.uint64(first_row + i + 1) * step) + np.uint64(codes[i])
+        start, stop = span(X, i)
+        for k in range(start, stop):
+            j, value = entry(X, i, k)
+            cell = _mix(float_bits(np.float64(value)) + (np.uint64(j) + np.uint64(1)) * step)
+            row += cell if value != 0 else np.uint64(0)
+        total += _mix(row)
+    return total

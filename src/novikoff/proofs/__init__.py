@@ -1,0 +1,1 @@
+"""Verdicts and their witnesses, confirmed by rigorous bounds or exact arithmetic."""

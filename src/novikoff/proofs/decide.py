@@ -1,0 +1,93 @@
+"""The verdict on one task: floats propose, and a rigorous bound or exact arithmetic decides."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff.proofs.cone import exact_nearest_point, worst_rows
+from novikoff.proofs.conflict import (
+    Conflict,
+    confirm_conflict,
+    conflict_entry,
+    known_conflict,
+    twin_pairs,
+)
+from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, vector_of
+from novikoff.proofs.rounding import score_error
+from novikoff.rows.block import Block
+from novikoff.rows.signed import SignedRows
+from novikoff.solvers.chart import Chart
+from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
+from novikoff.solvers.wide import first_pool, nearest_point_wide
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A proved separator or a proved conflict."""
+
+    vector: Vector | None
+    conflict: Conflict | None
+    pool: Block | None = None  # the rows nearest the separator: a warm start for the margin
+
+    def witness(self, n_features: int) -> dict[str, Any]:
+        """As a certificate stores it."""
+        if self.conflict is not None:
+            return {"kind": "conflict", **conflict_entry(self.conflict)}
+        assert self.vector is not None
+        return {"kind": "separable", "hyperplane": plane_entry(self.vector, n_features)}
+
+
+def confirm_separator(rows: SignedRows, proposal: Proposal) -> Vector | None:
+    w = proposal.w
+    if w is None or not np.isfinite(w).all():
+        return None
+    error = score_error(w, rows.peaks)
+    if proposal.least > error:
+        return vector_of(w)
+    if np.isfinite(proposal.least) and proposal.least < -error:
+        return None
+    vector = vector_of(w)
+    return None if len(worst_rows(rows, SideTest.of(rows, vector), strict=True)) else vector
+
+
+def exact_start(rows: SignedRows, proposal: Proposal) -> tuple[Block, int]:
+    """A pool small enough for exact arithmetic, led by the floats' support, heaviest first."""
+    pool = proposal.pool
+    support = proposal.support[np.argsort(-proposal.weights, kind="stable")]
+    others = np.setdiff1d(np.arange(len(pool)), support)
+    if proposal.w is not None:
+        others = others[np.argsort(pool.scores(rows.sides, proposal.w)[others], kind="stable")]
+    return pool.take(np.r_[support, others[: 30 + min(rows.n_features, 100)]]), len(support)
+
+
+def _twins(rows: SignedRows) -> Verdict | None:
+    pairs = twin_pairs(rows, most=1)
+    return Verdict(None, Conflict(list(pairs[0]), [1, 1])) if pairs else None
+
+
+def decide(
+    rows: SignedRows, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
+) -> Verdict:
+    """`prefer_twins` spends one more scan to answer with two identical rows where it can."""
+    budget.spend()
+    if rows.wide and (twins := _twins(rows)):
+        return twins
+    if pool is None:
+        pool = first_pool(rows) if rows.wide else rows.sample(pool_size(rows))
+    chart = Chart.balanced(rows, pool)
+    proposal = (nearest_point_wide if rows.wide else nearest_point)(rows, chart, pool, 0.5, budget)
+    if vector := confirm_separator(rows, proposal):
+        return Verdict(vector, None, proposal.pool)
+    if prefer_twins and not rows.wide and (twins := _twins(rows)):
+        return twins
+    if proposal.w is None and len(proposal.support):
+        # Rounding leaves a trace of weight on rows that take no part.
+        real = proposal.support[proposal.weights > 1e-11 * proposal.weights.max()]
+        if len(real) and (conflict := confirm_conflict(rows, proposal.pool.take(real), budget)):
+            return Verdict(None, conflict)
+    outcome = exact_nearest_point(rows, chart, *exact_start(rows, proposal), budget)
+    if outcome.vector is None:
+        return Verdict(None, known_conflict(outcome.support, outcome.weights))
+    return Verdict(outcome.vector, None, outcome.pool)

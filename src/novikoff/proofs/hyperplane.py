@@ -1,0 +1,130 @@
+"""Exact hyperplanes, and the exact side of one on which each row lies."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.types import Array
+from novikoff._base.words import figure, listing
+from novikoff.proofs.numbers import (
+    ZERO,
+    as_integers,
+    bit_size,
+    integer_columns,
+    over_one_denominator,
+    power_of_two,
+)
+from novikoff.proofs.rounding import TINY, relative_error, sum_error
+from novikoff.rows.block import Block, dense, used_columns
+from novikoff.rows.signed import SignedRows
+
+Vector = dict[int, Fraction]  # the non-zero entries; the intercept's column is the last
+EXACT_CELLS = 2**18  # how many values become Python integers at a time
+
+
+class Hyperplane:
+    """coef·x + intercept, in exact fractions: > 0 on the positive class and < 0 on the other."""
+
+    def __init__(self, vector: Vector, n_features: int) -> None:
+        self._vector = {j: value for j, value in sorted(vector.items()) if value}
+        self._n_features = n_features
+
+    @cached_property
+    def coef(self) -> list[Fraction]:
+        """One weight for each column."""
+        coef = [ZERO] * (self._n_features + 1)
+        for j, value in self._vector.items():
+            coef[j] = value
+        return coef[:-1]
+
+    @property
+    def intercept(self) -> Fraction:
+        return self._vector.get(self._n_features, ZERO)
+
+    def __repr__(self) -> str:
+        coef = listing(map(figure, self.coef[:8])) + (" ..." if self._n_features > 8 else "")
+        return f"Hyperplane with intercept {figure(self.intercept)} and weights {coef}"
+
+
+def vector_of(w: Array) -> Vector:
+    columns = np.flatnonzero(w)
+    return dict(zip(columns.tolist(), map(Fraction, w[columns].tolist())))
+
+
+def plane_entry(vector: Vector, n_features: int) -> dict[str, Any]:
+    """A hyperplane as a certificate stores it."""
+    integers = dict(zip(vector, as_integers(vector.values())))
+    intercept = hex(integers.pop(n_features, 0))
+    return {"coef": {str(j): hex(v) for j, v in sorted(integers.items())}, "intercept": intercept}
+
+
+@dataclass(frozen=True)
+class SideTest:
+    """The sign of z·w − level for each row: by floats where their bound allows, else exactly."""
+
+    sides: Array
+    vector: Vector
+    level: Fraction
+    places: Array
+    w: Array  # the vector times a power of two, rounded
+    float_level: float
+    doubt: Array  # by column: the error that each unit of |z| may add
+    most_doubt: float
+
+    @classmethod
+    def of(cls, rows: SignedRows, vector: Vector, level: Fraction = ZERO) -> "SideTest":
+        vector = {j: value for j, value in vector.items() if value}
+        sizes = np.maximum(np.frexp(rows.peaks)[1], -1000)
+        tops = [bit_size(value) + int(sizes[j]) for j, value in vector.items()]
+        scale = power_of_two(-max([*tops, bit_size(level)] if level else tops, default=0))
+        w, doubt = np.zeros((2, rows.n_features + 1))
+        columns = list(vector)
+        w[columns] = [float(value * scale) for value in vector.values()]
+        # A weight that underflows is off by up to TINY, which the column's values then magnify.
+        doubt[columns] = np.abs(w[columns]) * relative_error(len(vector)) + 2 * TINY
+        float_level = float(level * scale)
+        most = float((doubt * rows.peaks).sum() + sum_error(abs(float_level), len(vector)))
+        return cls(rows.sides, vector, level, rows.source.places, w, float_level, doubt, most)
+
+    def scores(self, block: Block) -> Array:
+        return block.scores(self.sides, self.w) - self.float_level
+
+    def unsettled(self, block: Block, scores: Array) -> Array:
+        """The places of the rows whose sign the float scores do not prove."""
+        near = np.flatnonzero(~(np.abs(scores) > self.most_doubt))
+        floor = self.doubt[-1] + sum_error(abs(self.float_level), len(self.vector))
+        step = max(1, EXACT_CELLS // min(len(self.w), 1024))
+        parts = [near[i : i + step] for i in range(0, len(near), step)]
+        bounds = [abs(block.X[part]) @ self.doubt[:-1] + floor for part in parts]
+        return near[~(np.abs(scores[near]) > np.concatenate(bounds))] if parts else near
+
+    def signs(self, block: Block) -> Array:
+        """-1, 0 or +1 for each row; +1 for rows outside the task."""
+        scores = self.scores(block)
+        signs = np.where(scores > 0, 1, -1).astype(np.int8)
+        unsettled = self.unsettled(block, scores)
+        step = max(1, EXACT_CELLS // min(len(self.vector) + 1, 1024))
+        for start in range(0, len(unsettled), step):
+            part = unsettled[start : start + step]
+            signs[part] = np.sign(self.exact_scores(block.take(part))[0])
+        return signs
+
+    def exact_scores(self, block: Block) -> tuple[Array, int]:
+        """z·w − level, as integers over one denominator."""
+        columns = [j for j in used_columns(block.X).tolist() if j in self.vector]
+        M, units = integer_columns(dense(block.X[:, columns]), self.places[columns])
+        terms = [self.vector[j] * unit for j, unit in zip(columns, units)]
+        constant = self.vector.get(len(self.w) - 1, ZERO)
+        (*weights, intercept, level), below = over_one_denominator([*terms, constant, self.level])
+        largest = int(np.abs(M).max(initial=1)) * sum(map(abs, weights))
+        kind = np.int64 if largest + abs(intercept) + abs(level) < 2**62 else object
+        totals = M.astype(kind) @ np.array(weights, dtype=kind) + intercept
+        return totals * self.sides[block.codes].astype(kind) - level, below
+
+    def violators(self, block: Block, strict: bool, most: int) -> Block:
+        """The worst rows below the level, or if `strict` on it too."""
+        bad = np.flatnonzero(self.signs(block) < int(strict))
+        return block.take(bad[np.argsort(self.scores(block)[bad], kind="stable")[:most]])

@@ -1,0 +1,137 @@
+"""The margin γ from both sides, and the radius R from above."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.errors import Undecided
+from novikoff._base.types import Array
+from novikoff.proofs.cone import exact_nearest_point
+from novikoff.proofs.decide import Verdict, exact_start
+from novikoff.proofs.hyperplane import SideTest, Vector, vector_of
+from novikoff.proofs.numbers import over_one_denominator, power_of_two, root_bracket
+from novikoff.proofs.rounding import TINY, relative_error, score_error, sum_error
+from novikoff.rows.block import Block, is_dense
+from novikoff.rows.signed import SignedRows
+from novikoff.solvers.chart import Chart
+from novikoff.solvers.nearest import Proposal, nearest_point
+from novikoff.solvers.wide import nearest_point_wide
+
+TIGHT = Fraction(1, 10**6)
+EXACT_WORK = 3e10  # for a margin that floats could not bracket; a few seconds
+
+
+@dataclass(frozen=True)
+class Margin:
+    """lower ≤ γ ≤ upper, where `vector` attains at least `lower`."""
+
+    lower: Fraction
+    upper: Fraction
+    vector: Vector
+    support: Block | None = None
+    weights: Array | None = None  # of the support, in the hull's point nearest the origin
+
+    @property
+    def tight(self) -> bool:
+        return self.upper - self.lower <= TIGHT * self.lower
+
+
+def _scaled_squared_radius(block: Block, sides: Array, exponent: int) -> float:
+    X = block.X.astype(np.float64)
+    values = X if is_dense(X) else X.data
+    np.ldexp(values, -exponent, out=values)
+    return float(replace(block, X=X).squared_norms()[sides[block.codes] != 0].max(initial=0))
+
+
+def _task_peak(block: Block, sides: Array) -> float:
+    X = block.X[np.flatnonzero(sides[block.codes])]
+    return float(np.abs(X if is_dense(X) else X.data).max(initial=0))
+
+
+def squared_radius(rows: SignedRows) -> Fraction:
+    """An upper bound on max ‖z‖², above it by rounding only."""
+    largest, exponent = float(rows.source.profile.squared_radii[rows.sides != 0].max()), 0
+    if not 1e-250 < largest < 1e300:
+        exponent = int(np.frexp(max(rows.source.map(_task_peak, rows.sides)))[1])
+        with np.errstate(over="ignore"):
+            largest = max(rows.source.map(_scaled_squared_radius, rows.sides, exponent))
+    if not rows.source.profile.fewest_places.any() and not exponent and largest < 2**53:
+        return Fraction(largest) + rows.fit_intercept  # sums of small whole numbers are exact
+    padded = Fraction(largest) + Fraction(float(sum_error(largest, rows.n_features)))
+    return padded * power_of_two(2 * exponent) + rows.fit_intercept
+
+
+def length_above(vector: Vector) -> Fraction:
+    integers, denominator = over_one_denominator(vector.values())
+    return root_bracket(Fraction(sum(value * value for value in integers), denominator**2))[1]
+
+
+def _least_in_block(block: Block, test: SideTest) -> Fraction | None:
+    scores = test.scores(block)
+    if not (scores != np.inf).any():
+        return None
+    near = np.flatnonzero(~(scores > scores.min() + 2 * test.most_doubt) & (scores != np.inf))
+    parts = (test.exact_scores(block.take(near[i : i + 512])) for i in range(0, len(near), 512))
+    return min(Fraction(int(totals.min()), below) for totals, below in parts)
+
+
+def least_score(rows: SignedRows, vector: Vector) -> Fraction:
+    """min z·w, exactly."""
+    parts = rows.source.map(_least_in_block, SideTest.of(rows, vector))
+    return min(part for part in parts if part is not None)
+
+
+def _hull_distance(rows: SignedRows, chart: Chart, proposal: Proposal) -> Fraction:
+    """An upper bound on the length of a convex combination of the support, and so on γ."""
+    support, weights, shift = proposal.pool.take(proposal.support), proposal.weights, chart.shifts[0]
+    weights = weights / weights.max()
+    Z = rows.sparse_matrix(support) if rows.wide else rows.matrix(support)
+    values = Z.data if rows.wide else Z
+    np.ldexp(values, shift, out=values)
+    size = np.abs(weights @ Z) + sum_error(weights @ abs(Z), len(weights)) + len(weights) * TINY
+    top = Fraction(float(size.max()))
+    squares = float(((size / size.max()) ** 2).sum()) * (1 + relative_error(len(size)))
+    total = sum(map(Fraction, weights.tolist()))
+    return root_bracket(Fraction(squares))[1] * top / total * power_of_two(-int(shift))
+
+
+def _from_floats(rows: SignedRows, chart: Chart, proposal: Proposal, known: Margin) -> Margin:
+    if len(proposal.support) and np.isfinite(proposal.weights).all():
+        upper = min(known.upper, _hull_distance(rows, chart, proposal))
+        support = proposal.pool.take(proposal.support)
+        known = replace(known, upper=upper, support=support, weights=proposal.weights)
+    if proposal.w is None or not 0 < proposal.least < np.inf:
+        return known
+    vector, error = vector_of(proposal.w), score_error(proposal.w, rows.peaks)
+    if error < 1e-7 * proposal.least:
+        least = Fraction(proposal.least) - Fraction(error)
+    else:
+        least = least_score(rows, vector)
+    return replace(known, lower=least / length_above(vector), vector=vector) if least > 0 else known
+
+
+def bracket_margin(rows: SignedRows, verdict: Verdict, budget: Budget) -> Margin:
+    """Given a proved separator, find the widest. If time runs out the bracket is only wider."""
+    assert verdict.vector is not None and verdict.pool is not None
+    chart = Chart.uniform(rows)
+    margin = Margin(Fraction(0), root_bracket(squared_radius(rows))[1], verdict.vector)
+    with suppress(Undecided):
+        solve, slack = (nearest_point_wide, 3e-7) if rows.wide else (nearest_point, 1e-10)
+        proposal = solve(rows, chart, verdict.pool, slack, budget)
+        margin = _from_floats(rows, chart, proposal, margin)
+        if not margin.tight and not (rows.wide and len(proposal.support) > 200):
+            start, limited = exact_start(rows, proposal), budget.limited_to(EXACT_WORK)
+            exact = exact_nearest_point(rows, chart, *start, limited, widest=True)
+            assert exact.vector is not None
+            lower = least_score(rows, exact.vector) / length_above(exact.vector)
+            weights = np.array([float(w / max(exact.weights)) for w in exact.weights])
+            # This is the widest separator, so only the square root stands between the two ends.
+            upper = lower * (1 + power_of_two(-60))
+            return Margin(lower, upper, exact.vector, exact.support, weights)
+    if not margin.lower:
+        lower = least_score(rows, verdict.vector) / length_above(verdict.vector)
+        margin = replace(margin, lower=lower)
+    return margin

@@ -1,0 +1,118 @@
+"""The sentences about a finding, shared by the terminal and the pages."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+from novikoff._base.words import count, figure, listing
+from novikoff.rows.signed import SignedRows
+from novikoff.solvers.plain_run import PlainRun
+from novikoff.tables.schema import Table
+from novikoff.theorem.findings import Finding, short_decimals
+
+MOST_DIGITS = 40
+
+
+def task_title(rows: SignedRows) -> str:
+    negative, positive = rows.names
+    return f"{positive} against {negative}" + ("" if rows.fit_intercept else ", with no intercept")
+
+
+def verdict_sentence(finding: Finding) -> str:
+    verdict = "Not separable" if finding.geometry is None else "Separable"
+    return f"{verdict}: {task_title(finding.rows)} ({count(len(finding.rows), 'row')})."
+
+
+def row_name(table: Table, row: int) -> str:
+    line = table.line(row)
+    return f"row {table.position(row) + 1}" + ("" if line is None else f" (line {line})")
+
+
+def weight_name(rows: SignedRows, j: int) -> str:
+    return "(intercept)" if j == rows.n_features else rows.source.schema.feature_name(j)
+
+
+def _plain(weight: Fraction) -> str:
+    """Without an exponent, where that stays short."""
+    text = figure(weight, MOST_DIGITS)
+    return f"{Decimal(text):f}" if 1e-12 < abs(weight) < 1 else text
+
+
+def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]], str]:
+    """Names and weights that, as printed, separate the data; and a caveat if they do not."""
+    rows = finding.rows
+    assert finding.geometry is not None
+    vector = short_decimals(rows, finding.geometry.margin, Fraction(1, 100))
+    shown, caveat = sorted(vector, key=lambda j: (j != rows.n_features, j)), ""
+    if len(shown) > most:
+        shown = sorted(vector, key=lambda j: -abs(vector[j]) * Fraction(rows.peaks[j]))[:12]
+        caveat = f"These are the 12 strongest of {len(vector):,} weights; --json has them all."
+    if any(Fraction(figure(vector[j], MOST_DIGITS)) != vector[j] for j in shown):
+        caveat = "These weights are rounded too far to separate; the certificate has them exactly."
+    return [(weight_name(rows, j), _plain(vector[j])) for j in shown], caveat
+
+
+def bound_sentence(finding: Finding) -> str:
+    geometry = finding.geometry
+    assert geometry is not None
+    return (
+        f"Margin {geometry.margin_in_words()}, radius R = {figure(geometry.radius)}, "
+        f"mistake bound (R/γ)² = {figure(geometry.bound)}."
+    )
+
+
+def _took(run: PlainRun) -> str:
+    return f"{count(run.updates, 'update')} in {count(run.epochs, 'epoch')}"
+
+
+def run_sentence(finding: Finding) -> str:
+    run, rescaled = finding.run, finding.rescaled_run
+    assert run is not None
+    if run.finished:
+        return f"The perceptron took {_took(run)}."
+    outcome = (
+        f"The perceptron overflowed after {count(run.updates, 'update')}."
+        if run.overflowed
+        else f"The perceptron had not finished within its budget of {count(run.epochs, 'epoch')} "
+        f"({count(run.updates, 'update')})."
+    )
+    if rescaled is None:
+        return outcome
+    if rescaled.finished:
+        return f"{outcome} Rescaling helps: on standardised columns it took {_took(rescaled)}."
+    bound = finding.rescaled_bound
+    if bound is not None and finding.geometry is not None and 2 * bound < finding.geometry.bound:
+        return (
+            f"{outcome} Rescaling helps: on standardised columns the bound falls to "
+            f"{figure(bound, 3)}, though that run did not finish within the budget either."
+        )
+    return f"{outcome} Rescaling does not help: on standardised columns it did not finish either."
+
+
+def conflict_meaning(finding: Finding) -> str:
+    assert finding.verdict.conflict is not None
+    size = len(finding.verdict.conflict.rows)
+    if size == 1:
+        return "It is all zeros, so it lies on every hyperplane through the origin."
+    if not finding.rows.fit_intercept:
+        cause = "A weighted sum of those of one class equals one of the other"
+    elif size == 2:
+        cause = "They have the same values and opposite labels"
+    else:
+        cause = "A weighted average of those of one class equals one of the other"
+    return (
+        f"{cause}, so no hyperplane splits them and the perceptron never converges. "
+        "Without any one of them the others can be split, though more conflicts may remain."
+    )
+
+
+def conflict_lines(finding: Finding, table: Table, most: int = 20) -> list[str]:
+    """The conflicting rows, a line for each side."""
+    rows = finding.rows
+    assert finding.verdict.conflict is not None
+    block = rows.source.take(finding.verdict.conflict.rows)
+    lines = []
+    for side, name in zip((1, -1), reversed(rows.names)):
+        members = block.positions[rows.sides[block.codes] == side].tolist()
+        if members:
+            lines.append(f"{name}: {listing((row_name(table, row) for row in members), most)}")
+    return lines

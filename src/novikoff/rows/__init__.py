@@ -1,0 +1,1 @@
+"""One block interface over the data, and the sign and intercept conventions."""

@@ -1,0 +1,139 @@
+"""Where rows come from. Algorithms send small functions to the blocks, wherever those lie."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
+from typing import Any, TypeVar
+
+import numpy as np
+
+from novikoff._base.threads import core_count, thread_map
+from novikoff._base.types import Array
+from novikoff._base.words import quoted
+from novikoff.rows.block import Block, cell_count, dense, is_dense, join
+from novikoff.rows.profile import Profile, hash_block, profile_block
+from novikoff.tables.schema import Schema
+
+R = TypeVar("R")
+CELLS_PER_THREAD = 300_000  # below this, handing work to a thread costs more than it saves
+
+
+@dataclass(frozen=True)
+class Lowest:
+    """The rows with the lowest scores, lowest first. Scores that overflowed count as -inf."""
+
+    block: Block
+    scores: Array
+
+
+def _lowest_places(scores: Array, k: int) -> Array:
+    scores[np.isnan(scores)] = -np.inf
+    cutoff = np.partition(scores, k - 1)[k - 1] if k < len(scores) else np.inf
+    places = np.flatnonzero(scores <= cutoff if cutoff < np.inf else scores < np.inf)
+    return places[np.argsort(scores[places], kind="stable")[:k]]
+
+
+def lowest_among(block: Block, scores: Array, k: int) -> Lowest:
+    places = _lowest_places(scores, k)
+    return Lowest(block.take(places), scores[places])
+
+
+def lowest_in_block(block: Block, sides: Array, w: Array, k: int) -> Lowest:
+    return lowest_among(block, block.scores(sides, w), k)
+
+
+def merge_lowest(parts: list[Lowest], k: int) -> Lowest:
+    scores = np.concatenate([part.scores for part in parts])
+    return lowest_among(join([part.block for part in parts]), scores, k)
+
+
+def _first_not_finite(block: Block, column: int) -> tuple[int, float] | None:
+    values = dense(block.X[:, [column]])[:, 0]
+    bad = np.flatnonzero(~np.isfinite(values))
+    return (int(block.index[bad[0]]), float(values[bad[0]])) if len(bad) else None
+
+
+class Source(ABC):
+    """Coded rows with class labels, in blocks."""
+
+    schema: Schema
+    n_rows: int
+    sparse: bool
+    binary: Array | bool = False  # the columns that stand for their binary values in any case
+    pool_cells: int = 2**23  # how many values a solver may keep at hand
+
+    @abstractmethod
+    def map(self, function: Callable[..., R], *args: Any) -> Iterable[R]:
+        """function(block, *args) for each block, in order."""
+
+    @property
+    def n_features(self) -> int:
+        return self.schema.n_features
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._checked(
+            reduce(add, self.map(profile_block, len(self.schema.classes), self.binary))
+        )
+
+    def _checked(self, profile: Profile) -> Profile:
+        for column in np.flatnonzero(~np.isfinite(profile.peaks))[:1].tolist():
+            row, value = next(filter(None, self.map(_first_not_finite, column)))
+            name = quoted(self.schema.feature_name(column)) if self.schema.columns else column
+            raise ValueError(
+                f"X holds {'NaN' if np.isnan(value) else 'infinity'} in row {row}, column {name}; "
+                "drop that row or fill the value in."
+            )
+        return profile
+
+    @cached_property
+    def places(self) -> Array:
+        return self.profile.places()
+
+    @cached_property
+    def digest(self) -> int:
+        return sum(self.map(hash_block)) % 2**64
+
+    def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
+        parts = self.map(lowest_in_block, sides, w, k)
+        return reduce(lambda first, second: merge_lowest([first, second], k), parts)
+
+    def take(self, positions: Iterable[int]) -> Block:
+        """These rows, in the order of the input."""
+        return join(list(self.map(Block.select, np.array(sorted(positions), dtype=np.int64))))
+
+    def blocks(self) -> Iterator[Block]:
+        return iter(self.map(lambda block: block))
+
+
+class MemorySource(Source):
+    def __init__(self, whole: Block, schema: Schema, binary: Array | bool = False) -> None:
+        self.whole, self.schema, self.binary = whole, schema, binary
+        self.n_rows, self.sparse = len(whole), not is_dense(whole.X)
+        cells = cell_count(whole.X)
+        parts = min(core_count(), cells // max(CELLS_PER_THREAD, 4 * self.n_features))
+        size = -(-self.n_rows // max(1, parts)) or 1
+        self._blocks = [whole.slice(i, i + size) for i in range(0, self.n_rows or 1, size)]
+
+    def map(self, function: Callable[..., R], *args: Any) -> list[R]:
+        return thread_map(lambda block: function(block, *args), self._blocks)
+
+    def scores(self, sides: Array, w: Array) -> Array:
+        return np.concatenate(self.map(Block.scores, sides, w))
+
+    def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
+        return lowest_among(self.whole, self.scores(sides, w), k)
+
+    def relabelled(self, codes: Array, n_classes: int) -> "MemorySource":
+        """The same values, and the same reading of them, under other class codes."""
+        schema = replace(self.schema, classes=tuple(range(n_classes)))
+        other = MemorySource(replace(self.whole, codes=codes.astype(np.int32)), schema)
+        other.profile = replace(
+            self.profile,
+            class_counts=np.bincount(codes, minlength=n_classes),
+            squared_radii=np.full(n_classes, np.nan),
+        )
+        other.places = self.places
+        return other

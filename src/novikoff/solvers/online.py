@@ -1,0 +1,131 @@
+"""Drives the perceptron kernel. Python owns the loop, so that Ctrl-C and budgets get their turn."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from novikoff._base.types import Array, Matrix
+from novikoff.kernels import perceptron as kernels
+from novikoff.kernels.primitives import frozen, operand
+from novikoff.rows.block import cell_count, dense, is_dense
+
+WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
+NEVER = 2**62
+UNWEIGHTED = frozen(np.empty(0))
+
+
+def make_rule(
+    *,
+    eta: float = 1.0,
+    margin: float = 0.0,
+    constant: float = 1.0,
+    inverse: bool = False,
+    average: bool = False,
+    stop_when_clean: bool = True,
+    tol: float | None = None,
+    patience: int = NEVER,
+) -> Array:
+    tracked = tol is not None
+    values = (eta, margin, constant, inverse, average, tracked, stop_when_clean)
+    return np.array([(*values, tol or 0.0, patience if tracked else NEVER)], dtype=kernels.RULE)
+
+
+@dataclass
+class Models:
+    """The state of one perceptron for each entry of `records`, whose fields are kernels.MODEL."""
+
+    records: Array
+    W: Array
+    lagged: Array  # no columns unless the rule averages
+    ceilings: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Call after changing W from outside."""
+        self.ceilings = np.abs(self.W).max(axis=1, initial=0).astype(np.float64)
+
+    @classmethod
+    def zeros(
+        cls, positives: list[int], width: int, dtype: np.dtype, average: bool = False
+    ) -> "Models":
+        records = np.zeros(len(positives), dtype=kernels.MODEL)
+        records["positive"], records["best_loss"] = positives, np.inf
+        records["positive_weight"] = records["negative_weight"] = 1
+        lagged = np.zeros((len(positives), width if average else 0))
+        return cls(records, np.zeros((len(positives), width), dtype=dtype), lagged)
+
+
+def raise_fault(X: Matrix, row: int, first_row: int = 0) -> None:
+    """Name the cause of a number that was not finite."""
+    values = dense(X[[row]])[0]
+    for column in np.flatnonzero(~np.isfinite(values))[:1]:
+        kind = "NaN" if np.isnan(values[column]) else "infinity"
+        raise ValueError(
+            f"X holds {kind} in row {first_row + row}, column {column}; "
+            "drop that row or fill the value in."
+        )
+    raise OverflowInTraining(
+        f"Floating-point overflow during training, at row {first_row + row}; "
+        "scale the columns down, or lower the step size."
+    )
+
+
+class OverflowInTraining(ValueError):
+    pass
+
+
+def sweep_once(
+    X: Matrix, codes: Array, weights: Array, order: Array, rule: Array, models: Models,
+    active: Array, first_row: int = 0,
+) -> None:  # fmt: skip
+    """Present some rows once, without ending an epoch: the step of streams and online use."""
+    cursor = np.zeros(1, dtype=kernels.CURSOR)
+    kernels.sweep(
+        operand(X), frozen(codes), weights, order, rule, models.records, active, models.W,
+        models.lagged, models.ceilings, cursor,
+    )  # fmt: skip
+    if fault := cursor["fault"][0]:
+        raise_fault(X, fault - 1, first_row)
+
+
+def shuffled(n_rows: int, seed: int) -> Array:
+    order = np.arange(n_rows)
+    kernels.shuffle_in_place(order, seed)
+    return order
+
+
+class Epochs:
+    """Repeated passes over rows in memory, for a group of models that keep step."""
+
+    def __init__(
+        self, X: Matrix, codes: Array, rule: Array, models: Models, active: Array,
+        weights: Array = UNWEIGHTED, permutation: Array | None = None,
+    ) -> None:  # fmt: skip
+        n_rows, width = X.shape
+        self.X, self.rule, self.models, self.active = X, rule, models, active
+        self.data = operand(X), frozen(codes), frozen(weights)
+        self.permutation = np.empty(0, dtype=np.int64) if permutation is None else permutation
+        self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=np.int64)
+        self.orders[0] = np.arange(n_rows)
+        self.cursor = np.zeros(1, dtype=kernels.CURSOR)
+        self.row_work = max(8, cell_count(X) // n_rows)
+        screens = is_dense(X) and X.dtype == np.float64
+        self.screen = (
+            np.empty(width + 1 if screens else 0),
+            np.empty(n_rows if screens else 0),
+            np.empty(512, dtype=np.int64),
+        )
+
+    def advance(self, last_epoch: int) -> bool:
+        """Do a bounded piece of work. True at the end of `last_epoch`, or on a cause to stop."""
+        models = self.models
+        quota = max(1, WORK_PER_CALL // (self.row_work * len(self.active)))
+        paused = kernels.run_epochs(
+            *self.data, self.orders, self.permutation, self.rule, models.records, self.active,
+            models.W, models.lagged, models.ceilings, self.cursor, *self.screen, last_epoch, quota,
+        )  # fmt: skip
+        if fault := self.cursor["fault"][0]:
+            raise_fault(self.X, fault - 1)
+        return bool(paused)

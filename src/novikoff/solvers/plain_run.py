@@ -1,0 +1,68 @@
+"""The plain rule of the theorem, run within a small budget: file order, η = 1, from zero."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from novikoff._base.budget import Budget, report_progress
+from novikoff._base.errors import Undecided
+from novikoff._base.types import Matrix
+from novikoff.rows.block import Block, cell_count, is_dense
+from novikoff.rows.signed import SignedRows
+from novikoff.rows.source import MemorySource
+from novikoff.solvers import online
+
+WORK = 4 * 10**8  # values read, at most; some tenths of a second
+MOST_EPOCHS = 100_000
+
+
+@dataclass(frozen=True)
+class PlainRun:
+    finished: bool
+    updates: int
+    epochs: int  # with the last, clean one
+    overflowed: bool = False
+
+
+def _epoch_budget(cells: int) -> int:
+    """A round number of epochs that fits in WORK."""
+    epochs = max(1, min(MOST_EPOCHS, WORK // max(cells, 1)))
+    unit = 10 ** (len(str(epochs)) - 1)
+    return int(epochs // unit * unit)
+
+
+def standardised(X: Matrix, centre: bool) -> Matrix:
+    """Columns of unit spread. Sparse ones are only scaled, to a peak of 1."""
+    if not is_dense(X):
+        X = X.astype(np.float64)
+        X.data /= np.maximum(abs(X).max(axis=0).toarray().ravel(), 5e-324)[X.indices]
+        return X
+    X = X / np.maximum(np.abs(X).max(axis=0).astype(np.float64), 5e-324)
+    if centre:
+        X -= X.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
+    X /= np.where(spread > 0, spread, 1)
+    return X
+
+
+def rescaled(rows: SignedRows) -> SignedRows:
+    """The task on standardised columns. Floats round them, so this is other data."""
+    block = rows.sample(len(rows))
+    whole = Block(standardised(block.X, rows.fit_intercept), block.codes, range(len(block)))
+    return replace(rows, source=MemorySource(whole, rows.source.schema, binary=True))
+
+
+def plain_run(rows: SignedRows, budget: Budget) -> PlainRun:
+    rule = online.make_rule(constant=float(rows.fit_intercept))
+    models = online.Models.zeros([rows.positive], rows.n_features, np.dtype(np.float64))
+    record, block = models.records[0], rows.sample(len(rows))
+    X = block.X.astype(np.float64, copy=False)
+    run = online.Epochs(X, block.codes, rule, models, np.zeros(1, dtype=np.int64))
+    try:
+        while not run.advance(_epoch_budget(cell_count(X) + 4 * len(block))):
+            budget.spend()
+            report_progress(f"perceptron, epoch {record['epochs']:,}")
+    except (online.OverflowInTraining, Undecided) as stop:
+        overflowed = not isinstance(stop, Undecided)
+        return PlainRun(False, int(record["updates"]), int(record["epochs"]), overflowed)
+    return PlainRun(not record["last_mistakes"], int(record["updates"]), int(record["epochs"]))

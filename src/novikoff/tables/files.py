@@ -1,0 +1,213 @@
+"""The one reader: recognises a file by its content, and yields its sheets."""
+
+import codecs
+import gzip
+import io
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from novikoff._base.words import count, listing, quoted
+from novikoff.tables import archives, limits
+from novikoff.tables.coding import code_sheet
+from novikoff.tables.delimited import parse_path, parse_text
+from novikoff.tables.dialect import sniff
+from novikoff.tables.libsvm import looks_like_libsvm, read_libsvm
+from novikoff.tables.schema import ReadOptions, Schema, Table, match_name
+from novikoff.tables.sheet import INDEX_NAMES, Sheet, check_names
+
+SAMPLE_LINES, SAMPLE_CHARACTERS = 1000, 2**19
+
+
+@cache
+def _piped(name: str) -> bytes:
+    """A pipe can be read only once."""
+    return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+
+
+class DataFile:
+    """A file, or '-' for standard input. `like` is the coding of an earlier table."""
+
+    def __init__(self, name: str, options: ReadOptions, like: Schema | None = None) -> None:
+        self.title = "Standard input" if name == "-" else name
+        self.options, self.like = options, like
+        regular = name != "-" and Path(name).is_file()
+        self.source: Path | bytes = Path(name) if regular else _piped(name)
+        with self._bytes() as file:
+            self.magic = file.read(4)
+
+    def _bytes(self) -> IO[bytes]:
+        return io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb")
+
+    @property
+    def size(self) -> int:
+        return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+
+    @property
+    def is_text(self) -> bool:
+        return self.magic not in (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+    @contextmanager
+    def named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise ValueError(
+                f"{self.title} is not {self.options.encoding or 'UTF-8'} text; "
+                "name its encoding with --encoding, such as cp1252 or utf-16."
+            ) from None
+        except (
+            EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError,
+            pl.exceptions.PolarsError, pl.exceptions.PanicException,
+        ) as error:  # fmt: skip
+            cause = str(error).split("\n")[0][:100]
+            raise ValueError(f"{self.title} is damaged ({cause}); save it again.") from None
+
+    def _text(self, whole: bool = True) -> IO[str]:
+        encoding = self.options.encoding or "utf-8"
+        file = self._bytes()
+        if self.magic[:2] == b"\x1f\x8b":
+            with gzip.open(self._bytes()) as probe:  # count first, keeping nothing
+                size = 0
+                while whole and (piece := probe.read(2**24)):
+                    size += len(piece)
+                    limits.check_unpacked(size, self.size, self.title)
+            file = gzip.open(file)  # type: ignore[assignment]  # noqa: SIM115
+        try:
+            utf8 = codecs.lookup(encoding).name == "utf-8"
+            return io.TextIOWrapper(file, "utf-8-sig" if utf8 else encoding)
+        except LookupError:
+            raise ValueError(f"{quoted(encoding)} is not an encoding; check --encoding.") from None
+
+    def _line(self, text: IO[str]) -> str:
+        line = text.readline(limits.LINE_LENGTH + 1)
+        if len(line) > limits.LINE_LENGTH:
+            raise ValueError(
+                f"{self.title} has a line over the limit of {limits.LINE_LENGTH:,} characters; "
+                "check that it is a table."
+            )
+        if "\0" in line:
+            raise UnicodeError
+        return line
+
+    def _head(self, text: IO[str]) -> list[str]:
+        lines: list[str] = []
+        size = quotes = 0
+        while len(lines) < 20 or (len(lines) < SAMPLE_LINES and size < SAMPLE_CHARACTERS):
+            if not (line := self._line(text)):
+                break
+            lines.append(line)
+            size, quotes = size + len(line), quotes + line.count('"')
+        return lines + self._rest_of_cell(text, quotes)
+
+    def _rest_of_cell(self, text: IO[str], quotes: int) -> list[str]:
+        """The lines that close an open quote."""
+        lines: list[str] = []
+        size = 0
+        while quotes % 2 and size < limits.CELL_LENGTH and (line := self._line(text)):
+            lines.append(line)
+            size, quotes = size + len(line), quotes + line.count('"')
+        return lines
+
+    def is_libsvm(self) -> bool:
+        if not self.is_text or self.options.separator:
+            return False
+        with self.named_failures(), self._text(whole=False) as text:
+            return looks_like_libsvm(self._head(text))
+
+    def _text_sheets(
+        self, text: IO[str], options: ReadOptions, block_bytes: int | None, path: Path | None
+    ) -> Iterator[Sheet]:
+        head, like = self._head(text), self.like
+        columns = (like and like.columns) or ()
+        known = [options.target or (like and like.target), *(c.name for c in columns[:20])]
+        dialect = sniff(head, options, [name for name in known if name])
+        names = [name for name in dialect.names if name is not None]
+        wanted = [known[0] or "", *(c.name for c in columns if c.kind != "number")]
+        wanted += [p for entry in options.categorical for p in (entry, *entry.split(","))]
+        as_text = {match_name(name, names) or "" for name in wanted}
+        direct = path and not block_bytes and dialect.separator != " " and text.newlines != "\r"  # type: ignore[attr-defined]
+        if path and direct and (sheet := parse_path(path, dialect, as_text)):
+            yield sheet
+            return
+        line, piece = dialect.first_line, "".join(head[dialect.first_line - 1 :])
+        while piece := piece + text.read(block_bytes or -1) + self._line(text):
+            piece += "".join(self._rest_of_cell(text, piece.count('"')))
+            yield parse_text(piece, dialect, line, as_text)
+            line, piece = line + piece.count("\n"), ""
+
+    def _parquet_sheets(self, block_bytes: int | None) -> Iterator[Sheet]:
+        lazy = pl.scan_parquet(self.source, glob=False, low_memory=bool(block_bytes))
+        names = lazy.collect_schema().names()
+        check_names(names)
+        index = [name for name in names if name in INDEX_NAMES]
+        n_rows = lazy.select(pl.len()).collect().item()
+        if not block_bytes:  # constant columns pack without bound, so no ratio applies
+            limits.check_unpacked(8 * n_rows * len(names), max(self.size, 2**21), self.title)
+        step = max(1, block_bytes // (8 * len(names))) if block_bytes else max(n_rows, 1)
+        for start in range(0, max(n_rows, 1), step):
+            frame = lazy.drop(index).slice(start, step).collect()
+            yield Sheet(frame, left_out=("the unnamed index column",) * bool(index))
+
+    def sheets(self, block_bytes: int | None = None) -> Iterator[Sheet]:
+        """The whole table as one sheet, or in blocks of about so many bytes."""
+        with self.named_failures():
+            if self.is_text:
+                plain = self.magic[:2] != b"\x1f\x8b" and not self.options.encoding
+                path = self.source if plain and isinstance(self.source, Path) else None
+                with self._text(whole=not block_bytes) as text:
+                    yield from self._text_sheets(text, self.options, block_bytes, path)
+            elif self.magic == b"PAR1":
+                yield from self._parquet_sheets(block_bytes)
+            elif self.magic[:2] == b"PK":
+                yield from self._archive_sheets()
+            else:
+                raise ValueError(f"{self.title} is in an old Excel format; save it as .xlsx.")
+
+    def _archive_sheets(self) -> Iterator[Sheet]:
+        with self._bytes() as file, zipfile.ZipFile(file) as archive:
+            archives.check_archive(archive, self.title)
+            if any(member.endswith(".npy") for member in archive.namelist()):
+                sheet, self.options = archives.read_npz(archive, self.options)
+                yield sheet
+            elif "xl/workbook.xml" in archive.namelist():
+                source = self.source if isinstance(self.source, bytes) else self.source.read_bytes()
+                text = archives.workbook_as_text(archive, source, self.options.sheet)
+                options = replace(self.options, separator="\t")
+                yield from self._text_sheets(io.StringIO(text), options, None, None)
+            else:
+                raise ValueError(f"{self.title} is a zip file but not xlsx or npz; unpack it first.")
+
+    def sheet(self) -> Sheet:
+        (sheet,) = self.sheets()
+        return sheet
+
+    def table(self, labelled: bool = True, allow_unseen: bool = False) -> Table:
+        if self.is_libsvm():
+            with self.named_failures(), self._text() as text:
+                return read_libsvm(text.read(), self.options, self.like, labelled)
+        sheet = self.sheet()
+        return code_sheet(sheet, self.options, self.like, labelled, allow_unseen)
+
+
+def describe_table(n_rows: int, schema: Schema, left_out: tuple[str, ...]) -> str:
+    """One line on what was read."""
+    columns = schema.columns or ()
+    parts = [f"Read {count(n_rows, 'row')} and {count(len(columns) or schema.n_features, 'column')}"]
+    if text := [column for column in columns if column.kind == "category"]:
+        names = listing((quoted(column.name) for column in text), 3)
+        parts.append(f"one-hot coded {names} as {count(sum(c.width for c in text), 'column')}")
+    for kind, unit in (("date", "days"), ("datetime", "seconds")):
+        if dated := [quoted(column.name) for column in columns if column.kind == kind]:
+            parts.append(f"coded {listing(dated, 3)} as {unit} since 1970")
+    if left_out:
+        parts.append(f"left out {listing(left_out)}")
+    return "; ".join(parts) + "."

@@ -1,0 +1,21 @@
+"""Stated limits on input. docs/files.md lists them."""
+
+COLUMNS = 100_000  # in a table, before coding
+LEVELS = 100_000  # in one text column
+CLASSES = 1_000
+CELL_LENGTH = 131_072  # characters; also the csv module's limit
+LINE_LENGTH = 2**25  # characters
+LIBSVM_INDEX = 2**24
+UNPACKED_BYTES = 2**33  # of a packed file that is read whole
+PACKING_RATIO = 500  # past the first 256 MB; real tables pack by less than 100
+SHEET_CELLS = 2**27  # in the rectangle that a worksheet spans
+
+
+def check_unpacked(size: int, packed: int, name: str, whole: bool = True) -> None:
+    limit = max(2**28, PACKING_RATIO * packed)
+    limit = min(limit, UNPACKED_BYTES) if whole else limit
+    if size > limit:
+        raise ValueError(
+            f"{name} unpacks to more than {limit >> 20:,} MB, the limit for a file of its size; "
+            "save the data as plain CSV, or in parts."
+        )

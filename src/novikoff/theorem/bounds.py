@@ -1,0 +1,104 @@
+"""Novikoff's bound on the number of updates, always rounded to the safe side."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from novikoff._base.budget import Budget
+from novikoff._base.errors import NotSeparable
+from novikoff._base.words import figure
+from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.margin import Margin, bracket_margin, squared_radius
+from novikoff.proofs.numbers import float_above, float_below, root_bracket
+from novikoff.rows.inputs import as_source
+from novikoff.rows.profile import describe_reading
+from novikoff.rows.signed import SignedRows, two_class_task
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """R and γ as fractions, which have no range to overflow."""
+
+    squared_radius: Fraction
+    margin: Margin
+
+    @classmethod
+    def of(cls, rows: SignedRows, verdict: Verdict, budget: Budget) -> "Geometry":
+        if verdict.conflict is not None:
+            raise NotSeparable(verdict.conflict)
+        return cls(squared_radius(rows), bracket_margin(rows, verdict, budget))
+
+    @property
+    def radius(self) -> Fraction:
+        return root_bracket(self.squared_radius)[1]
+
+    @property
+    def bound(self) -> Fraction:
+        return self.squared_radius / self.margin.lower**2
+
+    def margin_in_words(self) -> str:
+        lower, upper = figure(self.margin.lower), figure(self.margin.upper)
+        return f"γ = {lower}" if self.margin.tight else f"{lower} ≤ γ ≤ {upper}"
+
+
+@dataclass(frozen=True, repr=False)
+class MistakeBound:
+    """The answer of `mistake_bound`.
+
+    Attributes
+    ----------
+    radius : float
+        R = max ‖z‖, from above. The intercept's constant 1 is inside it.
+    margin, margin_upper : float
+        γ from below and from above. The intercept counts in the separator's norm.
+    bound : float
+        The most updates that the perceptron can make; inf if that exceeds every float.
+    """
+
+    radius: float
+    margin: float
+    margin_upper: float
+    bound: float
+    _summary: str = ""
+
+    def __repr__(self) -> str:
+        return self._summary
+
+
+def mistake_bound(
+    X: Any,
+    y: Any,
+    *,
+    fit_intercept: bool = True,
+    numbers: str = "auto",
+    time_limit: float | None = None,
+) -> MistakeBound:
+    """Prove how many updates the perceptron can make on separable data: at most (R/γ)².
+
+    The arguments are those of `separability`. γ is bracketed to a relative 1e-6 wherever floats
+    allow. If time runs out after the verdict, the bracket is wider and the bound still holds.
+
+    Raises
+    ------
+    NotSeparable
+        With the conflict, if the data has no separator.
+
+    Examples
+    --------
+    >>> round(mistake_bound([[1], [2]], [0, 1]).bound, 6)
+    65.0
+    """
+    budget = Budget(time_limit)
+    rows = two_class_task(as_source(X, y, numbers), fit_intercept)
+    geometry = Geometry.of(rows, decide(rows, budget), budget)
+    summary = (
+        f"At most {figure(geometry.bound)} updates, from R = {figure(geometry.radius)} and "
+        f"{geometry.margin_in_words()}.\n{describe_reading(rows.source.profile)}."
+    )
+    return MistakeBound(
+        float_above(geometry.radius),
+        float_below(geometry.margin.lower),
+        float_above(geometry.margin.upper),
+        float_above(geometry.bound),
+        summary,
+    )
