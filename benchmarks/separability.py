@@ -21,7 +21,9 @@ def highs(X, y, time_limit=None):
         [sparse.csr_array(X), np.ones((len(y), 1))]
     )
     options = {"time_limit": time_limit} if time_limit else {}
-    result = linprog(np.zeros(Z.shape[1]), -Z, -np.ones(len(y)), bounds=(None, None), options=options)
+    result = linprog(
+        np.zeros(Z.shape[1]), -Z, -np.ones(len(y)), bounds=(None, None), options=options
+    )
     if result.status == 2 and "infeasible" in result.message:  # 2 also means a model error
         return False
     return True if result.status == 0 else None

@@ -39,7 +39,9 @@ def table(rows: list[Any], indent: int = 2, left: int = 1) -> None:
     cells = [[inert(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for row in cells:
-        padded = (c.ljust(w) if j < left else c.rjust(w) for j, (c, w) in enumerate(zip(row, widths)))
+        padded = (
+            c.ljust(w) if j < left else c.rjust(w) for j, (c, w) in enumerate(zip(row, widths))
+        )
         say((" " * indent + "  ".join(padded)).rstrip())
 
 

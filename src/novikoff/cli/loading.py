@@ -50,7 +50,9 @@ def announce(table: Table, numbers: str = "auto") -> Loaded:
     return Loaded(table, source, notes)
 
 
-def load(data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None) -> Loaded:
+def load(
+    data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None
+) -> Loaded:
     with progress("Reading"):
         return announce(DataFile(data, options, like).table(), numbers)
 

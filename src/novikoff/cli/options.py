@@ -10,7 +10,12 @@ import typer
 
 def option(text: str, *names: str, panel: str | None = None, **settings: Any) -> Any:
     return typer.Option(
-        *names, help=text, rich_help_panel=panel, case_sensitive=False, show_default=False, **settings
+        *names,
+        help=text,
+        rich_help_panel=panel,
+        case_sensitive=False,
+        show_default=False,
+        **settings,
     )
 
 

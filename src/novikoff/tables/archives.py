@@ -86,7 +86,9 @@ def _check_extent(archive: zipfile.ZipFile) -> None:
             letters = set(re.findall(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})', xml))
             widest = max(letters, key=lambda name: (len(name), name), default=b"A")
             width = sum((letter - 64) * 26**k for k, letter in enumerate(reversed(widest)))
-            height = max(map(int, re.findall(rb'<(?:\w+:)?row [^>]*?r="([0-9]{1,9})', xml)), default=0)
+            height = max(
+                map(int, re.findall(rb'<(?:\w+:)?row [^>]*?r="([0-9]{1,9})', xml)), default=0
+            )
             if width * height > limits.SHEET_CELLS:
                 raise ValueError(
                     f"A sheet spans {height:,} × {width:,} cells, over the limit of "
@@ -118,9 +120,13 @@ def workbook_as_text(archive: zipfile.ZipFile, source: Any, sheet: str | None) -
                     "choose one with --sheet."
                 )
             sheet = (filled or names)[0]
-        name = match_name(sheet, names) or dict(enumerate(names, 1)).get(sheet.isdigit() and int(sheet))
+        name = match_name(sheet, names) or dict(enumerate(names, 1)).get(
+            sheet.isdigit() and int(sheet)
+        )
         if name is None:
-            raise ValueError(f"There is no sheet {quoted(sheet)}; choose from {listing(map(quoted, names))}.")
+            raise ValueError(
+                f"There is no sheet {quoted(sheet)}; choose from {listing(map(quoted, names))}."
+            )
         shown, numbers = (
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
             for kind in ("string", "float")

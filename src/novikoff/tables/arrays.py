@@ -28,7 +28,9 @@ def first_inexact(values: Array) -> int | None:
     with np.errstate(invalid="ignore"):
         large = np.flatnonzero(np.abs(values.astype(np.float64)) >= 2.0**53)
     pairs = zip(large.tolist(), values.flat[large].tolist())
-    return next((k for k, v in pairs if isinstance(v, int | np.integer) and float(v) != int(v)), None)
+    return next(
+        (k for k, v in pairs if isinstance(v, int | np.integer) and float(v) != int(v)), None
+    )
 
 
 def _as_floats(values: Array, locate: Any) -> Array:
@@ -90,7 +92,9 @@ def numeric_matrix(X: Any) -> Matrix:
     if isinstance(X, list | tuple) and values.dtype.kind == "f" and (abs(values) >= 2**53).any():
         values = np.array(X, dtype=object)  # NumPy has just rounded any large integers
     width = values.shape[1]
-    return np.ascontiguousarray(_as_floats(values, lambda k: f"row {k // width}, column {k % width}"))
+    return np.ascontiguousarray(
+        _as_floats(values, lambda k: f"row {k // width}, column {k % width}")
+    )
 
 
 def _is_missing(label: Any) -> bool:
@@ -145,7 +149,9 @@ def recode(codes: Array, classes: Any, like: Schema) -> Array:
 def labelled(X: Matrix, y: Any, like: Schema | None = None) -> Table:
     classes, codes = encode_labels(label_vector(y, X.shape[0]))
     name = getattr(y, "name", None)
-    schema = Schema(X.shape[1], tuple(classes.tolist()), None, (isinstance(name, str) and name) or None)
+    schema = Schema(
+        X.shape[1], tuple(classes.tolist()), None, (isinstance(name, str) and name) or None
+    )
     if like is not None:
         codes, schema = recode(codes, schema.classes, like), replace(schema, classes=like.classes)
     return Table(X, codes, schema, binary=bool(X.dtype == np.float32))

@@ -11,8 +11,8 @@ from novikoff.checker import label_key
 from novikoff.tables import dates
 from novikoff.tables.arrays import first_inexact, inexact_integer
 from novikoff.tables.cells import as_labels, parse_numbers, parse_truths, tidy
-from novikoff.tables.schema import Column, OtherData, ReadOptions, Schema, Table
-from novikoff.tables.sheet import Roles, Sheet, assign_roles, roles_like
+from novikoff.tables.schema import Column, OtherData, ReadOptions, Schema, Table, match_name
+from novikoff.tables.sheet import Roles, Sheet, assign_roles, columns_like
 from novikoff.tables.survey import settle, stray, survey
 
 MISSING, UNSEEN = -1, -2
@@ -94,7 +94,9 @@ def _assemble(numbers: Array, levels: dict[int, Array], columns: tuple[Column, .
     n_rows = len(numbers)
     starts = np.cumsum([0, *(column.width for column in columns)])
     plain = [starts[j] for j in range(len(columns)) if j not in levels]
-    hot = [(np.flatnonzero(codes >= 0), starts[j] + codes[codes >= 0]) for j, codes in levels.items()]
+    hot = [
+        (np.flatnonzero(codes >= 0), starts[j] + codes[codes >= 0]) for j, codes in levels.items()
+    ]
     if starts[-1] - len(plain) <= MOST_DENSE_LEVELS:
         X = np.zeros((n_rows, starts[-1]))
         X[:, plain] = numbers
@@ -127,10 +129,14 @@ class Coder:
             if column.kind == "category":
                 levels[j], unseen = _level_codes(sheet, name, column.levels)
                 if unseen:
-                    notes.append(f"Column {quoted(name)} has new levels: {listing(map(quoted, unseen), 5)}")
+                    notes.append(
+                        f"Column {quoted(name)} has new levels: {listing(map(quoted, unseen), 5)}"
+                    )
         plain = {name: columns[j] for j, name in enumerate(names) if j not in levels}
         raw = [name for name, c in plain.items() if kinds[name] != pl.Float64 or c.kind != "number"]
-        parsed = frame.with_columns([_numbers(sheet, name, plain[name], self.options) for name in raw])
+        parsed = frame.with_columns(
+            [_numbers(sheet, name, plain[name], self.options) for name in raw]
+        )
         numbers = parsed[list(plain)].to_numpy(order="c") if plain else np.empty((len(frame), 0))
         gaps = {names[j]: codes for j, codes in levels.items()}
         codes = np.zeros(len(frame), dtype=np.int32)
@@ -189,17 +195,18 @@ def dropped_rows(number: int) -> tuple[str, ...]:
     return (f"{count(number, 'row')} with missing values",) if number else ()
 
 
-def roles_for(
-    names: list[str], options: ReadOptions, like: Schema | None, labelled: bool
-) -> Roles:
+def roles_for(names: list[str], options: ReadOptions, like: Schema | None, labelled: bool) -> Roles:
     """`like` is the schema of an earlier table, whose columns are wanted again."""
-    if like is not None and labelled and options.target is None:
-        known = {column.name for column in like.columns or ()}
-        spare = [name for name in names if name not in known]
-        options = replace(options, target=like.target or (spare[-1] if spare else None))
-    if like is None or like.columns is None:
+    if like is None:
         return assign_roles(names, options, labelled)
-    return roles_like(names, like, assign_roles(names, options).target if labelled else None)
+    features = None if like.columns is None else columns_like(names, like)
+    if labelled and options.target is None:
+        spare = [name for name in names if name not in (features or ())]
+        if like.target and not match_name(like.target, names):
+            raise OtherData(f"The data lacks {quoted(like.target)}; name its labels with --target.")
+        options = replace(options, target=like.target or (spare[-1] if spare else None))
+    roles = assign_roles(names, options, labelled)
+    return roles if features is None else Roles(roles.target, features, set())
 
 
 def adopt(like: Schema, found: Schema | None) -> Schema:
@@ -219,5 +226,9 @@ def code_sheet(
     schema = adopt(like, found) if like else found
     assert schema is not None
     table = Coder(schema, roles, options, allow_unseen).code(sheet)
-    left_out = (*sheet.left_out, *roles.left_out, *dropped_rows(len(sheet.frame) - len(table.codes)))
+    left_out = (
+        *sheet.left_out,
+        *roles.left_out,
+        *dropped_rows(len(sheet.frame) - len(table.codes)),
+    )
     return replace(table, left_out=left_out, notes=(*notes, *table.notes))

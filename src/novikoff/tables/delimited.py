@@ -107,5 +107,3 @@ def parse_path(path: Path, dialect: Dialect, as_text: set[str]) -> Sheet | None:
         return None
     odd = pl.any_horizontal(False, pl.col(pl.String).str.contains('^ +"|\r'))
     return None if frame.select(odd.any()).item() else _sheet(frame, dialect, dialect.first_line)
-
-

@@ -83,7 +83,14 @@ def _separator(lines: list[str]) -> str:
 
 
 def _given_separator(text: str) -> str:
-    named = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
+    named = {
+        "tab": "\t",
+        "\\t": "\t",
+        "space": " ",
+        "whitespace": " ",
+        "comma": ",",
+        "semicolon": ";",
+    }
     separator = named.get(text.lower(), text)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise ValueError(f"--separator takes one character, 'tab' or 'space', not {quoted(text)}.")
@@ -229,7 +236,9 @@ def sniff(lines: list[str], options: ReadOptions, known: list[str]) -> Dialect:
     check_names([name for name in names if name is not None])
     left_out = [f"{count(start, 'line')} above the table"] * bool(start)
     left_out += ["the unnamed index column"] * (names[0] is None)
-    numeric = [all(_is_float(row[j]) for row in body[:200] if j < len(row)) for j in range(len(names))]
+    numeric = [
+        all(_is_float(row[j]) for row in body[:200] if j < len(row)) for j in range(len(names))
+    ]
     spelling = _spelling(body, separator, options.decimal)
     first_line = records[start + has_header][0]
     return Dialect(separator, names, len(header), first_line, spelling, numeric, tuple(left_out))

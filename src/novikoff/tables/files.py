@@ -184,7 +184,9 @@ class DataFile:
                 options = replace(self.options, separator="\t")
                 yield from self._text_sheets(io.StringIO(text), options, None, None)
             else:
-                raise ValueError(f"{self.title} is a zip file but not xlsx or npz; unpack it first.")
+                raise ValueError(
+                    f"{self.title} is a zip file but not xlsx or npz; unpack it first."
+                )
 
     def sheet(self) -> Sheet:
         (sheet,) = self.sheets()
@@ -201,7 +203,9 @@ class DataFile:
 def describe_table(n_rows: int, schema: Schema, left_out: tuple[str, ...]) -> str:
     """One line on what was read."""
     columns = schema.columns or ()
-    parts = [f"Read {count(n_rows, 'row')} and {count(len(columns) or schema.n_features, 'column')}"]
+    parts = [
+        f"Read {count(n_rows, 'row')} and {count(len(columns) or schema.n_features, 'column')}"
+    ]
     if text := [column for column in columns if column.kind == "category"]:
         names = listing((quoted(column.name) for column in text), 3)
         parts.append(f"one-hot coded {names} as {count(sum(c.width for c in text), 'column')}")

@@ -32,7 +32,9 @@ def read_libsvm(text: str, options: ReadOptions, like: Schema | None, labelled: 
 
     if options.features or options.ignore or options.categorical:
         raise ValueError("A LIBSVM file has no named columns; drop the options that name some.")
-    tokens = pl.col("text").str.replace("#.*", "").str.replace(r"\sqid:\S+", "").str.extract_all(r"\S+")
+    tokens = (
+        pl.col("text").str.replace("#.*", "").str.replace(r"\sqid:\S+", "").str.extract_all(r"\S+")
+    )
     rows = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1)
     rows = rows.select("line", pair=tokens).filter(pl.col("pair").list.len() > 0)
     first = pl.col("pair").list.first()
@@ -44,7 +46,8 @@ def read_libsvm(text: str, options: ReadOptions, like: Schema | None, labelled: 
     halves = pl.col("pair").str.splitn(":", 2).struct
     pairs = rows.drop("label").filter(pl.col("pair").list.len() > 0).explode("pair")
     pairs = pairs.with_columns(
-        index=halves[0].cast(pl.Float64, strict=False), value=halves[1].cast(pl.Float64, strict=False)
+        index=halves[0].cast(pl.Float64, strict=False),
+        value=halves[1].cast(pl.Float64, strict=False),
     )
     index, value = pl.col("index"), pl.col("value")
     malformed = ~halves[0].str.contains("^[0-9]+$") | value.is_null()
@@ -70,6 +73,8 @@ def read_libsvm(text: str, options: ReadOptions, like: Schema | None, labelled: 
     ignore = () if labelled else ("label",)
     label_options = replace(options, target="label", ignore=ignore)
     table = code_sheet(sheet, label_options, labels_like, labelled)
-    schema = replace(table.schema, n_features=width, columns=None, target=None, first_index=first_index)
+    schema = replace(
+        table.schema, n_features=width, columns=None, target=None, first_index=first_index
+    )
     X = X if table.positions is None else X[table.positions]
     return replace(table, X=X, schema=schema, binary=False, left_out=table.left_out * labelled)

@@ -84,7 +84,7 @@ def assign_roles(names: list[str], options: ReadOptions, labelled: bool = True) 
     return Roles(target, features, set(_names(options.categorical, names)), left_out[: len(unused)])
 
 
-def roles_like(names: list[str], like: Schema, target: str | None) -> Roles:
+def columns_like(names: list[str], like: Schema) -> list[str]:
     """The columns of an earlier table, matched by name."""
     assert like.columns is not None
     present = set(names)
@@ -94,6 +94,4 @@ def roles_like(names: list[str], like: Schema, target: str | None) -> Roles:
             f"The data lacks {listing(map(quoted, lacking))}; "
             f"it has {listing(map(quoted, names), most=60)}."
         )
-    return Roles(target, [name for name in found if name is not None], set())
-
-
+    return [name for name in found if name is not None]

@@ -157,8 +157,10 @@ def _column(name: str, tally: Tally, options: ReadOptions, notes: list[str]) -> 
         if counts["distinct"] == counts["cells"] > 5:
             notes.append(_identifier_note(name, "can make data separable by accident"))
         return Column(name)
-    if 2 * sum(n for level, n in tally.levels.items() if marks_of(level)) > counts["word"] > (
-        counts["number"] * 2
+    if (
+        2 * sum(n for level, n in tally.levels.items() if marks_of(level))
+        > counts["word"]
+        > (counts["number"] * 2)
     ):
         raise stray(*tally.examples["word"])  # numbers under the other decimal mark
     if len(tally.levels) > limits.LEVELS:
