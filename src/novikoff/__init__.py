@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
     from novikoff.checker import InvalidCertificate as InvalidCertificate
+    from novikoff.estimators.perceptron import Perceptron as Perceptron
     from novikoff.proofs.separability import separability as separability
     from novikoff.proofs.verify import verify as verify
     from novikoff.theorem.bounds import mistake_bound as mistake_bound
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use: scikit-learn alone takes longer to import than `check` takes to run.
 _HOMES = {
+    "Perceptron": "estimators.perceptron",
     "InvalidCertificate": "checker",
     "NotSeparable": "_base.errors",
     "Undecided": "_base.errors",

@@ -31,10 +31,8 @@ RULE = np.dtype(
         ("constant", "f8"),  # the value appended to each row; 0 without an intercept
         ("inverse", "?"),  # the k-th update takes the step eta / k
         ("average", "?"),
-        ("needs_loss", "?"),
         ("stop_when_clean", "?"),
         ("tol", "f8"),
-        ("patience", "i8"),
     ],
     align=True,
 )
@@ -54,6 +52,7 @@ MODEL = np.dtype(
         ("last_loss", "f8"),
         ("best_loss", "f8"),
         ("stalls", "i8"),  # epochs in a row without improvement
+        ("patience", "i8"),  # how many are a cause to stop; 0 if the loss is not tracked
     ],
     align=True,
 )
@@ -107,7 +106,7 @@ def _present(X: Any, i: int, side: float, weight: float, seen: int, size: float,
     if (quick - doubt) + side * model.intercept > rule.margin and quick < np.inf:
         return 0.0
     score = quick + side * model.intercept
-    if exact and (rule.needs_loss or not (quick + doubt) + side * model.intercept <= rule.margin):
+    if exact and (model.patience or not (quick + doubt) + side * model.intercept <= rule.margin):
         score = side * (serial_dot(X, i, w) + model.intercept)
     if not np.isfinite(score):
         return np.nan
@@ -150,6 +149,27 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
     cursor.reach = reach
     for m in active:
         models[m].seen += len(order)
+
+
+@kernel
+def learn_row(x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array,
+              intercepts: Array) -> int:  # fmt: skip
+    """Present the single row of x. Returns the updates made, or -1 with nothing changed."""
+    rule, size, updates = rules[0], absolute_sum(x, 0), 0
+    room = 1e307 if W.itemsize == 8 else 1e37
+    for m in range(len(models)):
+        step = rule.eta * max(models[m].positive_weight, models[m].negative_weight)
+        score = abs(dot(x, 0, W[m])) + abs(models[m].intercept)
+        if not score + absolute_sum(W, m) + step * (size + rule.constant**2) < room:
+            return -1
+    for m in range(len(models)):
+        model = models[m]
+        side = 1.0 if code == model.positive else -1.0
+        model.intercept = intercepts[m] if intercepts.itemsize == 8 else model.intercept
+        updates += _present(x, 0, side, 1.0, model.seen, np.inf, rule, model, W[m], lagged[m]) != 0
+        model.seen += 1
+        intercepts[m] = model.intercept
+    return updates
 
 
 @inlined
@@ -237,7 +257,9 @@ def close_epoch(rules: Array, models: Array, active: Array, n_rows: int) -> bool
         model.last_mistakes, model.last_loss = model.mistakes, mean
         model.mistakes, model.loss = 0, 0.0
         model.epochs += 1
-        stop |= model.stalls >= rule.patience or (rule.stop_when_clean and not model.last_mistakes)
+        stop |= 0 < model.patience <= model.stalls or (
+            rule.stop_when_clean and not model.last_mistakes
+        )
     return stop
 
 

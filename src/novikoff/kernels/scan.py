@@ -6,7 +6,15 @@ import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import inlined, kernel
-from novikoff.kernels.primitives import dot, entry, float_bits, span, squared_norm
+from novikoff.kernels.primitives import (
+    absolute_sum,
+    dot,
+    entry,
+    float_bits,
+    serial_dot,
+    span,
+    squared_norm,
+)
 
 POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
 BINARY = len(POWERS_OF_TEN)  # more places than any decimal reading has
@@ -23,6 +31,19 @@ def signed_scores(X: Any, codes: Array, sides: Array, w: Array, b: float, out: A
         else:
             score = dot(X, i, w) + b
             out[i] = side * score + (score - score)
+
+
+@kernel
+def settle_near_ties(X: Any, W: Array, ceilings: Array, intercepts: Array, scores: Array) -> bool:
+    """Redo with the serial sum each score whose sign is in doubt. False if X is not finite."""
+    for i in range(len(scores)):
+        size = absolute_sum(X, i)
+        if not size < np.inf:
+            return False
+        for m in range(len(W)):
+            if abs(scores[i, m]) <= size * ceilings[m] * ((W.shape[1] + 4) * 2.0**-50):
+                scores[i, m] = serial_dot(X, i, W[m]) + intercepts[m]
+    return True
 
 
 @kernel

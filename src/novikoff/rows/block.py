@@ -23,6 +23,24 @@ def cell_count(X: Matrix) -> int:
     return int(X.size if is_dense(X) else X.nnz)
 
 
+def not_finite(value: float, row: int, column: object) -> ValueError:
+    kind = "NaN" if np.isnan(value) else "infinity"
+    return ValueError(f"X holds {kind} in row {row}, column {column}; drop the row or fill it in.")
+
+
+def check_finite(X: Matrix, first_row: int = 0) -> None:
+    values = X if is_dense(X) else X.data
+    with np.errstate(all="ignore"):
+        if np.isfinite(values.sum()):
+            return
+    for k in np.flatnonzero(~np.isfinite(values))[:1].tolist():
+        if is_dense(X):
+            row, column = divmod(k, X.shape[1])
+        else:
+            row, column = int(np.searchsorted(X.indptr, k, side="right")) - 1, X.indices[k]
+        raise not_finite(values.flat[k], first_row + row, column)
+
+
 def used_columns(X: Matrix) -> Array:
     """The columns that are not zero throughout."""
     return np.flatnonzero(X.any(axis=0)) if is_dense(X) else np.unique(X.indices[X.data != 0])

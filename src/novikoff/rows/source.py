@@ -12,7 +12,7 @@ import numpy as np
 from novikoff._base.threads import core_count, thread_map
 from novikoff._base.types import Array
 from novikoff._base.words import quoted
-from novikoff.rows.block import Block, cell_count, dense, is_dense, join
+from novikoff.rows.block import Block, cell_count, dense, is_dense, join, not_finite
 from novikoff.rows.profile import Profile, hash_block, profile_block
 from novikoff.tables.schema import Schema
 
@@ -82,10 +82,7 @@ class Source(ABC):
         for column in np.flatnonzero(~np.isfinite(profile.peaks))[:1].tolist():
             row, value = next(filter(None, self.map(_first_not_finite, column)))
             name = quoted(self.schema.feature_name(column)) if self.schema.columns else column
-            raise ValueError(
-                f"X holds {'NaN' if np.isnan(value) else 'infinity'} in row {row}, column {name}; "
-                "drop that row or fill the value in."
-            )
+            raise not_finite(value, row, name)
         return profile
 
     @cached_property

@@ -1,17 +1,23 @@
 """Drives the perceptron kernel. Python owns the loop, so that Ctrl-C and budgets get their turn."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from typing import NoReturn
 
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff.kernels import perceptron as kernels
 from novikoff.kernels.primitives import frozen, operand
-from novikoff.rows.block import cell_count, dense, is_dense
+from novikoff.rows.block import cell_count, check_finite, is_dense
 
 WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
-NEVER = 2**62
 UNWEIGHTED = frozen(np.empty(0))
+
+
+class OverflowInTraining(ValueError):
+    def __str__(self) -> str:
+        return "Floating-point overflow during training; scale the columns down, or lower the step."
 
 
 def make_rule(
@@ -22,12 +28,10 @@ def make_rule(
     inverse: bool = False,
     average: bool = False,
     stop_when_clean: bool = True,
-    tol: float | None = None,
-    patience: int = NEVER,
+    tol: float = 0.0,
 ) -> Array:
-    tracked = tol is not None
-    values = (eta, margin, constant, inverse, average, tracked, stop_when_clean)
-    return np.array([(*values, tol or 0.0, patience if tracked else NEVER)], dtype=kernels.RULE)
+    values = (eta, margin, constant, inverse, average, stop_when_clean, tol)
+    return np.array([values], dtype=kernels.RULE)
 
 
 @dataclass
@@ -37,14 +41,34 @@ class Models:
     records: Array
     W: Array
     lagged: Array  # no columns unless the rule averages
-    ceilings: Array = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.refresh()
+    def ceilings(self) -> Array:
+        return np.abs(self.W).max(axis=1, initial=0).astype(np.float64)
 
-    def refresh(self) -> None:
-        """Call after changing W from outside."""
-        self.ceilings = np.abs(self.W).max(axis=1, initial=0).astype(np.float64)
+    def copy(self) -> "Models":
+        return Models(self.records.copy(), self.W.copy(), self.lagged.copy())
+
+    def negated(self) -> "Models":
+        records = self.records.copy()
+        records["intercept"] *= -1
+        records["lagged_intercept"] *= -1
+        return Models(records, -self.W, -self.lagged)
+
+    @classmethod
+    def joined(cls, parts: list["Models"], order: Array) -> "Models":
+        records, W, lagged = zip(*((part.records, part.W, part.lagged) for part in parts))
+        records = np.concatenate(records, dtype=kernels.MODEL)
+        return cls(records[order], np.concatenate(W)[order], np.concatenate(lagged)[order])
+
+    def averaged(self) -> tuple[Array, Array]:
+        """The mean of the weights, and of the intercepts, after each row seen."""
+        records, seen = self.records, np.maximum(self.records["seen"], 1)
+        intercepts = records["intercept"] - records["lagged_intercept"] / seen
+        return self.W - self.lagged / seen[:, None], intercepts
+
+    def check_finite(self) -> None:
+        if not (np.isfinite(self.W).all() and np.isfinite(self.records["intercept"]).all()):
+            raise OverflowInTraining()
 
     @classmethod
     def zeros(
@@ -57,23 +81,10 @@ class Models:
         return cls(records, np.zeros((len(positives), width), dtype=dtype), lagged)
 
 
-def raise_fault(X: Matrix, row: int, first_row: int = 0) -> None:
+def raise_fault(X: Matrix, row: int, first_row: int = 0) -> NoReturn:
     """Name the cause of a number that was not finite."""
-    values = dense(X[[row]])[0]
-    for column in np.flatnonzero(~np.isfinite(values))[:1]:
-        kind = "NaN" if np.isnan(values[column]) else "infinity"
-        raise ValueError(
-            f"X holds {kind} in row {first_row + row}, column {column}; "
-            "drop that row or fill the value in."
-        )
-    raise OverflowInTraining(
-        f"Floating-point overflow during training, at row {first_row + row}; "
-        "scale the columns down, or lower the step size."
-    )
-
-
-class OverflowInTraining(ValueError):
-    pass
+    check_finite(X[[row]], first_row + row)
+    raise OverflowInTraining()
 
 
 def sweep_once(
@@ -84,7 +95,7 @@ def sweep_once(
     cursor = np.zeros(1, dtype=kernels.CURSOR)
     kernels.sweep(
         operand(X), frozen(codes), weights, order, rule, models.records, active, models.W,
-        models.lagged, models.ceilings, cursor,
+        models.lagged, models.ceilings(), cursor,
     )  # fmt: skip
     if fault := cursor["fault"][0]:
         raise_fault(X, fault - 1, first_row)
@@ -110,6 +121,7 @@ class Epochs:
         self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=np.int64)
         self.orders[0] = np.arange(n_rows)
         self.cursor = np.zeros(1, dtype=kernels.CURSOR)
+        self.ceilings = models.ceilings()
         self.row_work = max(8, cell_count(X) // n_rows)
         screens = is_dense(X) and X.dtype == np.float64
         self.screen = (
@@ -124,7 +136,7 @@ class Epochs:
         quota = max(1, WORK_PER_CALL // (self.row_work * len(self.active)))
         paused = kernels.run_epochs(
             *self.data, self.orders, self.permutation, self.rule, models.records, self.active,
-            models.W, models.lagged, models.ceilings, self.cursor, *self.screen, last_epoch, quota,
+            models.W, models.lagged, self.ceilings, self.cursor, *self.screen, last_epoch, quota,
         )  # fmt: skip
         if fault := self.cursor["fault"][0]:
             raise_fault(self.X, fault - 1)

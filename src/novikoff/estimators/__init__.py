@@ -1,0 +1,1 @@
+"""scikit-learn adapters over the solvers, and model files."""
