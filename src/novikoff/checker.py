@@ -10,6 +10,7 @@ import os
 import re
 import struct
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -38,7 +39,7 @@ def require(condition: object, failure: str) -> None:
 
 def label_key(text: str) -> Decimal | str:
     """Spellings with one key are one label: '1' and '1.0', or 'Yes' and ' yes'."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()
     number = re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?", text)
     return Decimal(text) if number else text.casefold()
 

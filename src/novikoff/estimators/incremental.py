@@ -29,6 +29,7 @@ class Prepared:
     settings: tuple[Any, ...]
     rule: Array
     codes: dict[Any, int]
+    by_name: Any  # takes the features out of a dict, in order
 
 
 class IncrementalPerceptron(PerceptronState):
@@ -55,6 +56,7 @@ class IncrementalPerceptron(PerceptronState):
             _SETTINGS(self),
             self._rule(),
             {label: code for code, label in enumerate(self.classes_.tolist())},
+            itemgetter(*self.feature_names_in_) if "feature_names_in_" in self.__dict__ else None,
         )
         return self._prepared
 
@@ -148,6 +150,10 @@ class IncrementalPerceptron(PerceptronState):
             self._publish(models)
         elif updates:
             self.n_updates_ += updates
+
+    def _by_name(self) -> Any:
+        prepared = self._prepared
+        return (prepared and prepared.by_name) or itemgetter(*self.feature_names_in_)
 
     def _row(self, x: Any) -> Array:
         W = self._models.W

@@ -18,7 +18,9 @@ from novikoff.kernels.primitives import (
     absolute_sum,
     axpy,
     dot,
+    prefetch,
     prefetch_row,
+    prefetch_span,
     serial_dot,
     squared_distance,
     squared_norm,
@@ -127,8 +129,11 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
     reach, measuring = cursor.reach, not cursor.measured
     for position in range(len(order)):
         i = order[position]
-        if position + LOOKAHEAD < len(order):
+        if position + 2 * LOOKAHEAD < len(order):
             prefetch_row(X, order[position + LOOKAHEAD])
+            later = order[position + 2 * LOOKAHEAD]
+            prefetch_span(X, later)
+            prefetch(np.intp(codes.ctypes.data) + later * codes.itemsize)
         if measuring:
             size = absolute_sum(X, i)
             if not size < np.inf:
@@ -194,7 +199,17 @@ def _build_screen(X: Any, codes: Array, rule: Any, model: Any, w: Array, anchor:
         side = 1.0 if codes[i] == model.positive else -1.0
         room = side * (dot(X, i, w) + model.intercept) - rule.margin * (1 + 1e-9)
         norm = np.sqrt(squared_norm(X, i) + rule.constant**2) + 1e-100
-        slack[i] = room / norm - rounding if room < np.inf else 0.0
+        reach = room / norm - rounding if room < np.inf else 0.0
+        slack[i] = min(reach * (1 - 2.0**-22), 1e38) if reach > 1e-37 else 0.0  # float32, from below
+
+
+@inlined
+def _shortlist(order: Array, slack: Array, allowance: float, shortlist: Array) -> int:
+    listed = np.uint64(0)
+    for position in range(len(order)):  # no branch, so nothing to mispredict
+        shortlist[listed] = position
+        listed += np.uint64(not slack[order[position]] > allowance)
+    return np.int64(listed)  # type: ignore[return-value]
 
 
 @kernel
@@ -206,13 +221,13 @@ def _screened_sweep(X: Any, codes: Array, weights: Array, order: Array, rule: An
     ceiling = _largest(anchor[:-1])
     start = 0
     while start < len(order):
-        stop, allowance, listed = min(start + len(shortlist), len(order)), 1.5 * drift, 0
-        for position in range(start, stop):  # no branch, so nothing to mispredict
-            shortlist[listed] = position
-            listed += not slack[order[position]] > allowance
-        start = stop
+        stop, allowance = min(start + len(shortlist), len(order)), 1.3 * drift
+        listed = _shortlist(order[start:stop], slack, allowance, shortlist)
+        base, start = start, stop
         for k in range(listed):
-            position = shortlist[k]
+            if k + 4 < listed:
+                prefetch_row(X, order[base + shortlist[k + 4]])
+            position = base + shortlist[k]
             i = order[position]
             if slack[i] > drift:
                 continue

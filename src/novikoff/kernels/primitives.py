@@ -78,6 +78,24 @@ def _dot(X: Any, i: int, w: Array) -> Any:
     return total
 
 
+def _csr_dot(X: Any, i: int, w: Array) -> Any:
+    """Four scalar sums, which beat the vector gathers that the compiler would choose."""
+    data, indices, _ = X
+    k, stop = span(X, i)
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    a = b = c = d = w.dtype.type(0)
+    while k + four <= stop:
+        a += data[k] * w[indices[k]]
+        b += data[k + one] * w[indices[k + one]]
+        c += data[k + two] * w[indices[k + two]]
+        d += data[k + three] * w[indices[k + three]]
+        k += four
+    while k < stop:
+        a += data[k] * w[indices[k]]
+        k += one
+    return (a + b) + (c + d)
+
+
 def _serial_dot(X: Any, i: int, w: Array) -> Any:
     total = 0.0
     start, stop = span(X, i)
@@ -128,7 +146,7 @@ def _squared_distance(u: Array, v: Array) -> Any:
 
 squared_distance = _primitive(_squared_distance, _squared_distance, ANY_ORDER)
 vector_dot = _primitive(_vector_dot, _vector_dot, ANY_ORDER)
-dot = _primitive(_dot, _dot, ANY_ORDER)  # vector instructions; the last bits depend on the CPU
+dot = _primitive(_dot, _csr_dot, ANY_ORDER)  # vector instructions; the last bits depend on the CPU
 serial_dot = _primitive(_serial_dot, _serial_dot)  # left to right; the same bits everywhere
 axpy = _primitive(_axpy, _axpy)  # w += step·x, never fused
 absolute_sum = _primitive(_absolute_sum, _absolute_sum, ANY_ORDER)
@@ -165,7 +183,16 @@ def _csr_prefetch(X: Any, i: int) -> None:
         prefetch(np.intp(indices.ctypes.data) + start * indices.itemsize + offset)
 
 
+def _dense_prefetch_span(X: Any, i: int) -> None:
+    pass
+
+
+def _csr_prefetch_span(X: Any, i: int) -> None:
+    prefetch(np.intp(X[2].ctypes.data) + i * X[2].itemsize)
+
+
 prefetch_row = _primitive(_dense_prefetch, _csr_prefetch)
+prefetch_span = _primitive(_dense_prefetch_span, _csr_prefetch_span)  # what `prefetch_row` reads
 
 
 @intrinsic

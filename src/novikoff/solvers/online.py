@@ -12,6 +12,7 @@ from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import cell_count, check_finite, is_dense
 
 WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
+ROW = np.uint32  # small, and unsigned so that kernels need no test for negative indices
 UNWEIGHTED = frozen(np.empty(0))
 
 
@@ -94,7 +95,7 @@ def sweep_once(
     """Present some rows once, without ending an epoch: the step of streams and online use."""
     cursor = np.zeros(1, dtype=kernels.CURSOR)
     kernels.sweep(
-        operand(X), frozen(codes), weights, order, rule, models.records, active, models.W,
+        operand(X), frozen(codes), weights, order.astype(ROW, copy=False), rule, models.records, active, models.W,
         models.lagged, models.ceilings(), cursor,
     )  # fmt: skip
     if fault := cursor["fault"][0]:
@@ -102,7 +103,7 @@ def sweep_once(
 
 
 def shuffled(n_rows: int, seed: int) -> Array:
-    order = np.arange(n_rows)
+    order = np.arange(n_rows, dtype=ROW)
     kernels.shuffle_in_place(order, seed)
     return order
 
@@ -117,8 +118,8 @@ class Epochs:
         n_rows, width = X.shape
         self.X, self.rule, self.models, self.active = X, rule, models, active
         self.data = operand(X), frozen(codes), frozen(weights)
-        self.permutation = np.empty(0, dtype=np.int64) if permutation is None else permutation
-        self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=np.int64)
+        self.permutation = np.empty(0, dtype=ROW) if permutation is None else permutation
+        self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=ROW)
         self.orders[0] = np.arange(n_rows)
         self.cursor = np.zeros(1, dtype=kernels.CURSOR)
         self.ceilings = models.ceilings()
@@ -126,8 +127,8 @@ class Epochs:
         screens = is_dense(X) and X.dtype == np.float64
         self.screen = (
             np.empty(width + 1 if screens else 0),
-            np.empty(n_rows if screens else 0),
-            np.empty(512, dtype=np.int64),
+            np.empty(n_rows if screens else 0, dtype=np.float32),
+            np.empty(512, dtype=ROW),
         )
 
     def advance(self, last_epoch: int) -> bool:

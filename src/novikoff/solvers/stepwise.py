@@ -7,7 +7,7 @@ from novikoff.kernels.penalised import PENALTY, penalised_sweep
 from novikoff.kernels.perceptron import close_epoch
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import cell_count
-from novikoff.solvers.online import WORK_PER_CALL, Models, raise_fault, sweep_once
+from novikoff.solvers.online import ROW, WORK_PER_CALL, Models, raise_fault, sweep_once
 
 
 class Penalty:
@@ -31,7 +31,7 @@ class Penalty:
     def sweep(self, X: Matrix, codes: Array, weights: Array, order: Array, rule: Array) -> int:
         m = self.m
         return penalised_sweep(
-            operand(X), frozen(codes), frozen(weights), order, rule, self.models.records[m : m + 1],
+            operand(X), frozen(codes), frozen(weights), order.astype(ROW, copy=False), rule, self.models.records[m : m + 1],
             self.record, self.models.W[m], self.total, self.paid, self.live, self.is_live,
         )  # fmt: skip
 

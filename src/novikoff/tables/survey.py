@@ -115,6 +115,12 @@ def _merged_levels(name: str, spellings: Counter[str], notes: list[str]) -> list
     merged = [" = ".join(map(quoted, group)) for group in groups.values() if len(group) > 1]
     if merged:
         notes.append(f"In column {quoted(name)}, read as one value: {listing(merged, 3)}.")
+    by_letters = defaultdict(list)
+    for key, group in groups.items():
+        if isinstance(key, str) and (letters := key.strip(" .,;:!'\"")):
+            by_letters[" ".join(letters.split())].append(quoted(group[0]))
+    if alike := [" and ".join(group) for group in by_letters.values() if len(group) > 1]:
+        notes.append(f"In column {quoted(name)}, {alike[0]} look alike but are kept apart.")
     order = sorted(groups, key=lambda key: (not isinstance(key, Decimal), key))
     return [groups[key][0] for key in order]
 
