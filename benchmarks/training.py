@@ -45,7 +45,10 @@ def at_equal_epochs(work, X, y, aim, same_bits=True, **parameters):
 def against_memory(X, y, epochs=10):
     w = np.ones(X.shape[1])
     model = novikoff.Perceptron(tol=None, max_iter=epochs, shuffle=False)
-    contenders = {"novikoff": lambda: model.fit(X, y), "`X @ w`": lambda: [X @ w for _ in range(epochs)]}
+    contenders = {
+        "novikoff": lambda: model.fit(X, y),
+        "`X @ w`": lambda: [X @ w for _ in range(epochs)],
+    }
     report(f"{epochs} ordered epochs of 500,000 × 100", race(contenders), 1 / 1.3)
 
 
@@ -55,7 +58,9 @@ def defaults():
         "novikoff": lambda: novikoff.Perceptron().fit(X, y).stop_reason_ == "not_separable",
         "scikit-learn": lambda: linear_model.Perceptron().fit(X, y),
     }
-    return report("defaults, 100,000 × 100, 5% noise, with proof", race(contenders, lambda _, ok: ok), 1)
+    return report(
+        "defaults, 100,000 × 100, 5% noise, with proof", race(contenders, lambda _, ok: ok), 1
+    )
 
 
 def one_row():

@@ -4,6 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from novikoff.estimators.adaline import Adaline as Adaline
+    from novikoff.estimators.batch import BatchPerceptron as BatchPerceptron
+    from novikoff.estimators.ho_kashyap import HoKashyap as HoKashyap
+    from novikoff.estimators.kernel import KernelPerceptron as KernelPerceptron
+    from novikoff.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
+    from novikoff.estimators.max_margin import MaxMarginClassifier as MaxMarginClassifier
+    from novikoff.estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
+    from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
+    from novikoff.theorem.trace import trace as trace
+    from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
+    from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
+    from novikoff import datasets as datasets
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
     from novikoff.checker import InvalidCertificate as InvalidCertificate
@@ -16,12 +28,24 @@ __version__ = "0.1.0"
 
 # Loaded on first use: scikit-learn alone takes longer to import than `check` takes to run.
 _HOMES = {
-    "Perceptron": "estimators.perceptron",
+    "Adaline": "estimators.adaline",
+    "BatchPerceptron": "estimators.batch",
+    "HoKashyap": "estimators.ho_kashyap",
     "InvalidCertificate": "checker",
+    "KernelPerceptron": "estimators.kernel",
+    "LeastSquaresClassifier": "estimators.least_squares",
+    "MaxMarginClassifier": "estimators.max_margin",
     "NotSeparable": "_base.errors",
+    "Perceptron": "estimators.perceptron",
+    "SquaredHingeClassifier": "estimators.squared_hinge",
     "Undecided": "_base.errors",
+    "VotedPerceptron": "estimators.voted",
+    "datasets": "datasets",
+    "kernel_mistake_bound": "theorem.kernel_bound",
     "mistake_bound": "theorem.bounds",
+    "one_pass_bound": "theorem.one_pass",
     "separability": "proofs.separability",
+    "trace": "theorem.trace",
     "verify": "proofs.verify",
 }
 __all__ = list(_HOMES)

@@ -3,15 +3,28 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import novikoff
 
-ESTIMATORS = [novikoff.Perceptron()]
-ONLINE = (novikoff.Perceptron,)
+ESTIMATORS = [
+    novikoff.Perceptron(),
+    novikoff.Perceptron(penalty="elasticnet"),
+    novikoff.BatchPerceptron(),
+    novikoff.SquaredHingeClassifier(),
+    novikoff.LeastSquaresClassifier(),
+    novikoff.LeastSquaresClassifier(b="fisher"),
+    novikoff.HoKashyap(),
+    novikoff.Adaline(),
+    novikoff.Adaline(mode="batch"),
+    novikoff.KernelPerceptron(),
+    novikoff.VotedPerceptron(),
+    novikoff.MaxMarginClassifier(C=1.0),
+]
+WEIGHTS_ARE_REPETITIONS = (novikoff.LeastSquaresClassifier, novikoff.HoKashyap)
 
 
 def expected_failures(estimator):
     """Those that scikit-learn declares for its own Perceptron."""
-    reason = "for an online rule, a weight is not a repetition"
+    reason = "an iteration's path depends on whether a row is weighted or repeated"
     names = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
-    return dict.fromkeys(names, reason) if isinstance(estimator, ONLINE) else {}
+    return {} if isinstance(estimator, WEIGHTS_ARE_REPETITIONS) else dict.fromkeys(names, reason)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

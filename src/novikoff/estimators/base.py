@@ -1,7 +1,7 @@
 """What all the estimators share: input checks, one class against the rest, and prediction."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,11 +16,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import quoted
+from novikoff._base.words import listing, quoted
 from novikoff.estimators.parameters import Allowed, check_parameters
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.kernels.scan import settle_near_ties
-from novikoff.rows.block import Block, check_finite, is_dense
+from novikoff.rows.block import Block, check_finite, is_dense, row_range
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource
 from novikoff.solvers.online import UNWEIGHTED, shuffled
@@ -112,6 +112,15 @@ def linear_scores(X: Matrix, W: Array, intercepts: Array) -> Array:
     return scores
 
 
+def in_blocks(score: Callable[[Matrix], Array], X: Matrix, cells_per_row: int) -> Array:
+    """score(X), a few megabytes of working memory at a time."""
+    check_finite(X)
+    n_rows, step = X.shape[0], max(2, 2**20 // max(cells_per_row, 1))
+    return np.vstack(
+        [score(row_range(X, i, min(i + step, n_rows))) for i in range(0, n_rows, step)]
+    )
+
+
 def warn_unconverged(message: str) -> None:
     warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
@@ -119,6 +128,8 @@ def warn_unconverged(message: str) -> None:
 class Classifier(ClassifierMixin, BaseEstimator):
     _allowed: ClassVar[dict[str, Allowed]] = {}
     _dtypes: ClassVar[list[type]] = [np.float64]
+    _checks_finite = False  # whether `_fit` does so in a pass that it makes anyway
+    classes_: Array
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -156,6 +167,34 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Unknown label type: y is continuous, and a classifier needs classes.")
         return classes, codes
 
+    def _codes(self, y: Any, n_rows: int, known: dict[Any, int]) -> Array:
+        labels = np.asarray(y)
+        if labels.shape == (n_rows,) and n_rows <= 64:
+            found, places = labels, slice(None)
+        else:
+            found, places = self._labels(y, n_rows)  # type: ignore[assignment]
+        try:
+            return np.array([known[label] for label in found.tolist()], dtype=np.int32)[places]
+        except KeyError as error:
+            raise ValueError(
+                f"y holds the unseen label {quoted(error.args[0])}; the classes given at the "
+                f"first call were {listing(map(quoted, self.classes_))}."
+            ) from None
+
+    def _declare_classes(self, classes: Any) -> None:
+        """The `classes` argument of `partial_fit`."""
+        if hasattr(self, "classes_"):
+            if classes is not None and set(np.asarray(classes).tolist()) != set(
+                self.classes_.tolist()
+            ):
+                raise ValueError(f"classes differs from the earlier {self.classes_.tolist()}.")
+        elif classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        else:
+            self.classes_ = self._labels(classes, len(classes))[0]
+            if len(self.classes_) < 2:
+                raise ValueError("classes holds only one class; give at least two.")
+
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
         check_parameters(self, self._allowed)
         X = self._matrix(X, reset=True)
@@ -171,12 +210,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Learn from rows X and labels y: with several classes, each against the rest."""
         with self._all_or_nothing():
             data = self._training_data(X, y, sample_weight)
-            check_finite(data.X)
+            if not self._checks_finite:
+                check_finite(data.X)
             self._fit(data)
         return self
 
     def _fit(self, data: TrainingData) -> None:
         raise NotImplementedError
+
+    def _set_stop(self, reasons: list[str], n_iter: int, warn: bool = True) -> None:
+        self.stop_reason_, self.n_iter_ = per_class(reasons), int(n_iter)
+        if warn and "max_iter" in reasons:
+            warn_unconverged(
+                f"max_iter={self.max_iter} ended the run before convergence. Scale the columns or "
+                "raise max_iter; novikoff.separability(X, y) tells whether a separator exists."
+            )
 
     def _scores(self, X: Matrix) -> Array:
         """One column for each two-class model."""

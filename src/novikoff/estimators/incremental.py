@@ -79,34 +79,16 @@ class IncrementalPerceptron(PerceptronState):
             and "feature_names_in_" not in self.__dict__
         )
 
-    def _codes(self, y: Any, n_rows: int, known: dict[Any, int]) -> Array:
-        labels = np.asarray(y)
-        if labels.shape == (n_rows,) and n_rows <= 64:
-            found, places = labels, slice(None)
-        else:
-            found, places = self._labels(y, n_rows)  # type: ignore[assignment]
-        try:
-            return np.array([known[label] for label in found.tolist()], dtype=np.int32)[places]
-        except KeyError as error:
-            raise ValueError(
-                f"y holds the unseen label {quoted(error.args[0])}; the classes given at the "
-                f"first call were {listing(map(quoted, self.classes_))}."
-            ) from None
-
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over a batch. The first call needs `classes`, every label that may come."""
         with self._all_or_nothing():
             fitted = "classes_" in self.__dict__
             if not fitted:
-                if classes is None:
-                    raise ValueError("classes must be passed on the first call to partial_fit.")
                 X = self._matrix(X, reset=True)
-                self._begin(self._labels(classes, len(classes))[0], X.shape[1], X.dtype)
-                if len(self.classes_) < 2:
-                    raise ValueError("classes holds only one class; give at least two.")
+            self._declare_classes(classes)
+            if not fitted:
+                self._begin(self.classes_, X.shape[1], X.dtype)
             prepared = self._ready()
-            if classes is not None and set(np.asarray(classes).tolist()) != prepared.codes.keys():
-                raise ValueError(f"classes differs from the earlier {self.classes_.tolist()}.")
             if fitted and not self._is_plain(X):
                 X = self._matrix(X, reset=False)
             X = X.astype(self._models.W.dtype, copy=False)

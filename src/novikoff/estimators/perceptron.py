@@ -63,7 +63,7 @@ class Perceptron(IncrementalPerceptron):
     [0, 1, 2, 3]
     """
 
-    _allowed = {  # noqa: RUF012
+    _allowed = {
         "penalty": allow.one_of("l2", "l1", "elasticnet", None),
         "alpha": allow.NON_NEGATIVE,
         "l1_ratio": allow.number("a number from 0 to 1", lambda v: 0 <= v <= 1),

@@ -13,7 +13,7 @@ from novikoff.solvers.stepwise import Penalty
 
 
 class PerceptronState(LinearClassifier):
-    _dtypes = [np.float64, np.float32]  # noqa: RUF012
+    _dtypes = [np.float64, np.float32]
     _models: Models
     n_updates_: Any
     t_: float

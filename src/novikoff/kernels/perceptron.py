@@ -200,7 +200,9 @@ def _build_screen(X: Any, codes: Array, rule: Any, model: Any, w: Array, anchor:
         room = side * (dot(X, i, w) + model.intercept) - rule.margin * (1 + 1e-9)
         norm = np.sqrt(squared_norm(X, i) + rule.constant**2) + 1e-100
         reach = room / norm - rounding if room < np.inf else 0.0
-        slack[i] = min(reach * (1 - 2.0**-22), 1e38) if reach > 1e-37 else 0.0  # float32, from below
+        slack[i] = (
+            min(reach * (1 - 2.0**-22), 1e38) if reach > 1e-37 else 0.0
+        )  # float32, from below
 
 
 @inlined

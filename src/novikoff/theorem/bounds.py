@@ -8,11 +8,12 @@ from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.words import figure
 from novikoff.proofs.decide import Verdict, decide
-from novikoff.proofs.margin import Margin, bracket_margin, squared_radius
+from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
 from novikoff.rows.inputs import as_source
 from novikoff.rows.profile import describe_reading
 from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.theorem.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class Geometry:
     @property
     def bound(self) -> Fraction:
         return self.squared_radius / self.margin.lower**2
+
+    def bound_for(self, rule: Rule) -> Fraction:
+        eta, b, square, margin = rule.eta, rule.margin, self.squared_radius, self.margin
+        if not any(rule.start):
+            return (square + 2 * b / eta) / margin.lower**2
+        scale = (eta * square + b) / (margin.lower * length_above(margin.vector))
+        gaps = (w - scale * margin.vector.get(j, 0) for j, w in enumerate(rule.start))
+        return sum(gap * gap for gap in gaps) / (eta * eta * square)
 
     def margin_in_words(self) -> str:
         lower, upper = figure(self.margin.lower), figure(self.margin.upper)
@@ -72,11 +81,18 @@ def mistake_bound(
     fit_intercept: bool = True,
     numbers: str = "auto",
     time_limit: float | None = None,
+    coef_init: Any = None,
+    intercept_init: Any = None,
+    eta0: float = 1.0,
+    update_margin: float = 0.0,
 ) -> MistakeBound:
     """Prove how many updates the perceptron can make on separable data: at most (R/γ)².
 
     The arguments are those of `separability`. γ is bracketed to a relative 1e-6 wherever floats
     allow. If time runs out after the verdict, the bracket is wider and the bound still holds.
+
+    With an `update_margin` b the bound is (R² + 2b/η)/γ². From a start w₀ (`coef_init` and
+    `intercept_init`) it is ‖w₀ − αu‖²/(ηR)², where α = (ηR² + b)/γ and u is the widest separator.
 
     Raises
     ------
@@ -90,15 +106,16 @@ def mistake_bound(
     """
     budget = Budget(time_limit)
     rows = two_class_task(as_source(X, y, numbers), fit_intercept)
+    rule = Rule.of(rows, coef_init, intercept_init, eta0, update_margin, decimal=False)
     geometry = Geometry.of(rows, decide(rows, budget), budget)
+    return bound_result(geometry, geometry.bound_for(rule), describe_reading(rows.source.profile))
+
+
+def bound_result(geometry: Geometry, bound: Fraction, reading: str) -> MistakeBound:
     summary = (
-        f"At most {figure(geometry.bound)} updates, from R = {figure(geometry.radius)} and "
-        f"{geometry.margin_in_words()}.\n{describe_reading(rows.source.profile)}."
+        f"At most {figure(bound)} updates, from R = {figure(geometry.radius)} and "
+        f"{geometry.margin_in_words()}.\n{reading}."
     )
-    return MistakeBound(
-        float_above(geometry.radius),
-        float_below(geometry.margin.lower),
-        float_above(geometry.margin.upper),
-        float_above(geometry.bound),
-        summary,
-    )
+    margin = geometry.margin
+    figures = float_above(geometry.radius), float_below(margin.lower), float_above(margin.upper)
+    return MistakeBound(*figures, float_above(bound), summary)

@@ -1,0 +1,118 @@
+"""Kernel functions, and the perceptron in their feature spaces."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.types import Array, Matrix
+from novikoff.kernels.dual import dual_sweep
+from novikoff.rows.block import dense, is_dense, row_range
+from novikoff.solvers.online import ROW, OverflowInTraining
+
+KERNELS = ("linear", "poly", "rbf", "precomputed")
+
+
+def _squares(X: Matrix) -> Array:
+    return np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+
+
+def products(A: Matrix, B: Matrix) -> Array:
+    """ABᵀ, dense."""
+    return dense(B @ A.T).T if A.shape[0] < B.shape[0] else dense(A @ B.T)
+
+
+def resolve_gamma(gamma: float | str, X: Matrix) -> float:
+    """'scale' and 'auto' mean what they mean to scikit-learn's SVC."""
+    if not isinstance(gamma, str):
+        return float(gamma)
+    if gamma == "auto":
+        return 1 / X.shape[1]
+    variance = X.var() if is_dense(X) else X.multiply(X).mean() - X.mean() ** 2
+    return 1 / (X.shape[1] * variance) if variance > 0 else 1.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    kind: Any  # one of KERNELS, or a function of two matrices
+    degree: int
+    gamma: float
+    coef0: float
+
+    def __call__(self, A: Matrix, B: Matrix) -> Array:
+        """k(a, b) for each pair of rows, before the constant 1 is added."""
+        with np.errstate(all="ignore"):
+            values = self._values(A, B)
+        if values.shape != (A.shape[0], B.shape[0]):
+            raise ValueError(
+                f"The kernel gave shape {values.shape}; it must give one value for each pair of "
+                f"rows, {(A.shape[0], B.shape[0])}."
+            )
+        if not np.isfinite(values).all():
+            raise ValueError("The kernel gave NaN or an overflow; scale the columns down.")
+        return values
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        if callable(self.kind):
+            values = self.kind(A, B)
+            return dense(values if hasattr(values, "toarray") else np.asarray(values))
+        if self.kind == "linear":
+            return products(A, B)
+        if self.kind == "poly":
+            return (self.gamma * products(A, B) + self.coef0) ** self.degree
+        if is_dense(A) and is_dense(B):  # differences, since ‖a‖² − 2a·b + ‖b‖² cancels
+            from scipy.spatial.distance import cdist
+
+            return np.exp(-self.gamma * cdist(A, B, "sqeuclidean"))
+        squares = _squares(A)[:, None] - 2 * products(A, B) + _squares(B)
+        return np.exp(-self.gamma * np.maximum(squares, 0))
+
+
+class KernelCache:
+    """As many rows of the kernel matrix, plus 1, as fit in so many megabytes."""
+
+    def __init__(self, X: Matrix, kernel: Kernel, megabytes: float) -> None:
+        n_rows = X.shape[0]
+        size = int(np.clip(megabytes * 2**20 // (8 * n_rows), 1, n_rows))
+        self.X, self.kernel, self.filled = X, kernel, 0
+        self.values = np.empty((size, n_rows))
+        self.slots, self.owners = np.full(n_rows, -1), np.full(size, -1)
+        self.random = np.random.default_rng(0)
+
+    def load(self, i: int) -> None:
+        # Rows come round in a cycle, where dropping the least recent would never give a hit.
+        full = self.filled >= len(self.values)
+        slot = self.random.integers(len(self.values)) if full else self.filled
+        if full:
+            self.slots[self.owners[slot]] = -1
+        row = row_range(self.X, i, i + 1)
+        values = dense(row) if self.kernel.kind == "precomputed" else self.kernel(row, self.X)
+        self.values[slot] = values[0] + 1
+        self.slots[i], self.owners[slot], self.filled = slot, i, self.filled + 1
+
+
+@dataclass(frozen=True)
+class DualRun:
+    counts: Array
+    mean_counts: Array  # over the rows seen
+    epochs: int
+    clean: bool
+
+
+def train_dual(
+    cache: KernelCache, steps: Array, permutation: Array | None, max_iter: int
+) -> DualRun:
+    """`steps` is y·weight for each row."""
+    n_rows = len(steps)
+    scores, dates, counts = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, dtype=np.int64)
+    order, epochs, clean = np.arange(n_rows, dtype=ROW), 0, False
+    while epochs < max_iter and not clean:
+        order = order if permutation is None else order[permutation]
+        before, place = counts.sum(), 0
+        state = epochs * n_rows, cache.values, cache.slots, scores, counts, dates
+        while (place := dual_sweep(steps, order, place, *state)) < n_rows:
+            cache.load(int(order[place]))
+        if not np.isfinite(scores).all():
+            raise OverflowInTraining
+        epochs, clean = epochs + 1, counts.sum() == before
+    return DualRun(counts, counts - dates / (epochs * n_rows), epochs, bool(clean))

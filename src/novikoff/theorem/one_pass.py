@@ -1,0 +1,95 @@
+"""Freund and Schapire's bound (1999), which needs no separator."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.types import Array
+from novikoff._base.words import figure
+from novikoff.proofs.hyperplane import vector_of
+from novikoff.proofs.margin import length_above, squared_radius
+from novikoff.proofs.numbers import float_above, root_bracket
+from novikoff.proofs.rounding import relative_error, score_error
+from novikoff.rows.inputs import as_source
+from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.solvers.design import Design
+from novikoff.theorem.rule import exact_vector
+
+
+@dataclass(frozen=True, repr=False)
+class OnePassBound:
+    """The answer of `one_pass_bound`: bound = ((radius + deviation) / margin)², from above."""
+
+    radius: float
+    margin: float
+    deviation: float
+    bound: float
+
+    def __repr__(self) -> str:
+        return (
+            f"At most {figure(self.bound)} mistakes in one pass, from R = {figure(self.radius)}, "
+            f"g = {figure(self.margin)} and D = {figure(self.deviation)}."
+        )
+
+
+def _best_vector(rows: SignedRows, radius: float, budget: Budget) -> Array:
+    """With v = u/g, the root of the bound is R‖v‖ + ‖max(0, 1 − Zv)‖, which is convex."""
+    from scipy.optimize import minimize
+
+    block = rows.in_memory().whole
+    design, signs = Design(block.X, rows.fit_intercept), rows.sides[block.codes]
+
+    def root_and_gradient(v: Array) -> tuple[float, Array]:  # v is in units of 1/R
+        budget.spend()
+        gaps = np.maximum(1 - signs * design.times(v / radius), 0)
+        length, deviation = np.linalg.norm(v), np.linalg.norm(gaps)
+        pull = design.transposed_times(signs * gaps / (deviation or 1)) / radius
+        return float(length + deviation), v / (length or 1) - pull
+
+    start = design.transposed_times(signs / len(signs)) / radius
+    v = minimize(root_and_gradient, start, jac=True, method="L-BFGS-B").x
+    return (v if v.any() else np.eye(1, len(v))[0] * 1e-9) / radius
+
+
+def one_pass_bound(
+    X: Any,
+    y: Any,
+    *,
+    coef: Any = None,
+    intercept: Any = None,
+    margin: float | None = None,
+    fit_intercept: bool = True,
+    numbers: str = "auto",
+    time_limit: float | None = None,
+) -> OnePassBound:
+    """Bound the mistakes of one pass from zero, in any order, on data that need not be separable.
+
+    For a unit vector u and a margin g > 0 they number at most ((R + D)/g)², where
+    D² = Σ max(0, g − z·u)². Give u's direction (`coef`, `intercept`) and `margin`, or neither, and
+    the best pair is searched for. The other arguments are those of `separability`.
+
+    Examples
+    --------
+    >>> round(one_pass_bound([[-3], [1], [3]], [0, 0, 1], coef=[1], margin=3).bound, 3)
+    5.7
+    """
+    budget, rows = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
+    radius = root_bracket(squared_radius(rows))[1]
+    if coef is None and margin is None and intercept is None:
+        v = _best_vector(rows, float_above(radius) or 1.0, budget)
+    else:
+        u = np.array(exact_vector(rows, coef, intercept, False), dtype=np.float64)
+        if margin is None or not (0 < margin < np.inf and u.any()):
+            raise ValueError("Give both a direction that is not zero and a margin above 0.")
+        v = u / np.hypot.reduce(u) / margin
+    gaps = 1 - rows.in_memory().scores(rows.sides, v)
+    gaps = np.maximum(gaps + (score_error(v, rows.peaks) + relative_error(0) * np.abs(gaps)), 0)
+    squares = float(gaps @ gaps) * (1 + relative_error(len(gaps)))
+    if not (np.isfinite(squares) and np.isfinite(v).all() and v.any()):
+        raise ValueError("The scores overflow; scale the columns, or choose another margin.")
+    length, hinge = length_above(vector_of(v)), root_bracket(Fraction(squares))[1]
+    figures = radius, 1 / length, hinge / length, (radius * length + hinge) ** 2
+    return OnePassBound(*map(float_above, figures))
