@@ -4,25 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from novikoff import datasets as datasets
+    from novikoff._base.errors import NotSeparable as NotSeparable
+    from novikoff._base.errors import Undecided as Undecided
+    from novikoff.checker import InvalidCertificate as InvalidCertificate
     from novikoff.estimators.adaline import Adaline as Adaline
     from novikoff.estimators.batch import BatchPerceptron as BatchPerceptron
     from novikoff.estimators.ho_kashyap import HoKashyap as HoKashyap
     from novikoff.estimators.kernel import KernelPerceptron as KernelPerceptron
     from novikoff.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
     from novikoff.estimators.max_margin import MaxMarginClassifier as MaxMarginClassifier
+    from novikoff.estimators.perceptron import Perceptron as Perceptron
     from novikoff.estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
     from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
-    from novikoff.theorem.trace import trace as trace
-    from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
-    from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
-    from novikoff import datasets as datasets
-    from novikoff._base.errors import NotSeparable as NotSeparable
-    from novikoff._base.errors import Undecided as Undecided
-    from novikoff.checker import InvalidCertificate as InvalidCertificate
-    from novikoff.estimators.perceptron import Perceptron as Perceptron
+    from novikoff.proofs.removals import fewest_removals as fewest_removals
     from novikoff.proofs.separability import separability as separability
+    from novikoff.proofs.separation import detect_separation as detect_separation
     from novikoff.proofs.verify import verify as verify
     from novikoff.theorem.bounds import mistake_bound as mistake_bound
+    from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
+    from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
+    from novikoff.theorem.trace import trace as trace
 
 __version__ = "0.1.0"
 
@@ -41,6 +43,8 @@ _HOMES = {
     "Undecided": "_base.errors",
     "VotedPerceptron": "estimators.voted",
     "datasets": "datasets",
+    "detect_separation": "proofs.separation",
+    "fewest_removals": "proofs.removals",
     "kernel_mistake_bound": "theorem.kernel_bound",
     "mistake_bound": "theorem.bounds",
     "one_pass_bound": "theorem.one_pass",

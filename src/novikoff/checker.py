@@ -98,41 +98,86 @@ class Claim:
     """One statement. It sees each row once, as integers over a power of two, then finishes."""
 
     def __init__(self, entry: dict[str, Any], proof: "Proof") -> None:
-        self.kind, self.proof = entry["kind"], proof
-        self.positive = _index(entry["positive"], proof.n_classes)
-        self.negative = entry["negative"]
+        self.kind, n_rows = entry["kind"], proof.n_rows
+        self.positive, self.negative = _index(entry["positive"], proof.n_classes), entry["negative"]
         if self.negative is not None and _index(self.negative, proof.n_classes) == self.positive:
             raise ValueError("a task sets a class against itself")
-        self.plane: Vector | None = None
-        self.conflicts: list[Combination] = []
-        if self.kind == "separable":
-            self.plane = proof.plane(entry["hyperplane"])
-        elif self.kind == "conflict":
-            self.conflicts = [Combination(entry, proof.n_rows)]
-        else:
-            raise ValueError("a claim is of an unknown kind")
-
-    def side(self, label: int) -> int:
-        return 1 if label == self.positive else -1 if self.negative in (None, label) else 0
-
-    def named_rows(self) -> set[int]:
-        return {row for conflict in self.conflicts for row in conflict.weights}
+        self.plane = None if self.kind == "conflict" else proof.plane(entry["hyperplane"])
+        key = {"separable": "", "conflict": "", "separation": "separated", "removals": "removed"}
+        self.listed = {_index(row, n_rows) for row in entry.get(key[self.kind], ())}
+        parts = {"separable": [], "removals": entry.get("conflicts")}.get(self.kind, [entry])
+        self.sums = [Combination(part, n_rows) for part in parts]
+        self.base = _integer(entry["base"]) if self.kind == "separation" else 0
+        self.sums_of: dict[int, list[Combination]] = {}
+        for combination in self.sums:
+            for row in combination.weights:
+                self.sums_of.setdefault(row, []).append(combination)
+        self.n_seen = self.n_listed = self.lower_bound = 0
+        if self.kind == "removals":
+            self.lower_bound = _index(entry["lower_bound"], n_rows + 1)
+            capacity = _index(entry["capacity"], 2**63)
+            shares = {c: _index(part["share"], 2**63) for c, part in zip(self.sums, parts)}
+            heaviest = max(
+                (sum(map(shares.__getitem__, cs)) for cs in self.sums_of.values()), default=0
+            )
+            # Each conflict must lose a row, and a row meets conflicts worth `capacity` at most.
+            enough = sum(shares.values()) > (self.lower_bound - 1) * capacity
+            require(heaviest <= capacity and enough, "its conflicts do not give its lower bound")
 
     def see(self, position: int, label: int, x: Vector, scale: int) -> None:
-        side = self.side(label)
+        side = 1 if label == self.positive else -1 if self.negative in (None, label) else 0
         if not side:
             return
-        if self.plane is not None:
-            on_its_side = side * _dot(self.plane, x) > 0
-            require(on_its_side, f"row {position + 1} is not on its side of the hyperplane")
-        for conflict in self.conflicts:
-            if position in conflict.weights:
-                conflict.add(position, {j: side * value for j, value in x.items()}, scale)
+        listed, sums = position in self.listed, self.sums_of.get(position, [])
+        self.n_seen, self.n_listed = self.n_seen + 1, self.n_listed + listed
+        if (
+            self.kind == "separation"
+        ):  # a listed row is off the plane; the others are on it, and cancel
+            sums = [] if listed else self.sums
+        if self.plane is not None and not (listed and self.kind == "removals"):
+            score = side * _dot(self.plane, x)
+            placed = score == 0 if self.kind == "separation" and not listed else score > 0
+            require(placed, f"row {position + 1} is not on its side of the hyperplane")
+        for combination in sums:
+            combination.add(position, {j: side * value for j, value in x.items()}, scale, self.base)
 
     def finish(self) -> None:
-        for conflict in self.conflicts:
-            require(conflict.weights, "a conflict has no rows")
-            conflict.finish()
+        require(self.n_listed == len(self.listed), "a listed row is not part of the task")
+        for combination in self.sums:
+            require(combination.weights or self.kind == "separation", "a conflict has no rows")
+            combination.finish()
+
+
+class MachineClaim:
+    """That one score for each class puts every row's own class first, or that no such scores exist."""
+
+    def __init__(self, entry: dict[str, Any], proof: "Proof") -> None:
+        self.kind, self.n_classes = entry["kind"], proof.n_classes
+        self.planes: list[Vector] = []
+        self.rivals: dict[int, list[tuple[int, int]]] = {}
+        if self.kind == "machine":
+            self.planes = [proof.plane(entry["hyperplanes"][k]) for k in range(self.n_classes)]
+            return
+        self.sum = Combination({**entry, "rows": range(len(entry["rows"]))}, len(entry["rows"]))
+        for k, (row, rival) in enumerate(zip(entry["rows"], entry["rivals"], strict=True)):
+            pair = k, _index(rival, self.n_classes)
+            self.rivals.setdefault(_index(row, proof.n_rows), []).append(pair)
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        if scores := [_dot(plane, x) for plane in self.planes]:
+            first = sum(score >= scores[label] for score in scores) == 1
+            require(first, f"the class of row {position + 1} does not score highest")
+        for k, rival in self.rivals.get(position, ()):
+            require(rival != label, f"row {position + 1} is its own rival")
+            blocks = (label, 1), (rival, -1)
+            self.sum.add(
+                k, {j * self.n_classes + c: s * v for c, s in blocks for j, v in x.items()}, scale
+            )
+
+    def finish(self) -> None:
+        if self.kind == "no-machine":
+            require(self.rivals, "a conflict has no rows")
+            self.sum.finish()
 
 
 def _dot(w: Vector, x: Vector) -> int:
@@ -157,10 +202,13 @@ class Proof:
             self.codes = {label_key(name): code for code, name in enumerate(data["classes"])}
             self.places = {self._column(j): _index(k, 23) for j, k in data["decimals"].items()}
             self.intercept = {True: True, False: False}[document["fit_intercept"]]
-            self.claims = [Claim(entry, self) for entry in document["claims"]]
+            self.claims = [
+                (MachineClaim if entry["kind"] in ("machine", "no-machine") else Claim)(entry, self)
+                for entry in document["claims"]
+            ]
             if not self.claims:
                 raise ValueError("it claims nothing")
-        except DamagedCertificate:
+        except InvalidCertificate:
             raise
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise damaged(error) from None

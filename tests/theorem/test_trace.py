@@ -74,7 +74,9 @@ def test_a_cycle_is_a_real_repeat():
     states = [[0, 0, 0], *([step.intercept, *step.coef] for step in run.steps)]
     assert states[-1] == states[-1 - run.period] and (run.period, run.period_epochs) == (4, 1)
     assert trace(*planted(50, 3, noise=0.2), max_iter=20).stop_reason == "max_iter"
-    assert trace([[1], [2]], [0, 1], coef_init=[1e30], intercept_init=1e30).stop_reason == "rounding"
+    assert (
+        trace([[1], [2]], [0, 1], coef_init=[1e30], intercept_init=1e30).stop_reason == "rounding"
+    )
 
 
 def test_a_long_run_keeps_its_ends_and_still_finds_cycles(monkeypatch):

@@ -13,11 +13,12 @@ from novikoff.report import wording
 from novikoff.rows.profile import describe_reading
 from novikoff.rows.signed import SignedRows
 from novikoff.tables.schema import Table
-from novikoff.theorem.findings import Finding
+from novikoff.theorem.context import chance_of_separating
+from novikoff.theorem.findings import Checked, Finding
 
 
-def print_text(findings: list[Finding], loaded: Loaded) -> None:
-    for finding in findings:
+def print_text(checked: Checked, loaded: Loaded) -> None:
+    for finding in checked.findings:
         console.paragraph(wording.verdict_sentence(finding))
         if conflict := finding.verdict.conflict:
             size = len(conflict.rows)
@@ -32,7 +33,14 @@ def print_text(findings: list[Finding], loaded: Loaded) -> None:
             for line in filter(None, [caveat, wording.bound_sentence(finding)]):
                 console.paragraph(line, 2)
             console.paragraph(wording.run_sentence(finding), 2)
+        for remark in wording.remarks(finding):
+            console.paragraph(remark, 2)
         console.say()
+    if checked.pairs:
+        console.paragraph("Pairs of classes:")
+        console.table(wording.pair_table(checked), left=3)
+    if checked.several:
+        console.paragraph(wording.machine_sentence(checked, loaded.table))
     console.paragraph(f"{describe_reading(loaded.source.profile)}.")
 
 
@@ -73,16 +81,27 @@ def _task(finding: Finding, table: Table) -> dict[str, Any]:
         "perceptron": finding.run and asdict(finding.run),
         "perceptron_rescaled": finding.rescaled_run and asdict(finding.rescaled_run),
         "conflict_rows": conflict and [table.position(row) + 1 for row in conflict.rows],
+        "chance": chance_of_separating(finding.rows),
+        "hangs_on_last_digit": finding.fragile,
     }
 
 
-def print_json(findings: list[Finding], loaded: Loaded) -> None:
-    source = loaded.source
+def print_json(checked: Checked, loaded: Loaded) -> None:
+    source, labels = loaded.source, loaded.source.schema.class_names
     console.print_json(
         {
             "rows": source.n_rows,
             "features": source.n_features,
             "numbers": describe_reading(source.profile),
-            "tasks": [_task(finding, loaded.table) for finding in findings],
+            "tasks": [_task(finding, loaded.table) for finding in checked.findings],
+            "linear_machine": checked.machine and checked.machine.planes is not None,
+            "pairs": [
+                {
+                    "positive": labels[b],
+                    "negative": labels[a],
+                    "separable": verdict.vector is not None,
+                }
+                for (a, b), verdict in checked.pairs.items()
+            ],
         }
     )

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from novikoff.rows.inputs import source_from_table
 from novikoff.rows.signed import SignedRows, chosen_tasks
 from novikoff.rows.source import Source
 from novikoff.tables.files import DataFile, describe_table
+from novikoff.tables.regression import Regression
+from novikoff.tables.regression_files import read_regression
 from novikoff.tables.schema import ReadOptions, Schema, Table
 
 
@@ -23,6 +25,19 @@ def read_options(reading: Reading, **defaults: str) -> ReadOptions:
         if value is not None
     }
     return ReadOptions(**{**defaults, **given})
+
+
+def options_like(options: ReadOptions, schema: Schema) -> ReadOptions:
+    """Options that choose the columns of a regression's certificate again."""
+    if schema.from_formula:
+        raise ValueError("The certificate was made with a formula; give it again with --formula.")
+    columns = schema.columns or ()
+    return replace(
+        options,
+        target=options.target or schema.target,
+        features=tuple(column.name for column in columns),
+        categorical=tuple(column.name for column in columns if column.levels),
+    )
 
 
 def check_outputs(inputs: list[str | Path], *outputs: Path | None) -> None:
@@ -62,12 +77,24 @@ def tell(loaded: Loaded) -> None:
         note(line)
 
 
-def tasks_of(source: Source, task: Task) -> list[SignedRows]:
-    return chosen_tasks(source, task.positive, task.negative, not task.no_intercept)
+def load_regression(
+    data: str, options: ReadOptions, formula: str | None, weights: str | None, task: Task
+) -> tuple[Regression, Loaded]:
+    if formula and (options.target or options.features):
+        raise ValueError("A formula names its own columns; leave out --target and --features.")
+    with progress("Reading"):
+        model, notes = read_regression(
+            DataFile(data, options), formula, weights, not task.no_intercept
+        )
+    return model, Loaded(model.table, source_from_table(model.table, task.numbers), notes)
 
 
-def only_task(source: Source, task: Task) -> SignedRows:
-    first, *others = tasks_of(source, task)
+def tasks_of(source: Source, task: Task, intercept: bool = True) -> list[SignedRows]:
+    return chosen_tasks(source, task.positive, task.negative, intercept and not task.no_intercept)
+
+
+def only_task(source: Source, task: Task, intercept: bool = True) -> SignedRows:
+    first, *others = tasks_of(source, task, intercept)
     if others:
         labels = listing(map(quoted, source.schema.class_names), most=30)
         raise ValueError(f"There are more than two classes ({labels}); pick one with --positive.")

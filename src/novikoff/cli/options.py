@@ -64,3 +64,9 @@ class Task:
         Numbers, option("auto reads 0.1 as one tenth; binary, as the float nearest to it.")
     ] = Numbers.auto
     time_limit: Annotated[float | None, option("In seconds.", metavar="S", min=0)] = None
+
+
+Formula = Annotated[
+    str | None, option("Such as 'y ~ a + b', or 'wins + losses ~ a'.", metavar="TEXT")
+]
+Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]

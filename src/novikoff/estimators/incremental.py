@@ -143,11 +143,7 @@ class IncrementalPerceptron(PerceptronState):
             if "feature_names_in_" not in self.__dict__:
                 raise ValueError("The model was fitted without feature names; pass an array.")
             try:
-                values = (
-                    itemgetter(*self.feature_names_in_.tolist())(x)
-                    if len(x) == W.shape[1]
-                    else None
-                )
+                values = self._by_name()(x) if len(x) == W.shape[1] else None
             except KeyError:
                 values = None
             if values is None:

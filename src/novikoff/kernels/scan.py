@@ -18,7 +18,6 @@ from novikoff.kernels.primitives import (
 
 POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
 BINARY = len(POWERS_OF_TEN)  # more places than any decimal reading has
-LIMBS = 68  # of 32 bits: enough for a sum of floats of any magnitude
 
 
 @kernel

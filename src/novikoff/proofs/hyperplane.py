@@ -54,9 +54,18 @@ def vector_of(w: Array) -> Vector:
     return dict(zip(columns.tolist(), map(Fraction, w[columns].tolist())))
 
 
-def plane_entry(vector: Vector, n_features: int) -> dict[str, Any]:
-    """A hyperplane as a certificate stores it."""
-    integers = dict(zip(vector, as_integers(vector.values())))
+def added(first: Vector, second: Vector, factor: Fraction) -> Vector:
+    """first + factor·second"""
+    total = {j: first.get(j, ZERO) + factor * second.get(j, ZERO) for j in first | second}
+    return {j: value for j, value in total.items() if value}
+
+
+def plane_entry(vector: Vector, n_features: int, scale: int | None = None) -> dict[str, Any]:
+    """A hyperplane as a certificate stores it: in the smallest integers, or times `scale`."""
+    values = (
+        as_integers(vector.values()) if scale is None else (int(v * scale) for v in vector.values())
+    )
+    integers = dict(zip(vector, values))
     intercept = hex(integers.pop(n_features, 0))
     return {"coef": {str(j): hex(v) for j, v in sorted(integers.items())}, "intercept": intercept}
 
@@ -128,3 +137,8 @@ class SideTest:
         """The worst rows below the level, or if `strict` on it too."""
         bad = np.flatnonzero(self.signs(block) < int(strict))
         return block.take(bad[np.argsort(self.scores(block)[bad], kind="stable")[:most]])
+
+
+def row_signs(rows: SignedRows, vector: Vector) -> Array:
+    """The exact sign of z·w for every row of the source; +1 for those outside the task."""
+    return np.concatenate(list(rows.source.map(SideTest.of(rows, vector).signs)))

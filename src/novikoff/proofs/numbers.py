@@ -22,6 +22,8 @@ def integer_columns(X: Array, places: Array) -> tuple[Array, list[Fraction]]:
     if len(decimal):
         X = X.copy()
         X[:, decimal] = np.rint(X[:, decimal] * POWERS_OF_TEN[places[decimal]])
+    if np.abs(X).max(initial=0) < 2**31 and np.array_equal(whole := X.astype(np.int64), X):
+        return whole, [Fraction(1, 10**k) for k in places.tolist()]
     fraction, top = np.frexp(X)
     digits = np.ldexp(fraction, 53).astype(np.int64)
     trailing = np.maximum(np.frexp((digits & -digits).astype(np.float64))[1] - 1, 0)

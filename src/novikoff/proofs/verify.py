@@ -13,7 +13,7 @@ from novikoff.checker import require
 from novikoff.proofs.certificate import Certificate
 from novikoff.proofs.hyperplane import SideTest
 from novikoff.rows.block import Block, is_dense
-from novikoff.rows.inputs import as_source
+from novikoff.rows.inputs import as_source, regression_of, source_from_table
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import Source
 from novikoff.tables.schema import OtherData, Schema
@@ -75,19 +75,37 @@ def verify_source(proof: checker.Proof, source: Source, strict: bool) -> None:
     stated[list(proof.places)] = list(proof.places.values())
     # The float bounds hold only if each column that is said to be decimal really is.
     readable = ((stated == 0) | (stated == source.places)).all()
-    if strict or not readable or source.n_rows * source.n_features <= SMALL:
+    claims = [c for c in proof.claims if isinstance(c, checker.Claim) and c.kind != "separation"]
+    machines = [c for c in proof.claims if isinstance(c, checker.MachineClaim)]
+    every_row = len(claims) + len(machines) < len(proof.claims) or any(c.planes for c in machines)
+    if strict or every_row or not readable or source.n_rows * source.n_features <= SMALL:
         proof.check(_checker_rows(source.blocks()))
         return
-    tests = [_side_test(source, proof, claim) for claim in proof.claims if claim.plane is not None]
-    named = np.array(sorted(set().union(*(claim.named_rows() for claim in proof.claims))))
-    proof.check_claims(_checker_rows(source.map(_open_rows, tests, named)))
+    tests = [_side_test(source, proof, claim) for claim in claims if claim.plane is not None]
+    named = [row for claim in claims for row in (*claim.sums_of, *claim.listed)]
+    named += [row for claim in machines for row in claim.rivals]
+    proof.check_claims(_checker_rows(source.map(_open_rows, tests, np.array(named))))
+
+
+def is_regression(proof: checker.Proof) -> bool:
+    return proof.claims[0].kind == "separation"
+
+
+def check_labels(source: Source, schema: Schema) -> Source:
+    """For rows that were coded afresh, and not as the certificate says."""
+    same = [source.schema.class_code(name) for name in schema.class_names]
+    require(same == list(range(len(source.schema.classes))), "it is about other labels")
+    return source
 
 
 def verify(
     certificate: Certificate | dict[str, Any] | str | os.PathLike[str],
-    X: Any,
-    y: Any,
+    X: Any = None,
+    y: Any = None,
     *,
+    formula: str | None = None,
+    data: Any = None,
+    weights: Any = None,
     strict: bool = False,
 ) -> None:
     """Return if the certificate proves its claims about this data; else raise.
@@ -97,6 +115,8 @@ def verify(
     certificate : Certificate, path or dict
     X, y
         The data, as `separability` takes it.
+    formula, data, weights
+        As given to `detect_separation`. A certificate holds no formula, so give it again.
     strict : bool
         Pass every row to the checker. Otherwise, on large data, rows that a rigorous float bound
         settles are passed over.
@@ -112,6 +132,11 @@ def verify(
     >>> verify(separability([[1], [2]], [0, 1]).certificate, [[1], [2]], [0, 1])
     """
     _, proof, schema = open_certificate(certificate)
+    if is_regression(proof) or formula is not None or X is None:
+        model = regression_of(X, y, formula, data, weights, proof.intercept)
+        require(model.intercept == proof.intercept, "it is about a model with an intercept")
+        verify_source(proof, check_labels(source_from_table(model.table), schema), strict)
+        return
     try:
         verify_source(proof, as_source(X, y, like=schema), strict)
     except OtherData as error:

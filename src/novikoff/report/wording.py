@@ -8,7 +8,8 @@ from novikoff._base.words import count, figure, listing
 from novikoff.rows.signed import SignedRows
 from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Table
-from novikoff.theorem.findings import Finding, short_decimals
+from novikoff.theorem.context import chance_of_separating
+from novikoff.theorem.findings import Checked, Finding, short_decimals
 from novikoff.theorem.trace import PROOF_COLUMNS, Step, Trace
 
 MOST_DIGITS = 40
@@ -118,6 +119,40 @@ def conflict_lines(finding: Finding, table: Table, most: int = 20) -> list[str]:
         if members:
             lines.append(f"{name}: {listing((row_name(table, row) for row in members), most)}")
     return lines
+
+
+def remarks(finding: Finding) -> list[str]:
+    lines = []
+    if finding.geometry is not None and (chance := chance_of_separating(finding.rows)) >= 0.5:
+        lines.append(
+            "Note: with so few rows for so many columns, random labels would probably separate too "
+            f"({chance:.0%} of the time, by Cover's theorem), so this says little."
+        )
+    if finding.fragile:
+        effect = "could defeat any one separator" if finding.geometry else "can be separated"
+        lines.append(
+            "Note: the verdict hangs on the last digit that the file gives. Values that differ by "
+            f"about half a unit in that digit {effect}."
+        )
+    return lines
+
+
+def pair_table(checked: Checked) -> list[list[str]]:
+    labels = checked.findings[0].rows.source.schema.class_names
+    return [
+        [labels[a], labels[b], "not separable" if verdict.conflict else "separable"]
+        for (a, b), verdict in checked.pairs.items()
+    ]
+
+
+def machine_sentence(checked: Checked, table: Table) -> str:
+    subject, machine = "linear machine (the argmax of one score a class)", checked.machine
+    if machine is None:
+        return f"Whether one {subject} classifies every row is undecided: its budget ran out."
+    if machine.conflict is None:
+        return f"One {subject} classifies every row."
+    rows = listing((row_name(table, row) for row in sorted(set(machine.conflict.rows))), 8)
+    return f"No {subject} classifies every row; none gets all of {rows} right."
 
 
 def weight_text(value: float | Fraction | None) -> str:

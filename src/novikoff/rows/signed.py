@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
-from novikoff.rows.block import Block, dense, join
+from novikoff.rows.block import Block, dense, is_dense, join
 from novikoff.rows.source import Lowest, MemorySource, Source
+from novikoff.tables.schema import Schema
 
 WIDE = 1024  # sparse data with more columns than this is never made dense, even in part
 
@@ -107,6 +108,15 @@ class SignedRows:
         if not isinstance(self.source, MemorySource):
             raise ValueError("This needs all the rows in memory; pass an array or a frame.")
         return self.source
+
+
+def positive_rows(Z: Matrix, places: Array) -> SignedRows:
+    """A task whose signed rows are given outright, with the reading that they inherit."""
+    Z = np.ascontiguousarray(Z) if is_dense(Z) else Z
+    whole = Block(Z, np.ones(Z.shape[0], dtype=np.int32), range(Z.shape[0]))
+    source = MemorySource(whole, Schema(Z.shape[1], (0, 1)), binary=True)
+    source.places = places
+    return SignedRows(source, 1, 0, fit_intercept=False)
 
 
 def classes_present(source: Source) -> list[int]:

@@ -1,7 +1,6 @@
 """Drives the perceptron kernel. Python owns the loop, so that Ctrl-C and budgets get their turn."""
 
 from dataclasses import dataclass
-
 from typing import NoReturn
 
 import numpy as np

@@ -1,6 +1,7 @@
 """The inequality criterion Σ max(0, b − z·w)², by conjugate gradients (Polak and Ribière)."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -37,25 +38,33 @@ def _preconditioner(design: Design, active_weights: Array) -> Callable[[Array], 
     return lambda gradient: V @ (inverse * (gradient @ V))
 
 
-def minimise_squared_hinge(
-    design: Design, signs: Array, weights: Array, b: float, tol: float, max_iter: int
-) -> tuple[Array, int, bool]:
-    """Returns the weights, the steps taken, and whether the gradient fell below tol·b."""
-    shares, v = weights / weights.sum(), np.zeros(design.width)
+def hinge_steps(
+    design: Design, signs: Array, weights: Array, b: float, v: Array
+) -> Iterator[float]:
+    """Moves v, in the design's coordinates, in place. Yields the gradient's size before each step."""
+    shares = weights / weights.sum()
     restart_every = 4 if design.narrow else min(design.width, 200)
     direction = previous = np.zeros(design.width)
     slope = 1.0
-    for step in range(max_iter + 1):
+    for step in itertools.count():
         gaps = b - signs * design.times(v)
         downhill = design.transposed_times(signs * shares * np.maximum(gaps, 0))
-        converged = np.abs(downhill).max() <= tol * b
-        if converged or step == max_iter:
-            break
-        restart = step % restart_every == 0
+        yield float(np.abs(downhill).max())
+        restart = step % restart_every == 0 or not slope
         if restart:
             precondition = _preconditioner(design, shares * (gaps > 0))
         scaled = precondition(downhill)
         carry = 0.0 if restart else max(0.0, scaled @ (downhill - previous) / slope)
         direction, previous, slope = scaled + carry * direction, downhill, scaled @ downhill
-        v = v + exact_step(gaps, signs * design.times(direction), shares) * direction
-    return design.raw(v), max(step, 1), bool(converged)
+        v += exact_step(gaps, signs * design.times(direction), shares) * direction
+
+
+def minimise_squared_hinge(
+    design: Design, signs: Array, weights: Array, b: float, tol: float, max_iter: int
+) -> tuple[Array, int, bool]:
+    """Returns the weights, the steps taken, and whether the gradient fell below tol·b."""
+    v = np.zeros(design.width)
+    for step, gradient in zip(range(max_iter + 1), hinge_steps(design, signs, weights, b, v)):
+        if gradient <= tol * b:
+            return design.raw(v), max(step, 1), True
+    return design.raw(v), max_iter, False

@@ -36,9 +36,11 @@ def _piped(name: str) -> bytes:
 class DataFile:
     """A file, or '-' for standard input. `like` is the coding of an earlier table."""
 
-    def __init__(self, name: str, options: ReadOptions, like: Schema | None = None) -> None:
+    def __init__(
+        self, name: str, options: ReadOptions, like: Schema | None = None, keep_text: bool = False
+    ) -> None:
         self.title = "Standard input" if name == "-" else name
-        self.options, self.like = options, like
+        self.options, self.like, self.keep_text = options, like, keep_text
         regular = name != "-" and Path(name).is_file()
         self.source: Path | bytes = Path(name) if regular else _piped(name)
         with self._bytes() as file:
@@ -134,6 +136,7 @@ class DataFile:
         wanted = [known[0] or "", *(c.name for c in columns if c.kind != "number")]
         wanted += [p for entry in options.categorical for p in (entry, *entry.split(","))]
         as_text = {match_name(name, names) or "" for name in wanted}
+        as_text = set(names) if self.keep_text else as_text
         direct = path and not block_bytes and dialect.separator != " " and text.newlines != "\r"  # type: ignore[attr-defined]
         if path and direct and (sheet := parse_path(path, dialect, as_text)):
             yield sheet
@@ -192,10 +195,13 @@ class DataFile:
         (sheet,) = self.sheets()
         return sheet
 
+    def text(self) -> str:
+        with self.named_failures(), self._text() as text:
+            return text.read()
+
     def table(self, labelled: bool = True, allow_unseen: bool = False) -> Table:
         if self.is_libsvm():
-            with self.named_failures(), self._text() as text:
-                return read_libsvm(text.read(), self.options, self.like, labelled)
+            return read_libsvm(self.text(), self.options, self.like, labelled)
         sheet = self.sheet()
         return code_sheet(sheet, self.options, self.like, labelled, allow_unseen)
 

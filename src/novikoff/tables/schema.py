@@ -85,6 +85,7 @@ class Schema:
     target: str | None = None
     read: dict[str, str] = field(default_factory=dict)
     first_index: int = 0  # what the data calls its first unnamed column
+    from_formula: bool = False
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -116,6 +117,7 @@ class Schema:
             "columns": self.columns and [column.to_json() for column in self.columns],
             "first_index": self.first_index,
             "read": self.read,
+            **({"from_formula": True} if self.from_formula else {}),
         }
 
     @classmethod
@@ -130,6 +132,7 @@ class Schema:
             None if entry["target"] is None else _text(entry["target"]),
             {k: _text(v) for k, v in entry["read"].items() if k in SPELLING},
             int(entry["first_index"] == 1),
+            bool(entry.get("from_formula")),
         )
 
 

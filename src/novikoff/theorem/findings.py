@@ -4,16 +4,24 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from itertools import combinations
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
+from novikoff.proofs.certificate import Certificate, claims_of
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import Vector
+from novikoff.proofs.machine import Machine, decide_machine
 from novikoff.proofs.margin import Margin, length_above
 from novikoff.proofs.numbers import bit_size, power_of_two
-from novikoff.rows.signed import SignedRows
+from novikoff.proofs.separability import claim_part
+from novikoff.rows.signed import SignedRows, classes_present
 from novikoff.solvers.plain_run import PlainRun, plain_run, rescaled
 from novikoff.theorem.bounds import Geometry
+from novikoff.theorem.context import hangs_on_last_digit
+
+MACHINE_WORK = 5e10  # multiply-adds; Kesler's construction multiplies the columns by the classes
 
 
 def short_decimals(rows: SignedRows, margin: Margin, loss: Fraction) -> Vector:
@@ -37,6 +45,7 @@ class Finding:
     run: PlainRun | None = None
     rescaled_run: PlainRun | None = None  # tried only if the plain one did not finish
     rescaled_bound: Fraction | None = None  # and this only if neither did
+    fragile: bool = False  # whether the verdict hangs on the last digit given
 
 
 def examine(rows: SignedRows, verdict: Verdict, budget: Budget) -> Finding:
@@ -62,7 +71,41 @@ def _with_rescaling(finding: Finding, budget: Budget) -> Finding:
     return finding
 
 
-def examine_all(tasks: list[SignedRows], budget: Budget) -> list[Finding]:
+@dataclass(frozen=True)
+class Checked:
+    findings: list[Finding]
+    pairs: dict[tuple[int, int], Verdict]  # by the two class codes, in order
+    several: bool  # whether each of several classes was set against the rest
+    machine: Machine | None  # None if that did not apply, or was left undecided
+
+    def certificate(self) -> Certificate:
+        rows = self.findings[0].rows
+        parts = [claim_part(finding.rows, finding.verdict) for finding in self.findings]
+        for (a, b), verdict in self.pairs.items():
+            parts.append(claim_part(replace(rows, positive=b, negative=a), verdict))
+        if self.machine:
+            parts.append(({}, partial(self.machine.witness, len(rows.sides), rows.n_features)))
+        return Certificate(rows.source, rows.fit_intercept, partial(claims_of, *parts))
+
+
+def check_tasks(tasks: list[SignedRows], all_pairs: bool, budget: Budget) -> Checked:
     """Verdicts come first, so that a time limit is spent on them before the margins."""
     verdicts = [decide(rows, budget) for rows in tasks]
-    return [examine(rows, verdict, budget) for rows, verdict in zip(tasks, verdicts)]
+
+    def pair(a: int, b: int, budget: Budget) -> Verdict:
+        return replace(decide(replace(tasks[0], positive=b, negative=a), budget), pool=None)
+
+    wanted = combinations(classes_present(tasks[0].source), 2) if all_pairs else ()
+    pairs = {(a, b): pair(a, b, budget) for a, b in wanted}
+    several, machine = len(tasks) > 1 and tasks[0].negative is None, None
+    with suppress(Undecided):
+        if several:
+            limited = budget.limited_to(MACHINE_WORK)
+            machine = decide_machine(
+                tasks, verdicts, lambda *k: pairs.get(k) or pair(*k, limited), limited
+            )
+    findings = [
+        replace(examine(rows, verdict, budget), fragile=hangs_on_last_digit(rows, verdict, budget))
+        for rows, verdict in zip(tasks, verdicts)
+    ]
+    return Checked(findings, pairs, several, machine)

@@ -1,0 +1,66 @@
+"""novikoff removals"""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from novikoff._base.budget import Budget
+from novikoff._base.words import figure
+from novikoff.cli import console
+from novikoff.cli.options import CertificatePath, Data, Json, Reading, Task, option
+
+DEFAULT_SECONDS, MOST_SHOWN = 10, 25
+
+
+def removals(
+    data: Data,
+    reading: Reading,
+    task: Task,
+    output: Annotated[Path | None, option("Write those rows as CSV.", metavar="F")] = None,
+    certificate: CertificatePath = None,
+    as_json: Json = False,
+) -> None:
+    """Find the fewest rows whose removal makes the data separable, in 10 seconds by default."""
+    from novikoff.cli import loading
+    from novikoff.proofs.removals import Removals
+    from novikoff.report import wording
+    from novikoff.tables.export import original_rows, write_csv
+
+    loading.check_outputs([data], output, certificate)
+    options = loading.read_options(reading)
+    loaded = loading.load(data, options, task.numbers)
+    rows, table = loading.only_task(loaded.source, task), loaded.table
+    loading.tell(loaded)
+    with console.progress("Searching"):
+        result = Removals(
+            rows, Budget(DEFAULT_SECONDS if task.time_limit is None else task.time_limit)
+        )
+        if certificate:
+            result.certificate.save(certificate)
+    if output:
+        write_csv(
+            output, *original_rows(data, options, table, result.removed_rows, result.distances)
+        )
+    if as_json:
+        console.print_json(
+            {
+                "removed_rows": [table.position(row) + 1 for row in result.removed_rows],
+                "distances": [d if math.isfinite(d) else None for d in result.distances],
+                "lower_bound": result.lower_bound,
+                "optimal": result.optimal,
+            }
+        )
+        return
+    console.paragraph(f"{wording.task_title(rows)}. {result._headline()}")
+    if result.removed_rows:
+        labels = table.schema.class_names
+        shown = list(zip(result.removed_rows, result.distances))[:MOST_SHOWN]
+        lines = [
+            (wording.row_name(table, k), labels[table.codes[k]], figure(d, 3)) for k, d in shown
+        ]
+        console.table([("", "label", "on the wrong side by"), *lines], left=2)
+    if len(result.removed_rows) > MOST_SHOWN:
+        console.paragraph(
+            f"and {len(result.removed_rows) - MOST_SHOWN:,} more; --output has all.", 2
+        )
+    console.paragraph(f"{result._reading}.")

@@ -1,0 +1,57 @@
+"""novikoff separation"""
+
+from novikoff._base.budget import Budget
+from novikoff._base.words import listing
+from novikoff.cli import console
+from novikoff.cli.options import CertificatePath, Data, Formula, Json, Reading, Task, Weights
+
+
+def separation(
+    data: Data,
+    reading: Reading,
+    task: Task,
+    formula: Formula = None,
+    weights: Weights = None,
+    certificate: CertificatePath = None,
+    as_json: Json = False,
+) -> None:
+    """Say whether a logistic fit is finite, and which rows and terms make it blow up."""
+    import numpy as np
+
+    from novikoff.cli import loading
+    from novikoff.proofs.separation import Separation
+    from novikoff.report import wording
+    from novikoff.rows.inputs import regression_task
+
+    loading.check_outputs([data], certificate)
+    options = loading.read_options(reading, missing="drop")
+    model, loaded = loading.load_regression(data, options, formula, weights, task)
+    if task.positive or task.negative or (not formula and 2 < len(model.outcomes) <= 20):
+        rows = loading.only_task(loaded.source, task, model.intercept)
+    else:
+        rows = regression_task(model, task.numbers)
+    loading.tell(loaded)
+    with console.progress("Looking for separation"):
+        result = Separation(model, rows, Budget(task.time_limit))
+        explanation = result._explanation()
+        if certificate:
+            result.certificate.save(certificate)
+    if as_json:
+        console.print_json(
+            {
+                "kind": result.kind,
+                "separated_rows": [row + 1 for row in result.separated_rows],
+                "coefficients": result.coefficients,
+                "blamed": result.blamed,
+                "n_missing": result.n_missing,
+                "notes": result._caveats(),
+            }
+        )
+        return
+    console.paragraph(result._headline())
+    console.table(list(result.coefficients.items()), left=2)
+    if result.kind == "quasi-complete":
+        names = (wording.row_name(model.table, k) for k in np.flatnonzero(result._separated))
+        console.paragraph(f"Separated: {listing(names, 15)}.")
+    for line in explanation + result._caveats():
+        console.paragraph(line)

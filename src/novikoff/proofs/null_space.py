@@ -1,0 +1,68 @@
+"""The exact null space of a task's rows, from a few rows that span them all."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.types import Array
+from novikoff.proofs.cone import integer_matrix
+from novikoff.proofs.conflict import pivot_columns
+from novikoff.proofs.hyperplane import Vector, added, row_signs
+from novikoff.proofs.numbers import integer_columns
+from novikoff.proofs.peeling import column_sums
+from novikoff.rows.block import Block, union
+from novikoff.rows.signed import SignedRows
+
+
+@dataclass(frozen=True)
+class NullSpace:
+    basis: dict[int, Vector]  # by each column that depends on earlier ones
+    spanning: Array  # the positions of rows with the same null space
+
+
+def _pool_basis(rows: SignedRows, pool: Block, columns: list[int]) -> dict[int, Vector]:
+    places = np.append(rows.source.places, np.int8(0))[columns]
+    M, units = integer_columns(rows.matrix(pool)[:, columns], places)
+    if len(pivot_columns(M)) == len(columns):
+        return {}
+    reduced, denominator, rank = integer_matrix(M).rref()
+    table = reduced.tolist()[:rank]
+    pivots = [next(k for k, value in enumerate(line) if value) for line in table]
+    basis = {}
+    for free in sorted(set(range(len(columns))) - set(pivots)):
+        entries = {
+            k: Fraction(-int(line[free]), int(denominator)) for k, line in zip(pivots, table)
+        }
+        entries[free] = Fraction(1)
+        basis[columns[free]] = {columns[k]: v / units[k] for k, v in entries.items() if v}
+    return basis
+
+
+def null_space(rows: SignedRows, columns: list[int], budget: Budget) -> NullSpace:
+    """All w on these columns, in this order, with Zw = 0."""
+    whole, seen = rows.in_memory().whole, column_sums(rows)[1]
+    empty = {j: {j: Fraction(1)} for j in columns if not seen[j]}
+    used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
+    in_task, pool = rows.sides[whole.codes] != 0, rows.sample(2 * len(used) + 20)
+    while used:
+        rare = [j for j, filled in zip(used, rows.matrix(pool)[:, used].any(axis=0)) if not filled]
+        if rare:  # one row for each column that the pool misses
+            present = (whole.X[:, rare] != 0) * in_task[:, None]
+            pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
+        budget.spend(len(pool) * len(used) ** 2)
+        basis = _pool_basis(rows, pool, used)
+        mixed: Vector = {}
+        for vector in basis.values():
+            mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
+        # The mixture finds stray rows in one pass. Only a pass for each vector proves there are none.
+        for vector in (
+            [mixed] * (len(basis) > 1) + list(basis.values()) if len(pool) < len(rows) else ()
+        ):
+            if len(strays := np.flatnonzero(in_task & (row_signs(rows, vector) != 0))):
+                pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
+                break
+        else:
+            return NullSpace({**empty, **basis}, pool.positions)
+    return NullSpace(empty, pool.positions)

@@ -1,0 +1,122 @@
+"""The separated rows: those that some w with Zw ≥ 0 puts strictly on their side.
+
+If −Σz is a non-negative sum of the rows, none is. Otherwise Farkas gives a w that separates some;
+peel those off and ask again.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.types import Array
+from novikoff.kernels.exact_sum import LIMBS, signed_column_sums
+from novikoff.kernels.primitives import frozen, operand
+from novikoff.kernels.scan import POWERS_OF_TEN
+from novikoff.proofs.cone import Outcome, exact_in_cone
+from novikoff.proofs.decide import confirm_separator, exact_start
+from novikoff.proofs.hyperplane import Vector, added, plane_entry, row_signs
+from novikoff.proofs.numbers import as_integers, bit_size, power_of_two
+from novikoff.rows.block import Block
+from novikoff.rows.signed import SignedRows
+from novikoff.solvers.chart import Chart
+from novikoff.solvers.nearest import nearest_in_cone, nearest_point, pool_size
+
+
+def _block_sums(block: Block, sides: Array, places: Array) -> tuple[Array, Array]:
+    limbs, seen = np.zeros((len(places), LIMBS), np.int64), np.zeros(len(places), np.int64)
+    signed_column_sums(
+        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[places], limbs, seen
+    )
+    return limbs, seen
+
+
+def column_sums(rows: SignedRows) -> tuple[Vector, Array]:
+    """Σz exactly; and by column 0 if it is empty, 1 if never negative, 2 if never positive, else 3."""
+    places = rows.source.places
+    parts, seen = zip(*rows.source.map(_block_sums, rows.sides, places))
+    total: Vector = {}
+    for j, limbs in enumerate(np.sum(parts, axis=0).tolist()):
+        whole = sum(limb << (32 * k) for k, limb in enumerate(limbs) if limb)
+        total[j] = Fraction(whole, 2**1075 * 10 ** int(places[j]))
+    negatives, positives = (n * rows.fit_intercept for n in rows.counts)
+    total[rows.n_features] = Fraction(positives - negatives)
+    return total, np.append(np.bitwise_or.reduce(seen), (positives > 0) + 2 * (negatives > 0))
+
+
+def in_cone(rows: SignedRows, target: Vector, budget: Budget) -> Outcome:
+    """Whether the target is a non-negative sum of the signed rows: floats first, then exactly."""
+    target = {j: value for j, value in target.items() if value}
+    pool = rows.sample(pool_size(rows))
+    chart, rough = Chart.balanced(rows, pool), np.zeros(rows.n_features + 1)
+    scale = power_of_two(-max(map(bit_size, target.values()), default=0))
+    rough[list(target)] = [float(value * scale) for value in target.values()]
+    proposal = nearest_in_cone(rows, chart, pool, rough, budget)
+    return exact_in_cone(rows, chart, exact_start(rows, proposal)[0], target, budget)
+
+
+@dataclass(frozen=True)
+class Peeled:
+    separated: Array  # a mask over the source
+    vector: Vector  # positive on those rows, and zero on the others
+    extra: dict[int, Fraction]  # with these added to a weight of 1, the other rows cancel
+
+    def witness(self, n_features: int) -> dict[str, Any]:
+        base, *weights = as_integers([Fraction(1), *self.extra.values()])
+        return {
+            "kind": "separation",
+            "hyperplane": plane_entry(self.vector, n_features),
+            "separated": np.flatnonzero(self.separated).tolist(),
+            "base": hex(base),
+            "rows": list(self.extra),
+            "weights": list(map(hex, weights)),
+        }
+
+
+def outweigh(rows: SignedRows, first: Vector, second: Vector) -> Vector:
+    """M·first + second, positive on these rows for a large enough M, given that `first` is."""
+    exponent = 0
+    while second and (row_signs(rows, added(first, second, power_of_two(-exponent))) <= 0).any():
+        exponent = 2 * exponent + 4
+    return added(first, second, power_of_two(-exponent))
+
+
+def _float_separator(rows: SignedRows, budget: Budget) -> Vector | None:
+    pool = rows.sample(pool_size(rows))
+    return confirm_separator(
+        rows, nearest_point(rows, Chart.balanced(rows, pool), pool, 0.5, budget)
+    )
+
+
+def peel(rows: SignedRows, budget: Budget) -> Peeled:
+    whole = rows.in_memory().whole
+    in_task = rows.sides[whole.codes] != 0
+    budget.spend()
+    if vector := _float_separator(rows, budget):
+        return Peeled(in_task, vector, {})
+    live, rounds, extra = in_task, [], {}
+    while live.any():
+        rest = rows.subset(live)
+        total, seen = column_sums(rest)
+        # A column of one sign separates its rows outright. Rare levels would cost a round each.
+        if one_sided := np.flatnonzero((seen == 1) | (seen == 2)).tolist():
+            vector = {j: Fraction(3 - 2 * int(seen[j])) for j in one_sided}
+            touched = (
+                one_sided[-1] == rows.n_features or (whole.X[:, one_sided] != 0).sum(axis=1) > 0
+            )
+        else:
+            outcome = in_cone(rest, {j: -value for j, value in total.items()}, budget)
+            if outcome.vector is None:
+                extra = dict(zip(outcome.support.positions.tolist(), outcome.weights))
+                break
+            vector = outcome.vector
+            touched = row_signs(rest, vector) > 0
+        rounds.append((vector, live & touched))
+        live = live & ~rounds[-1][1]
+        budget.spend()
+    combined: Vector = {}
+    for vector, peeled in reversed(rounds):
+        combined = outweigh(rows.subset(peeled), vector, combined)
+    return Peeled(in_task & ~live, combined, extra)

@@ -1,0 +1,165 @@
+"""The search for the fewest removals. It holds a proved answer from its first step on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+
+from novikoff._base.budget import Budget, report_progress
+from novikoff._base.errors import Undecided
+from novikoff._base.types import Array
+from novikoff.proofs.conflict import Conflict, twin_pairs
+from novikoff.proofs.decide import decide
+from novikoff.proofs.hitting import HittingSearch, Packing, disjoint, fractional
+from novikoff.proofs.hyperplane import SideTest, Vector, row_signs, vector_of
+from novikoff.proofs.numbers import integer_columns
+from novikoff.proofs.peeling import outweigh
+from novikoff.rows.signed import SignedRows
+from novikoff.solvers.design import Design
+from novikoff.solvers.few_errors import reweighted_planes
+
+
+class RemovalSearch:
+    """Of two identical rows with opposite labels one must go, so the search leaves both aside."""
+
+    def __init__(self, rows: SignedRows, budget: Budget) -> None:
+        self.rows, self.budget = rows, budget
+        self.whole = rows.in_memory().whole
+        self.signs = rows.sides[self.whole.codes].astype(np.float64)
+        self.twins = [Conflict(list(pair), [1, 1]) for pair in twin_pairs(rows)]
+        self.core = self.signs != 0
+        self.core[[row for pair in self.twins for row in pair.rows]] = False
+        self.task = rows.subset(self.core)
+        self.vector: Vector = {}
+        self.removed = self.core.copy()
+        self.packing, self.exhausted = Packing(), 0  # no fewer than `exhausted` will do
+        self.search = HittingSearch(self._conflict_without)
+        self.random = np.random.default_rng(0)
+        for sign in (1, -1) if rows.fit_intercept else ():
+            self._offer({rows.n_features: Fraction(sign)})
+
+    @property
+    def lower(self) -> int:
+        return max(self.packing.bound, self.exhausted)
+
+    @property
+    def upper(self) -> int:
+        return int(self.removed.sum())
+
+    def _offer(self, vector: Vector) -> None:
+        wrong = row_signs(self.task, vector) <= 0
+        if wrong.sum() <= self.upper:
+            self.vector, self.removed = vector, wrong
+
+    def _conflict_among(self, keep: Array) -> Conflict | None:
+        """A separator, if that is what turns up, is offered as an answer."""
+        verdict = (
+            decide(self.rows.subset(keep), self.budget, prefer_twins=False) if keep.any() else None
+        )
+        if verdict and verdict.conflict:
+            self.search.add(verdict.conflict)
+        elif verdict and verdict.vector:
+            self._offer(verdict.vector)
+        return verdict.conflict if verdict else None
+
+    def _conflict_without(self, removed: list[int]) -> Conflict | None:
+        keep = self.core.copy()
+        keep[removed] = False
+        return self._conflict_among(keep)
+
+    def _propose(self, design: Design, weights: Array) -> None:
+        with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+            for w in reweighted_planes(design, self.signs, weights, self.budget):
+                if np.isfinite(w).all():
+                    self._offer(vector_of(w))
+
+    def _nearest_first(self) -> list[int]:
+        removed = np.flatnonzero(self.removed)
+        scores = SideTest.of(self.rows, self.vector).scores(self.whole.take(removed))
+        return removed[np.argsort(-scores, kind="stable")].tolist()
+
+    def _restore_and_pack(self) -> Iterator[None]:
+        """Put back each row that fits. Each that does not gives a conflict with one removed row."""
+        packed, free = [], self.core.copy()
+        for row in self._nearest_first()[::-1]:
+            keep = free & ~self.removed
+            keep[row] = True
+            if conflict := self._conflict_among(keep):
+                packed.append(conflict)
+                free[conflict.rows] = False
+                self.packing = max(self.packing, disjoint(packed), key=lambda p: p.bound)
+            yield
+        for row in self._nearest_first():
+            if self.removed[row]:
+                self._conflict_without(np.setdiff1d(np.flatnonzero(self.removed), row).tolist())
+                yield
+        while conflict := self._conflict_among(free):
+            packed.append(conflict)
+            free[conflict.rows] = False
+            self.packing = max(self.packing, disjoint(packed), key=lambda p: p.bound)
+            yield
+
+    def _improve(self) -> Iterator[None]:
+        """Ever more rounds on the upper bound and the packing."""
+        with np.errstate(all="ignore"):
+            design = Design(self.whole.X, self.rows.fit_intercept, self.core.astype(np.float64))
+        self._propose(design, self.core.astype(np.float64))
+        while True:
+            yield
+            yield from self._restore_and_pack()
+            conflicts = list(self.search.conflicts.values())[-3000:]
+            self.packing = max(
+                self.packing, fractional(conflicts, self.budget), key=lambda p: p.bound
+            )
+            for _ in range(12):  # start again, leaning on a random part of the best answer
+                lean = np.where(self.removed & (self.random.random(len(self.core)) < 0.8), 0.01, 1)
+                self._propose(design, self.core * lean * self.random.exponential(size=len(lean)))
+                yield
+
+    def _exhaust(self) -> Iterator[None]:
+        while True:
+            size, found = self.lower, False
+            for node, found in enumerate(self.search.within(size)):  # noqa: B007
+                if node % 8 == 0:
+                    self.budget.spend()
+                    yield
+            self.exhausted = size + (not found)
+            yield
+
+    def run(self) -> None:
+        """Until the bounds meet or time is up."""
+        with suppress(Undecided):
+            if (first := self._conflict_among(self.core)) is None:
+                return
+            self.packing = disjoint([first])
+            improve, exhaust = self._improve(), self._exhaust()
+            while self.lower < self.upper:
+                self.budget.spend()
+                next(improve)
+                if 0 < self.upper - self.lower <= 12:  # a wider gap is past any exhaustive search
+                    for _ in zip(range(4), exhaust):
+                        if self.lower == self.upper:
+                            break
+                report_progress(
+                    f"{self.lower + len(self.twins)} to {self.upper + len(self.twins)} rows"
+                )
+
+    def answer(self) -> tuple[Vector, Array, Packing]:
+        """The separator, the mask of all the rows that it gets wrong, and the whole packing."""
+        rows, vector = self.rows, self.vector
+        firsts = [pair.rows[0] for pair in self.twins]
+        while True:
+            signs = row_signs(rows, vector)
+            tied = next((row for row in firsts if not signs[row]), None)
+            if tied is None:
+                return (
+                    vector,
+                    signs <= 0,
+                    Packing(disjoint(self.twins).shares + self.packing.shares),
+                )
+            # On the plane both twins would count as wrong, so tilt it toward one.
+            places = np.append(rows.source.places, np.int8(0))
+            M, units = integer_columns(rows.matrix(self.whole.take([tied])), places)
+            tilt = {j: int(M[0, j]) * units[j] for j in np.flatnonzero(M[0]).tolist()}
+            vector = outweigh(rows.subset(signs > 0), vector, tilt)
