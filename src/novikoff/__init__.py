@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from novikoff.estimators.files import save as save
+    from novikoff.estimators.files import load as load
     from novikoff import datasets as datasets
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
@@ -46,8 +48,10 @@ _HOMES = {
     "detect_separation": "proofs.separation",
     "fewest_removals": "proofs.removals",
     "kernel_mistake_bound": "theorem.kernel_bound",
+    "load": "estimators.files",
     "mistake_bound": "theorem.bounds",
     "one_pass_bound": "theorem.one_pass",
+    "save": "estimators.files",
     "separability": "proofs.separability",
     "trace": "theorem.trace",
     "verify": "proofs.verify",

@@ -57,7 +57,7 @@ def row_hash(position: int, label: int, cells: dict[int, float]) -> int:
     return _mix(_mix((position + 1) * STEP) + label + total)
 
 
-def _integer(text: str) -> int:
+def hex_integer(text: str) -> int:
     if len(text) > MAX_DIGITS or not re.fullmatch(r"-?0x[0-9a-f]+", text):
         raise ValueError(f"a number is not hexadecimal, or has over {MAX_DIGITS:,} digits")
     return int(text, 16)
@@ -74,7 +74,7 @@ class Combination:
 
     def __init__(self, entry: dict[str, Any], n_rows: int) -> None:
         pairs = zip(entry["rows"], entry["weights"], strict=True)
-        self.weights = {_index(row, n_rows): _integer(weight) for row, weight in pairs}
+        self.weights = {_index(row, n_rows): hex_integer(weight) for row, weight in pairs}
         self.total: Vector = {}
         self.scale, self.missing = 1, set(self.weights)
 
@@ -107,7 +107,7 @@ class Claim:
         self.listed = {_index(row, n_rows) for row in entry.get(key[self.kind], ())}
         parts = {"separable": [], "removals": entry.get("conflicts")}.get(self.kind, [entry])
         self.sums = [Combination(part, n_rows) for part in parts]
-        self.base = _integer(entry["base"]) if self.kind == "separation" else 0
+        self.base = hex_integer(entry["base"]) if self.kind == "separation" else 0
         self.sums_of: dict[int, list[Combination]] = {}
         for combination in self.sums:
             for row in combination.weights:
@@ -198,7 +198,7 @@ class Proof:
                 )
             data = document["data"]
             self.n_rows, self.n_features = (_index(data[k], 2**63) for k in ("rows", "features"))
-            self.n_classes, self.hash = len(data["classes"]), _integer(data["hash"])
+            self.n_classes, self.hash = len(data["classes"]), hex_integer(data["hash"])
             self.codes = {label_key(name): code for code, name in enumerate(data["classes"])}
             self.places = {self._column(j): _index(k, 23) for j, k in data["decimals"].items()}
             self.intercept = {True: True, False: False}[document["fit_intercept"]]
@@ -218,8 +218,8 @@ class Proof:
 
     def plane(self, entry: dict[str, Any]) -> Vector:
         """Integer weights for the rows that `_exact` gives, whose decimals lack their 10^-k."""
-        w = {self._column(j): _integer(value) for j, value in entry["coef"].items()}
-        w[CONSTANT] = _integer(entry["intercept"])
+        w = {self._column(j): hex_integer(value) for j, value in entry["coef"].items()}
+        w[CONSTANT] = hex_integer(entry["intercept"])
         require(self.intercept or not w[CONSTANT], "its hyperplane has an intercept")
         most = max(self.places.values(), default=0)
         return {j: value * 10 ** (most - self.places.get(j, 0)) for j, value in w.items()}

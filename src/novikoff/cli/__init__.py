@@ -7,13 +7,15 @@ import typer
 from novikoff import __version__
 from novikoff.cli.check import check
 from novikoff.cli.command import command
+from novikoff.cli.fit import fit
+from novikoff.cli.predict import predict
 from novikoff.cli.removals import removals
 from novikoff.cli.separation import separation
 from novikoff.cli.trace import trace
 from novikoff.cli.verify import verify
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _function in (check, verify, separation, removals, trace):
+for _function in (check, verify, separation, removals, trace, fit, predict):
     app.command()(command(_function))
 
 

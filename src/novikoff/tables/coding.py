@@ -160,6 +160,7 @@ class Coder:
             positions,
             lines,
             notes=tuple(f"{note}; they count as none of the known ones." for note in notes),
+            n_dropped=len(frame) - len(codes),
         )
 
     def _refuse_unseen(self, sheet: Sheet, gaps: dict[str, Array], keep: Array) -> None:
@@ -229,6 +230,6 @@ def code_sheet(
     left_out = (
         *sheet.left_out,
         *roles.left_out,
-        *dropped_rows(len(sheet.frame) - len(table.codes)),
+        *dropped_rows(table.n_dropped),
     )
     return replace(table, left_out=left_out, notes=(*notes, *table.notes))

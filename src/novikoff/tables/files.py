@@ -137,7 +137,8 @@ class DataFile:
         wanted += [p for entry in options.categorical for p in (entry, *entry.split(","))]
         as_text = {match_name(name, names) or "" for name in wanted}
         as_text = set(names) if self.keep_text else as_text
-        direct = path and not block_bytes and dialect.separator != " " and text.newlines != "\r"  # type: ignore[attr-defined]
+        line_ends = text.newlines  # type: ignore[attr-defined]
+        direct = line_ends in ("\n", "\r\n") and dialect.separator != " " and not block_bytes
         if path and direct and (sheet := parse_path(path, dialect, as_text)):
             yield sheet
             return

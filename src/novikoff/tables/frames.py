@@ -38,7 +38,9 @@ def frame_sheet(frame: Any) -> Sheet:
     return Sheet(frame, first_row=0)
 
 
-def code_frame(frame: Any, like: Schema | None) -> tuple[Matrix, tuple[Column, ...], Array | bool]:
+def code_frame(
+    frame: Any, like: Schema | None, allow_unseen: bool = False
+) -> tuple[Matrix, tuple[Column, ...], Array | bool]:
     """The matrix, its columns, and which of them came as float32."""
-    table = code_sheet(frame_sheet(frame), ReadOptions(), like, labelled=False)
+    table = code_sheet(frame_sheet(frame), ReadOptions(), like, False, allow_unseen)
     return table.X, table.schema.columns or (), table.binary

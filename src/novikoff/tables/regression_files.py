@@ -58,7 +58,7 @@ def read_regression(
         if formula or weights:
             raise ValueError("A LIBSVM file has no named columns for --formula or --weights.")
         table = file.table()
-        n_input = table.position(len(table.codes) - 1) + 1
+        n_input = len(table.codes) + table.n_dropped
     else:
         sheet = file.sheet()
         names, options, n_input = sheet.frame.columns, file.options, len(sheet.frame)

@@ -146,6 +146,7 @@ class Table:
     lines: Array | None = None  # of the rows in the file
     left_out: tuple[str, ...] = ()  # what was not used, in words
     notes: tuple[str, ...] = ()
+    n_dropped: int = 0  # rows with missing values
 
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])

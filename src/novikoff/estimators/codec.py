@@ -1,0 +1,72 @@
+"""Values to JSON and .npy members, and back. Only the types listed here can be built."""
+
+import zipfile
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from novikoff.checker import hex_integer
+from novikoff.proofs.conflict import Conflict, conflict_entry
+from novikoff.tables.archives import read_array
+
+
+def encode(value: Any, archive: zipfile.ZipFile) -> Any:
+    def inner(item: Any) -> Any:
+        return encode(item, archive)
+
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return value.item()
+    if isinstance(value, list | tuple):
+        return [inner(item) for item in value]
+    if isinstance(value, dict):
+        return {"pairs": inner(list(value.items()))}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"objects": inner(value.tolist())}
+    if isinstance(value, np.ndarray):
+        name = f"{len(archive.namelist())}.npy"
+        with archive.open(name, "w", force_zip64=True) as member:
+            np.lib.format.write_array(member, value, allow_pickle=False)
+        return {"array": name}
+    if sparse.issparse(value):
+        kind = "csr_matrix" if sparse.isspmatrix(value) else "csr_array"
+        return {kind: inner([value.data, value.indices, value.indptr]), "shape": list(value.shape)}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": inner(value.get_state())}
+    if isinstance(value, Conflict):
+        return {"conflict": conflict_entry(value)}
+    raise ValueError(
+        f"The model holds a {type(value).__name__}, which a model file cannot; "
+        "use a named kernel, and labels that are numbers or text."
+    )
+
+
+def decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return [decode(item, archive) for item in value]
+    if not isinstance(value, dict):
+        return value
+    (kind,) = value.keys() - {"shape"}
+    if kind == "conflict":
+        return Conflict(
+            list(map(int, value[kind]["rows"])), list(map(hex_integer, value[kind]["weights"]))
+        )
+    content = decode(value[kind], archive)
+    if kind == "pairs":
+        return dict(content)
+    if kind == "objects":
+        return np.array(content, dtype=object)
+    if kind == "array":
+        return read_array(archive, content)
+    if kind == "random_state":
+        generator = np.random.RandomState()
+        if not 0 <= content[2] <= 624:
+            raise ValueError("a random state is out of range")
+        generator.set_state(tuple(content))
+        return generator
+    form = {"csr_matrix": sparse.csr_matrix, "csr_array": sparse.csr_array}[kind]
+    matrix = form(tuple(content), shape=tuple(value["shape"]))
+    matrix.check_format(full_check=True)
+    return matrix
