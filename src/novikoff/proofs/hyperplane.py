@@ -70,6 +70,19 @@ def plane_entry(vector: Vector, n_features: int, scale: int | None = None) -> di
     return {"coef": {str(j): hex(v) for j, v in sorted(integers.items())}, "intercept": intercept}
 
 
+def _small_integers(rows: SignedRows, vector: Vector, level: Fraction) -> list[int] | None:
+    """The weights and the level as integers, if every partial sum is then a whole float.
+
+    Indicator columns put most rows exactly on a plane, where no rounding bound could place them.
+    """
+    features = [j for j in vector if j < rows.n_features]
+    if len(features) > 4096 or rows.source.profile.fewest_places[features].any():
+        return None
+    integers = as_integers([*vector.values(), level])
+    peaks = [max(1, int(peak)) for peak in rows.peaks[list(vector)]]
+    return integers if sum(abs(v) * p for v, p in zip(integers, [*peaks, 1])) < 2**53 else None
+
+
 @dataclass(frozen=True)
 class SideTest:
     """The sign of z·w − level for each row: by floats where their bound allows, else exactly."""
@@ -78,14 +91,18 @@ class SideTest:
     vector: Vector
     level: Fraction
     places: Array
-    w: Array  # the vector times a power of two, rounded
+    w: Array  # the vector times a positive number, rounded
     float_level: float
     doubt: Array  # by column: the error that each unit of |z| may add
-    most_doubt: float
+    most_doubt: float  # 0 if the float scores are exact
 
     @classmethod
     def of(cls, rows: SignedRows, vector: Vector, level: Fraction = ZERO) -> "SideTest":
         vector = {j: value for j, value in vector.items() if value}
+        if whole := _small_integers(rows, vector, level):
+            w = np.zeros(rows.n_features + 1)
+            w[list(vector)] = whole[:-1]
+            return cls(rows.sides, vector, level, rows.source.places, w, float(whole[-1]), 0 * w, 0.0)
         sizes = np.maximum(np.frexp(rows.peaks)[1], -1000)
         tops = [bit_size(value) + int(sizes[j]) for j, value in vector.items()]
         scale = power_of_two(-max([*tops, bit_size(level)] if level else tops, default=0))
@@ -103,6 +120,8 @@ class SideTest:
 
     def unsettled(self, block: Block, scores: Array) -> Array:
         """The places of the rows whose sign the float scores do not prove."""
+        if not self.most_doubt:
+            return np.empty(0, dtype=np.intp)
         near = np.flatnonzero(~(np.abs(scores) > self.most_doubt))
         floor = self.doubt[-1] + sum_error(abs(self.float_level), len(self.vector))
         step = max(1, EXACT_CELLS // min(len(self.w), 1024))
@@ -113,7 +132,7 @@ class SideTest:
     def signs(self, block: Block) -> Array:
         """-1, 0 or +1 for each row; +1 for rows outside the task."""
         scores = self.scores(block)
-        signs = np.where(scores > 0, 1, -1).astype(np.int8)
+        signs = (scores > 0).astype(np.int8) - (scores < 0)
         unsettled = self.unsettled(block, scores)
         step = max(1, EXACT_CELLS // min(len(self.vector) + 1, 1024))
         for start in range(0, len(unsettled), step):

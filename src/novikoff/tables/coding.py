@@ -76,15 +76,17 @@ def _numbers(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> p
 
 def _level_codes(sheet: Sheet, name: str, levels: tuple[str, ...]) -> tuple[Array, list[str]]:
     """Each cell's place among the levels, and the texts that have none."""
-    labels = as_labels(sheet.frame[name], sheet.spelling)
+    values = sheet.frame[name]
+    values = values if values.dtype.is_numeric() else values.cast(pl.String)
+    distinct = values.unique()
     known = {label_key(str(level)): k for k, level in enumerate(levels)}
     if all(not isinstance(key, str) for key in known):
         known.setdefault("?", MISSING)
-    found = labels.drop_nulls().unique().sort().to_list()
-    mapping = {text: known.get(label_key(text), UNSEEN) for text in found}
-    codes = labels.replace_strict(mapping, default=MISSING, return_dtype=pl.Int32)
-    unseen = [text for text, code in mapping.items() if code == UNSEEN]
-    return codes.fill_null(MISSING).to_numpy(), unseen
+    labels = as_labels(distinct, sheet.spelling).to_list()
+    found = [MISSING if text is None else known.get(label_key(text), UNSEEN) for text in labels]
+    codes = values.replace_strict(distinct, pl.Series(found, dtype=pl.Int32), default=MISSING)
+    unseen = sorted({text for text, code in zip(labels, found) if code == UNSEEN})
+    return codes.fill_null(MISSING).to_numpy().astype(np.int32), unseen
 
 
 def _assemble(numbers: Array, levels: dict[int, Array], columns: tuple[Column, ...]) -> Matrix:

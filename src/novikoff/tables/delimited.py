@@ -25,11 +25,9 @@ def _parse(source: Path | bytes, skip: int, separator: str, typed: list[bool]) -
         null_values="NA" if isinstance(source, bytes) and any(typed) else None,
         glob=False,
     )
-    floats = frame.select(pl.col(pl.Float64))
-    if any(typed) and len(frame):
-        extremes = np.array([floats.min().row(0), floats.max().row(0)], dtype=np.float64)
-        if (np.abs(extremes) >= 2.0**53).any():
-            raise pl.exceptions.ComputeError("only the text can tell if an integer was rounded")
+    large = (pl.col(pl.Float64).abs() >= 2.0**53).any()
+    if any(typed) and any(frame.select(large).row(0)):
+        raise pl.exceptions.ComputeError("only the text can tell if an integer was rounded")
     return frame
 
 

@@ -12,6 +12,7 @@ from novikoff.tables.schema import ReadOptions, match_name
 from novikoff.tables.sheet import INDEX_NAMES, check_names
 
 SEPARATORS = {"\t": "tab", ";": ";", ",": ",", "|": "|", " ": "space"}
+_GAPS = frozenset([*MISSING, "?"])
 Record = tuple[int, list[str]]  # the line on which it starts, from 1, and its cells
 
 
@@ -109,8 +110,8 @@ def _is_header(line: int, cells: list[str], body: list[list[str]], known: list[s
         body = [row[1:] for row in body]
     names = data = 0
     for j, cell in enumerate(cells[:500]):
-        below = [row[j] for row in body if j < len(row) and row[j] not in (*MISSING, "?")]
-        if cell in (*MISSING, "?") or not below:
+        below = [row[j] for row in body if j < len(row) and row[j] not in _GAPS]
+        if cell in _GAPS or not below:
             continue
         if 2 * sum(map(_is_number, below[:40])) > len(below[:40]):
             names, data = names + (not _is_number(cell)), data + _is_number(cell)

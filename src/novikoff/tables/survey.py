@@ -33,39 +33,64 @@ class Tally:
             self.levels.update(other.levels)
         self.examples = {**other.examples, **self.examples}
 
-    def note(self, what: str, mask: pl.Series, text: pl.Series, sheet: Sheet) -> None:
-        if found := int(mask.sum()):
+    def note(self, what: str, mask: pl.Series, cells: "Cells") -> None:
+        if found := cells.count(mask):
             self.counts[what] += found
-            row = int(mask.arg_true()[0])
-            self.examples[what] = sheet.where(row, text.name), text[row]
+            place = int(mask.arg_true()[0])
+            where = cells.sheet.where(cells.rows[place], cells.values.name)
+            self.examples[what] = where, cells.values[place]
 
-    def count_levels(self, labels: pl.Series) -> None:
-        counted = labels.drop_nulls().alias("level").value_counts()
+    def count_levels(self, cells: "Cells") -> None:
+        labels = pl.DataFrame({"level": as_labels(cells.values, cells.sheet.spelling), "n": cells.times})
+        counted = labels.drop_nulls().group_by("level").sum()
         self.levels.update(dict(counted.head(limits.LEVELS + 1).iter_rows()))
 
 
-def _tally_text(sheet: Sheet, text: pl.Series, tally: Tally) -> None:
-    is_number = parse_numbers(text, sheet.spelling).is_not_null()
-    tally.note("number", is_number, text, sheet)
+@dataclass(frozen=True)
+class Cells:
+    """A column, with each value only once where values repeat much."""
+
+    sheet: Sheet
+    values: pl.Series
+    rows: pl.Series  # where each first stands
+    times: pl.Series
+
+    @classmethod
+    def of(cls, sheet: Sheet, name: str) -> "Cells":
+        frame = sheet.frame[name].alias("value").to_frame().with_row_index("row")
+        if frame["value"].head(1000).n_unique() < 200 < len(frame):
+            frame = frame.group_by("value").agg(pl.col("row").min(), n=pl.len()).sort("row")
+        else:
+            frame = frame.with_columns(n=1)
+        values = frame["value"].alias(name)
+        return cls(sheet, tidy(values) if values.dtype == pl.String else values, frame["row"], frame["n"])
+
+    def count(self, mask: pl.Series) -> int:
+        return int(self.times.filter(mask).sum())
+
+
+def _tally_text(cells: Cells, tally: Tally) -> None:
+    text = cells.values
+    is_number = parse_numbers(text, cells.sheet.spelling).is_not_null()
     percent = text.str.ends_with("%")
-    tally.note("percent", is_number & percent, text, sheet)
-    if tally.counts["percent"]:
-        tally.note("no percent", is_number & ~percent & ~text.is_in(["0"]), text, sheet)
     is_word = text.is_not_null() & ~is_number & (text != "?")
-    tally.note("word", is_word, text, sheet)
+    tally.note("number", is_number, cells)
+    tally.note("percent", is_number & percent, cells)
+    tally.note("no percent", is_number & ~percent & (text != "0"), cells)
+    tally.note("word", is_word, cells)
     if is_word.any():
-        tally.counts["truth"] += parse_truths(text).count()
+        tally.note("truth", parse_truths(text).is_not_null(), cells)
         if text.filter(is_word).str.contains(r"[0-9][-/. ,]").any():
             readings = {order: dates.parse_dates(text, order) for order in dates.ORDERS}
             for order, seconds in readings.items():
-                tally.counts[order] += seconds.count()
-                tally.counts["timed"] += int((seconds % 86400 != 0).sum())
-                tally.note(f"not {order}", (is_word | is_number) & seconds.is_null(), text, sheet)
-            tally.note("two dates", readings["dmy"] != readings["mdy"], text, sheet)
-    if is_number.any() and text.filter(is_number).head(10**5).n_unique() > FEW_NUMBERS:
+                tally.note(order, seconds.is_not_null(), cells)
+                tally.note("timed", seconds % 86400 != 0, cells)
+                tally.note(f"not {order}", (is_word | is_number) & seconds.is_null(), cells)
+            tally.note("two dates", readings["dmy"] != readings["mdy"], cells)
+    if text.filter(is_number).head(10**5).n_unique() > FEW_NUMBERS:
         tally.counts["many numbers"] += 1
     else:
-        tally.count_levels(as_labels(text, sheet.spelling))
+        tally.count_levels(cells)
 
 
 def _tally(sheet: Sheet, name: str, roles: Roles) -> Tally:
@@ -76,11 +101,11 @@ def _tally(sheet: Sheet, name: str, roles: Roles) -> Tally:
         raise ValueError(f"Column {quoted(name)} holds values of type {kind}; leave it out.")
     if name in roles.categorical or kind in (pl.Categorical, pl.Enum):
         tally.counts["forced"] = 1
-        tally.count_levels(as_labels(values, sheet.spelling))
+        tally.count_levels(Cells.of(sheet, name))
     elif kind == pl.String:
-        _tally_text(sheet, tidy(values), tally)
+        _tally_text(Cells.of(sheet, name), tally)
     elif name == roles.target:
-        tally.count_levels(as_labels(values, sheet.spelling))
+        tally.count_levels(Cells.of(sheet, name))
     elif kind in (pl.Date, pl.Datetime):
         tally.counts.update(dict.fromkeys(["word", *dates.ORDERS], tally.counts["cells"]))
         tally.counts["timed"] = int((dates.native_seconds(values) % 86400 != 0).sum())
