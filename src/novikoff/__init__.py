@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from novikoff.estimators.files import save as save
-    from novikoff.estimators.files import load as load
     from novikoff import datasets as datasets
+    from novikoff import plot as plot
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
     from novikoff.checker import InvalidCertificate as InvalidCertificate
     from novikoff.estimators.adaline import Adaline as Adaline
     from novikoff.estimators.batch import BatchPerceptron as BatchPerceptron
+    from novikoff.estimators.files import load as load
+    from novikoff.estimators.files import save as save
     from novikoff.estimators.ho_kashyap import HoKashyap as HoKashyap
     from novikoff.estimators.kernel import KernelPerceptron as KernelPerceptron
     from novikoff.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
@@ -51,12 +52,13 @@ _HOMES = {
     "load": "estimators.files",
     "mistake_bound": "theorem.bounds",
     "one_pass_bound": "theorem.one_pass",
+    "plot": "plot",
     "save": "estimators.files",
     "separability": "proofs.separability",
     "trace": "theorem.trace",
     "verify": "proofs.verify",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "plot"]  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:

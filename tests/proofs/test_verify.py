@@ -41,7 +41,7 @@ def test_wrong_witness_under_the_right_hash(proved, strict):
         (claim["hyperplane"]["coef"], "0") if "hyperplane" in claim else (claim["weights"], -1)
     )
     numbers[key] = hex(-int(numbers[key], 16) if key == "0" else int(numbers[key], 16) + 1)
-    with pytest.raises(InvalidCertificate, match="side|cancel"):
+    with pytest.raises(InvalidCertificate, match=r"side|cancel"):
         verify(document, X, y, strict=strict)
 
 

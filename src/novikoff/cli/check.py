@@ -6,7 +6,7 @@ from typing import Annotated
 from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.command import FAILED, fail
-from novikoff.cli.options import CertificatePath, Data, Json, Reading, Task, option
+from novikoff.cli.options import CertificatePath, Data, Json, Reading, ReportPath, Task, option
 
 
 class Expectation(StrEnum):
@@ -21,13 +21,16 @@ def check(
     certificate: CertificatePath = None,
     expect: Annotated[Expectation | None, option("Exit with 1 unless every task is so.")] = None,
     pairs: Annotated[bool, option("Also decide every pair of classes.", "--pairs")] = False,
+    report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Prove whether a file is linearly separable."""
     from novikoff.cli import check_output, loading
+    from novikoff.cli.reporting import Reporter
     from novikoff.theorem.findings import check_tasks
 
-    loading.check_outputs([data], certificate)
+    loading.check_outputs([data], certificate, report)
+    reporter = report and Reporter(report, "check", data, certificate, reading, task)
     loaded = loading.load(data, loading.read_options(reading), task.numbers)
     tasks = loading.tasks_of(loaded.source, task)
     loading.tell(loaded)
@@ -35,6 +38,10 @@ def check(
         checked = check_tasks(tasks, pairs, Budget(task.time_limit))
         if certificate:
             checked.certificate().save(certificate)
+    if reporter:
+        from novikoff.report.contents import check_page
+
+        reporter.write(loaded, *check_page(checked, loaded.table))
     (check_output.print_json if as_json else check_output.print_text)(checked, loaded)
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):

@@ -70,3 +70,4 @@ Formula = Annotated[
     str | None, option("Such as 'y ~ a + b', or 'wins + losses ~ a'.", metavar="TEXT")
 ]
 Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]
+ReportPath = Annotated[Path | None, option("Write a self-contained page.", metavar="F.html")]

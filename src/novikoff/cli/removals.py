@@ -7,7 +7,7 @@ from typing import Annotated
 from novikoff._base.budget import Budget
 from novikoff._base.words import figure
 from novikoff.cli import console
-from novikoff.cli.options import CertificatePath, Data, Json, Reading, Task, option
+from novikoff.cli.options import CertificatePath, Data, Json, Reading, ReportPath, Task, option
 
 DEFAULT_SECONDS, MOST_SHOWN = 10, 25
 
@@ -18,15 +18,18 @@ def removals(
     task: Task,
     output: Annotated[Path | None, option("Write those rows as CSV.", metavar="F")] = None,
     certificate: CertificatePath = None,
+    report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Find the fewest rows whose removal makes the data separable, in 10 seconds by default."""
     from novikoff.cli import loading
+    from novikoff.cli.reporting import Reporter
     from novikoff.proofs.removals import Removals
     from novikoff.report import wording
     from novikoff.tables.export import original_rows, write_csv
 
-    loading.check_outputs([data], output, certificate)
+    loading.check_outputs([data], output, certificate, report)
+    reporter = report and Reporter(report, "removals", data, certificate, reading, task)
     options = loading.read_options(reading)
     loaded = loading.load(data, options, task.numbers)
     rows, table = loading.only_task(loaded.source, task), loaded.table
@@ -41,6 +44,10 @@ def removals(
         write_csv(
             output, *original_rows(data, options, table, result.removed_rows, result.distances)
         )
+    if reporter:
+        from novikoff.report.contents import removals_page
+
+        reporter.write(loaded, *removals_page(result, rows, table))
     if as_json:
         console.print_json(
             {

@@ -3,7 +3,16 @@
 from novikoff._base.budget import Budget
 from novikoff._base.words import listing
 from novikoff.cli import console
-from novikoff.cli.options import CertificatePath, Data, Formula, Json, Reading, Task, Weights
+from novikoff.cli.options import (
+    CertificatePath,
+    Data,
+    Formula,
+    Json,
+    Reading,
+    ReportPath,
+    Task,
+    Weights,
+)
 
 
 def separation(
@@ -13,17 +22,21 @@ def separation(
     formula: Formula = None,
     weights: Weights = None,
     certificate: CertificatePath = None,
+    report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Say whether a logistic fit is finite, and which rows and terms make it blow up."""
     import numpy as np
 
     from novikoff.cli import loading
+    from novikoff.cli.reporting import Reporter
     from novikoff.proofs.separation import Separation
     from novikoff.report import wording
     from novikoff.rows.inputs import regression_task
 
-    loading.check_outputs([data], certificate)
+    loading.check_outputs([data], certificate, report)
+    again = {"formula": formula, "weights": weights}
+    reporter = report and Reporter(report, "separation", data, certificate, reading, task, **again)
     options = loading.read_options(reading, missing="drop")
     model, loaded = loading.load_regression(data, options, formula, weights, task)
     if task.positive or task.negative or (not formula and 2 < len(model.outcomes) <= 20):
@@ -36,6 +49,10 @@ def separation(
         explanation = result._explanation()
         if certificate:
             result.certificate.save(certificate)
+    if reporter:
+        from novikoff.report.contents import separation_page
+
+        reporter.write(loaded, *separation_page(result))
     if as_json:
         console.print_json(
             {

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from novikoff._base.budget import Budget
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, Task, option
+from novikoff.cli.options import Data, Json, Reading, ReportPath, Task, option
 
 RuleName = StrEnum("RuleName", ["single", "batch"])
 Ties = StrEnum("Ties", ["mistake", "negative"])
@@ -45,14 +45,19 @@ def trace(
     exact: Annotated[bool, option("Compute in fractions.", "--exact")] = False,
     max_iter: Annotated[int, option("The most epochs; 10,000 by default.", min=1)] = 10_000,
     show: Annotated[int, option("Steps to print: 60 by default, and all in JSON.", min=0)] = 0,
+    report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Show every update of a run, beside the quantities of the proof."""
     from novikoff.cli import loading
+    from novikoff.cli.reporting import Reporter
     from novikoff.report import wording
     from novikoff.theorem.rule import Rule
+    from novikoff.theorem.step_table import ends, step_table
     from novikoff.theorem.trace import Trace
 
+    loading.check_outputs([data], report)
+    reporter = report and Reporter(report, "check", data, None, reading, task)
     loaded = loading.load(data, loading.read_options(reading), task.numbers)
     rows = loading.only_task(loaded.source, task)
     coef = None if start is None else start.split(",")
@@ -64,16 +69,20 @@ def trace(
     loading.tell(loaded)
     with console.progress("Tracing"):
         run = Trace(rows, checked, rule, ties, exact, max_iter, Budget(task.time_limit))
+    if reporter:
+        from novikoff.report.contents import trace_page
+
+        reporter.write(loaded, *trace_page(run, loaded.table))
 
     def number(row: int) -> int:
         return loaded.table.position(row) + 1
 
-    steps = wording.ends(run.steps, show or (len(run.steps) if as_json else 60))
+    steps = ends(run.steps, show or (len(run.steps) if as_json else 60))
     if as_json:
         listed = [{**asdict(step), "rows": list(map(number, step.rows))} for step in steps]
         fields = {name: getattr(run, name) for name in FIELDS}
         console.print_json(_plain({**fields, "columns": run._names, "steps": listed}))
         return
     console.paragraph(f"The {rule} rule on {wording.task_title(rows)}:")
-    console.table(wording.step_table(run, steps, number), left=0)
+    console.table(step_table(run, steps, number), left=0)
     console.paragraph(repr(run))

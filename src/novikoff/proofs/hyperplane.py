@@ -102,7 +102,9 @@ class SideTest:
         if whole := _small_integers(rows, vector, level):
             w = np.zeros(rows.n_features + 1)
             w[list(vector)] = whole[:-1]
-            return cls(rows.sides, vector, level, rows.source.places, w, float(whole[-1]), 0 * w, 0.0)
+            return cls(
+                rows.sides, vector, level, rows.source.places, w, float(whole[-1]), 0 * w, 0.0
+            )
         sizes = np.maximum(np.frexp(rows.peaks)[1], -1000)
         tops = [bit_size(value) + int(sizes[j]) for j, value in vector.items()]
         scale = power_of_two(-max([*tops, bit_size(level)] if level else tops, default=0))

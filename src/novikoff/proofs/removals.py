@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
-from novikoff._base.words import count, listing
+from novikoff._base.shown import Shown
+from novikoff._base.words import count, figure, listing
 from novikoff.proofs.certificate import Certificate, claims_of, task_entry
 from novikoff.proofs.hitting import Packing
 from novikoff.proofs.hyperplane import Hyperplane, SideTest, plane_entry
@@ -20,7 +21,7 @@ def _witness(plane: dict[str, Any], removed: list[int], packing: Packing) -> dic
     return {"kind": "removals", "hyperplane": plane, "removed": removed, **packing.entry()}
 
 
-class Removals:
+class Removals(Shown):
     """The answer of `fewest_removals`.
 
     Attributes
@@ -57,6 +58,10 @@ class Removals:
         claims = partial(claims_of, (task_entry(rows), witness))
         self.certificate = Certificate(rows.source, rows.fit_intercept, claims)
         self._n_rows, self._reading = len(rows), describe_reading(rows.source.profile)
+
+    def _table(self) -> list[list[Any]]:
+        pairs = zip(self.removed_rows, map(figure, self.distances))
+        return [["row", "on the wrong side by"], *map(list, pairs)]
 
     def _headline(self) -> str:
         if not self.removed_rows:

@@ -1,11 +1,12 @@
 """`separability`: is there a hyperplane with each class strictly on its own side?"""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from novikoff._base.budget import Budget
-from novikoff._base.words import count
+from novikoff._base.shown import Shown
+from novikoff._base.words import count, figure
 from novikoff.proofs.certificate import Certificate, claims_of, task_entry
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import Verdict, decide
@@ -16,14 +17,25 @@ from novikoff.rows.signed import SignedRows, two_class_task
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Separability:
+class Separability(Shown):
     """The answer of `separability`: a hyperplane or a conflict, and the certificate."""
 
     separable: bool
     hyperplane: Hyperplane | None
     conflict: Conflict | None
     certificate: Certificate
-    _summary: str = field(default="")
+    _summary: str
+    _names: list[str]  # of the first weights
+
+    def _table(self) -> list[list[Any]]:
+        if self.conflict is not None:
+            return [
+                ["row", "weight"],
+                *map(list, zip(self.conflict.rows, map(figure, self.conflict.weights))),
+            ]
+        assert self.hyperplane is not None
+        weights = zip(self._names, map(figure, [self.hyperplane.intercept, *self.hyperplane.coef]))
+        return [["column", "weight"], *map(list, weights)]
 
     def __bool__(self) -> bool:
         return self.separable
@@ -80,4 +92,5 @@ def separability(
         f"{f'{plane}.' if plane else verdict.conflict}\n{describe_reading(rows.source.profile)}."
     )
     certificate = Certificate(rows.source, rows.fit_intercept, claims)
-    return Separability(plane is not None, plane, verdict.conflict, certificate, summary)
+    names = ["(intercept)", *map(rows.source.schema.feature_name, range(min(rows.n_features, 99)))]
+    return Separability(plane is not None, plane, verdict.conflict, certificate, summary, names)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
+from novikoff._base.shown import Shown
 from novikoff._base.words import count, listing
 from novikoff.proofs.certificate import Certificate, claims_of, task_entry
 from novikoff.proofs.coefficients import blamed_terms, classify
@@ -24,7 +25,7 @@ STATUS_WORDS = {
 }
 
 
-class Separation:
+class Separation(Shown):
     """The answer of `detect_separation`.
 
     Attributes
@@ -96,6 +97,9 @@ class Separation:
                 f"{subject} with {level} {'have' if sizes[k] > 1 else 'has'} {outcome}"
             )
         return sentences
+
+    def _table(self) -> list[list[Any]]:
+        return [["coefficient", "estimate"], *map(list, self.coefficients.items())]
 
     def _headline(self) -> str:
         used = len(np.unique(self._model.used[self._rows.sides[self._model.table.codes] != 0]))

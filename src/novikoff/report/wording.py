@@ -1,6 +1,5 @@
 """The sentences about a finding, shared by the terminal and the pages."""
 
-from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -10,7 +9,6 @@ from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Table
 from novikoff.theorem.context import chance_of_separating
 from novikoff.theorem.findings import Checked, Finding, short_decimals
-from novikoff.theorem.trace import PROOF_COLUMNS, Step, Trace
 
 MOST_DIGITS = 40
 
@@ -153,34 +151,3 @@ def machine_sentence(checked: Checked, table: Table) -> str:
         return f"One {subject} classifies every row."
     rows = listing((row_name(table, row) for row in sorted(set(machine.conflict.rows))), 8)
     return f"No {subject} classifies every row; none gets all of {rows} right."
-
-
-def weight_text(value: float | Fraction | None) -> str:
-    return "" if value is None else figure(value) if isinstance(value, float) else str(value)
-
-
-def step_table(trace: Trace, steps: list[Step], number: Callable[[int], int]) -> list[list[str]]:
-    """A heading, the start, and a line for each step. `number` names a row for the reader."""
-    proof = ["‖w‖", "ceiling", "w·u", "floor", "‖w−αu‖"][: 2 if trace.margin is None else 5]
-    lead = ["intercept"] * trace._rows.fit_intercept
-    exact = isinstance(trace.intercept, Fraction)
-    *coef, intercept = (value if exact else float(value) for value in trace._rule.start)
-    start = map(weight_text, [intercept] * len(lead) + coef)
-    table = [["step", "epoch", "rows", "score", *lead, *trace._names, *proof]]
-    table.append(["0", "", "", "", *start, *[""] * len(proof)])
-    for before, step in zip([0, *(step.step for step in steps)], steps):
-        if step.step > before + 1:
-            table.append(["..."] + [""] * (len(table[0]) - 1))
-        rows = ",".join(str(number(row)) for row in step.rows[:8])
-        rows += f",+{len(step.rows) - 8}" if len(step.rows) > 8 else ""
-        values = [step.score, *[step.intercept] * len(lead), *step.coef]
-        figures = [figure(getattr(step, name), 4) for name in PROOF_COLUMNS[: len(proof)]]
-        table.append([str(step.step), str(step.epoch), rows, *map(weight_text, values), *figures])
-    return table
-
-
-def ends(steps: list[Step], most: int) -> list[Step]:
-    """The first and the last steps, `most` in all."""
-    return (
-        steps if len(steps) <= most else steps[: most - most // 4] + steps[len(steps) - most // 4 :]
-    )

@@ -228,9 +228,9 @@ def sniff(lines: list[str], options: ReadOptions, known: list[str]) -> Dialect:
         header[0] = header[0].lstrip("# ") if header[0][1] == " " else header[0]
     if header[0] == "#" and separator == " " and len(header) > width:
         del header[0]
-    if set(used) <= {len(header) + 1, len(header)} and {len(r) for r in body} == {len(header) + 1}:
-        if len(header) + 1 in used and len({row[0] for row in body}) == len(body):
-            header.insert(0, "")  # R's row names
+    one_longer = {len(row) for row in body} == {len(header) + 1} and len(header) + 1 in used
+    if one_longer and len({row[0] for row in body}) == len(body):
+        header.insert(0, "")  # R's row names
     while header and not header[-1] and len(header) > max(used):
         header.pop()
     names = _names(header, body, width)

@@ -14,10 +14,8 @@ from novikoff.tables.schema import ReadOptions, Table
 
 def as_text(cell: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from evaluating a cell. Numbers need none."""
-    if isinstance(cell, str) and not marks_of(cell):
-        if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
-            return f"'{cell}"
-    return cell
+    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if risky and not marks_of(cell) else cell
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:

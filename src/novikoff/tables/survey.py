@@ -41,7 +41,9 @@ class Tally:
             self.examples[what] = where, cells.values[place]
 
     def count_levels(self, cells: "Cells") -> None:
-        labels = pl.DataFrame({"level": as_labels(cells.values, cells.sheet.spelling), "n": cells.times})
+        labels = pl.DataFrame(
+            {"level": as_labels(cells.values, cells.sheet.spelling), "n": cells.times}
+        )
         counted = labels.drop_nulls().group_by("level").sum()
         self.levels.update(dict(counted.head(limits.LEVELS + 1).iter_rows()))
 
@@ -63,7 +65,9 @@ class Cells:
         else:
             frame = frame.with_columns(n=1)
         values = frame["value"].alias(name)
-        return cls(sheet, tidy(values) if values.dtype == pl.String else values, frame["row"], frame["n"])
+        return cls(
+            sheet, tidy(values) if values.dtype == pl.String else values, frame["row"], frame["n"]
+        )
 
     def count(self, mask: pl.Series) -> int:
         return int(self.times.filter(mask).sum())

@@ -6,6 +6,7 @@ from typing import Any
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
+from novikoff._base.shown import Shown
 from novikoff._base.words import figure
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
@@ -51,7 +52,7 @@ class Geometry:
 
 
 @dataclass(frozen=True, repr=False)
-class MistakeBound:
+class MistakeBound(Shown):
     """The answer of `mistake_bound`.
 
     Attributes

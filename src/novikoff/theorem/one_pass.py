@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
+from novikoff._base.shown import Shown
 from novikoff._base.types import Array
 from novikoff._base.words import figure
 from novikoff.proofs.hyperplane import vector_of
@@ -20,7 +21,7 @@ from novikoff.theorem.rule import exact_vector
 
 
 @dataclass(frozen=True, repr=False)
-class OnePassBound:
+class OnePassBound(Shown):
     """The answer of `one_pass_bound`: bound = ((radius + deviation) / margin)², from above."""
 
     radius: float

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
+from novikoff._base.shown import Shown
 from novikoff._base.words import count, figure
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import length_above, squared_radius
@@ -19,9 +20,9 @@ from novikoff.rows.signed import SignedRows, two_class_task
 from novikoff.theorem.bounds import Geometry
 from novikoff.theorem.rule import Rule
 from novikoff.theorem.runs import Entry, exact_epochs, float_epochs, run_rule
+from novikoff.theorem.step_table import PROOF_COLUMNS, step_table
 
 ROUNDING = 2.0**-48  # keeps an inequality true in floats where it is an equality
-PROOF_COLUMNS = ("norm", "norm_ceiling", "alignment", "alignment_floor", "distance")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Step:
     distance: float | None
 
 
-class Trace:
+class Trace(Shown):
     """The answer of `trace`.
 
     Attributes
@@ -154,6 +155,9 @@ class Trace:
     @property
     def _names(self) -> list[str]:
         return [self._rows.source.schema.feature_name(j) for j in range(self._rows.n_features)]
+
+    def _table(self) -> list[list[Any]]:
+        return step_table(self, self.steps[:99], int)
 
     def to_frame(self) -> Any:
         """The steps as a pandas frame, with a column for each weight, the intercept first."""

@@ -1,0 +1,48 @@
+"""The --report option."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from novikoff._base.extras import require_extra
+from novikoff.cli.loading import Loaded
+from novikoff.rows.profile import describe_reading
+
+
+def _flags(options: dict[str, Any]) -> list[str]:
+    words = []
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for entry in value if isinstance(value, list) else [value]:
+            if entry is not None and entry is not False and entry != "auto":
+                words += [flag] if entry is True else [flag, str(entry)]
+    return words
+
+
+class Reporter:
+    """Made before the work starts, so that a missing extra is reported at once."""
+
+    def __init__(
+        self,
+        path: Path,
+        command: str,
+        data: str,
+        certificate: Path | None,
+        *groups: Any,
+        **again: Any,
+    ) -> None:
+        """`again` holds the options that `verify` must also be given."""
+        require_extra("plot")
+        self.path, proof = path, str(certificate or "proof.json")
+        given = {name: value for group in groups for name, value in asdict(group).items()}
+        make = ["novikoff", command, data, *_flags({**given, **again}), "--certificate", proof]
+        verify = ["novikoff", "verify", proof, data, *_flags(again)]
+        self.commands = [shlex.join(words) for words in [make, verify][bool(certificate) :]]
+
+    def write(self, loaded: Loaded, verdict: str, sections: Any, stepper: Any = None) -> None:
+        from novikoff.report.page import write_page
+
+        reading = [*loaded.notes, f"{describe_reading(loaded.source.profile)}."]
+        template = "trace.html" if stepper else "page.html"
+        write_page(self.path, verdict, sections, reading, self.commands, template, stepper=stepper)

@@ -1,0 +1,25 @@
+"""A result's summary and table as plain HTML, which needs no extra."""
+
+from html import escape
+from typing import Any
+
+MOST_ROWS = 40
+
+
+def _text(value: Any) -> str:
+    return escape(str(value)).replace("$", "<span>$</span>")  # or MathJax would pair them up
+
+
+def as_html(summary: str, table: list[list[Any]]) -> str:
+    lead, *rest = summary.split("\n")
+    parts = [f"<p><strong>{_text(lead)}</strong></p>", *(f"<p>{_text(line)}</p>" for line in rest)]
+    if len(table) > 1:
+        head = "".join(f"<th>{_text(cell)}</th>" for cell in table[0])
+        rows = (
+            "".join(f"<td>{_text(cell)}</td>" for cell in row) for row in table[1 : MOST_ROWS + 1]
+        )
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        parts.append(f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
+    if len(table) > MOST_ROWS + 1:
+        parts.append(f"<p>Only the first {MOST_ROWS} rows are shown.</p>")
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

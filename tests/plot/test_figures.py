@@ -1,0 +1,124 @@
+import importlib.util
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from PIL import Image
+from scipy import sparse
+from support import IRIS, SQUARE, WDBC, XOR, arrays, planted
+
+import novikoff as nv
+from novikoff import plot
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def drawn(ax, gid):
+    (artist,) = ax.figure.findobj(lambda a: a.get_gid() == gid)
+    getter = next(
+        filter(None, (getattr(artist, n, None) for n in ("get_xydata", "get_xy", "get_offsets")))
+    )
+    return np.asarray(getter())
+
+
+def test_line_band_and_support_rows():
+    X, y = planted(5000, 2, gap=0.2)
+    model, given = nv.MaxMarginClassifier().fit(X, y), pyplot.subplots()[1]
+    ax = plot.boundary(X, y, model, ax=given)
+    assert ax is given and "a sample of" in ax.get_xlabel()
+    np.testing.assert_allclose(model.decision_function(drawn(ax, "hyperplane")), 0, atol=1e-9)
+    np.testing.assert_allclose(np.abs(model.decision_function(drawn(ax, "margin"))).max(), 1)
+    assert sorted(drawn(ax, "marked").tolist()) == sorted(X[model.support_].tolist())
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_projection_keeps_the_verdict(form):
+    X, y = arrays(WDBC, "diagnosis")
+    ax = plot.boundary(form(X), y)
+    assert drawn(ax, "negative")[:, 0].max() < 0 < drawn(ax, "positive")[:, 0].min()
+    assert not drawn(ax, "hyperplane")[:, 0].any()
+
+
+def test_regions_of_a_kernel_model():
+    ax = plot.boundary(SQUARE, XOR, nv.KernelPerceptron().fit(SQUARE, XOR))
+    (region,) = ax.findobj(lambda a: a.get_gid() == "region-1")
+    assert region.get_paths()[0].contains_points(SQUARE).tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_conflict_rows_and_shared_point(intercept):
+    X, y = planted(60, 2, noise=0.2)
+    found = nv.separability(X, y, fit_intercept=intercept).conflict
+    ax = plot.conflict(X, y, fit_intercept=intercept)
+    assert drawn(ax, "marked").tolist() == X[found.rows].tolist()
+    weights = np.array(found.weights, float)
+    by_class = [weights * (y[found.rows] == k) for k in (0, 1)]
+    for part in by_class:
+        np.testing.assert_allclose(
+            drawn(ax, "shared")[0], part @ X[found.rows] / max(map(sum, by_class))
+        )
+    with pytest.raises(ValueError, match="is separable"):
+        plot.conflict([[0], [1]], [0, 1])
+
+
+def test_solution_region():
+    X, y = planted(25, 1, gap=0.3)
+    ax, Z = plot.solution_region(X, y, margin=0.5), np.c_[X, np.ones(25)] * (2 * y - 1)[:, None]
+    for gid, level in (("cone", 0), ("margin", 0.5)):
+        scores = drawn(ax, gid) @ Z.T
+        assert scores.min() == pytest.approx(level, abs=1e-9) and scores.mean(axis=0).min() > level
+    assert (Z @ drawn(ax, "path")[-1] > 0).all() and not drawn(ax, "path")[0].any()
+    with pytest.raises(ValueError, match="two weights"):
+        plot.solution_region(SQUARE, XOR)
+
+
+def test_convergence_meets_at_the_bound():
+    run = nv.trace([[1], [2]], [0, 1])
+    ax = plot.convergence(run)
+    (K, ceiling), (_, floor) = drawn(ax, "ceiling").T, drawn(ax, "floor").T
+    np.testing.assert_allclose([ceiling, floor], [np.sqrt(5 * K), K / np.sqrt(13)])
+    np.testing.assert_allclose(drawn(ax, "bound"), [[65, 65 / np.sqrt(13)]])
+    assert drawn(ax, "norm")[:, 1].tolist() == [step.norm for step in run.steps]
+    assert drawn(ax, "mistakes")[:, 1].sum() == 13
+
+
+def test_animation(tmp_path):
+    run = nv.trace(*nv.datasets.logic_gate("and"))
+    ax = plot.animate(run, tmp_path / "run.gif", frames=5)
+    assert Image.open(tmp_path / "run.gif").n_frames == 5
+    np.testing.assert_allclose(drawn(ax, "hyperplane") @ run.coef + run.intercept, 0, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_text_is_literal_and_inside_the_figure():
+    X, y = arrays(IRIS, "species")
+    named = pd.DataFrame({r"$\broken{$": [0, 1, 2], "价格": [1, 0, 2]}), ["_a", r"$\b$", "_a"]
+    axes = (
+        plot.boundary(*named),
+        plot.conflict(X[50:], y[50:]),
+        plot.convergence(nv.trace(SQUARE, XOR)),
+    )
+    assert axes[0].get_xlabel() == r"$\broken{$"
+    assert {"_a", r"$\b$"} <= {text.get_text() for text in axes[0].get_legend().get_texts()}
+    for figure in (ax.figure for ax in axes):
+        figure.canvas.draw()
+        assert all(
+            figure.bbox_inches.padded(0.01).contains(*c) for c in figure.get_tightbbox().corners()
+        )
+
+
+def test_without_the_extra(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(
+        "novikoff._base.extras.find_spec",
+        lambda name: (name != "jinja2" and importlib.util.find_spec(name)) or None,
+    )
+    message = cli.refusal("check", IRIS, "--target", "species", "--report", tmp_path / "page.html")
+    assert 'pip install ".[plot]"' in message
