@@ -18,11 +18,11 @@ def rows(text):
 def test_every_model(cli, tmp_path, name):
     options = "--model", name, "--scale", "--holdout", 0.25, "--output", tmp_path / "model"
     summary = cli.json("fit", WDBC, "--target", "diagnosis", *options)
-    assert (summary["rows"], summary["holdout_rows"]) == (427, 142) and summary[
+    assert (summary["rows"], summary["holdout_rows"]) == (426, 143) and summary[
         "holdout_accuracy"
     ] > 0.9
     predicted = [row["prediction"] for row in rows(cli("predict", tmp_path / "model", WDBC).stdout)]
-    right = summary["training_accuracy"] * 427 + summary["holdout_accuracy"] * 142
+    right = summary["training_accuracy"] * 426 + summary["holdout_accuracy"] * 143
     frame = pd.read_csv(WDBC)
     assert (frame["diagnosis"] == predicted).sum() == round(right)
     assert novikoff.load(tmp_path / "model").predict(frame).tolist() == predicted

@@ -6,7 +6,16 @@ from typing import Annotated
 from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.command import FAILED, fail
-from novikoff.cli.options import CertificatePath, Data, Json, Reading, ReportPath, Task, option
+from novikoff.cli.options import (
+    CertificatePath,
+    Data,
+    Json,
+    Reading,
+    ReportPath,
+    Scale,
+    Task,
+    option,
+)
 
 
 class Expectation(StrEnum):
@@ -18,6 +27,7 @@ def check(
     data: Data,
     reading: Reading,
     task: Task,
+    scale: Scale,
     certificate: CertificatePath = None,
     expect: Annotated[Expectation | None, option("Exit with 1 unless every task is so.")] = None,
     pairs: Annotated[bool, option("Also decide every pair of classes.", "--pairs")] = False,
@@ -31,7 +41,7 @@ def check(
 
     loading.check_outputs([data], certificate, report)
     reporter = report and Reporter(report, "check", data, certificate, reading, task)
-    loaded = loading.load(data, loading.read_options(reading), task.numbers)
+    loaded = loading.load(data, loading.read_options(reading), scale, task.numbers)
     tasks = loading.tasks_of(loaded.source, task)
     loading.tell(loaded)
     with console.progress("Checking"):
@@ -41,7 +51,7 @@ def check(
     if reporter:
         from novikoff.report.contents import check_page
 
-        reporter.write(loaded, *check_page(checked, loaded.table))
+        reporter.write(loaded, *check_page(checked, loaded.places))
     (check_output.print_json if as_json else check_output.print_text)(checked, loaded)
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):

@@ -4,6 +4,8 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
+from contextvars import ContextVar
 from dataclasses import is_dataclass
 from typing import Any, NoReturn
 
@@ -16,6 +18,9 @@ from novikoff.cli.console import note
 FAILED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 
+resources: ContextVar[ExitStack] = ContextVar("resources")  # closed when the command ends
+
+
 def fail(message: object, code: int) -> NoReturn:
     note(str(message))
     raise typer.Exit(code)
@@ -23,7 +28,9 @@ def fail(message: object, code: int) -> NoReturn:
 
 def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
     try:
-        function(**arguments)
+        with ExitStack() as stack:
+            resources.set(stack)
+            function(**arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         fail("Interrupted.", INTERRUPTED)
@@ -38,7 +45,7 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
         cause = error.strerror or error
         fail(f"Cannot use {error.filename or 'the file'}: {cause}; check the path.", BAD_INPUT)
     except MemoryError:
-        fail("The data does not fit in memory; use fewer rows or columns.", BAD_INPUT)
+        fail("The data does not fit in memory; give --memory to work in blocks.", BAD_INPUT)
     except (ValueError, ModuleNotFoundError) as error:
         fail(error, BAD_INPUT)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from novikoff._base.words import count
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, option
+from novikoff.cli.options import Data, Json, Reading, Scale, option
 
 MODELS = (
     "perceptron (the default), voted, kernel, batch, adaline, squared-hinge, least-squares, "
@@ -17,6 +17,7 @@ def fit(
     data: Data,
     output: Annotated[Path, option("Write the model to this file.", metavar="MODEL")],
     reading: Reading,
+    size: Scale,
     model: Annotated[str, option(MODELS, metavar="NAME")] = "perceptron",
     param: Annotated[
         list[str] | None, option("A parameter of the model; repeat it for more.", metavar="K=V")
@@ -26,18 +27,25 @@ def fit(
         float,
         option("Keep this share of the rows out, to score on.", metavar="SHARE", min=0, max=0.9),
     ] = 0.0,
+    checkpoint: Annotated[
+        Path | None, option("Save each epoch here, and resume from it if it exists.", metavar="F")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Train a model on a file, and save it."""
     from novikoff.cli import fitting, loading
     from novikoff.estimators.files import save
 
-    loading.check_outputs([data], output)
+    loading.check_outputs([data], output, checkpoint)
     estimator = fitting.configured(model, param or [])
-    loaded = loading.load(data, loading.read_options(reading))
+    if checkpoint and size == Scale():
+        size = Scale(memory="2GB")
+    loaded = loading.load(data, loading.read_options(reading), size)
     with console.progress("Training"):
-        fitted, summary, warnings = fitting.train(estimator, loaded, scale, holdout)
+        fitted, summary, warnings = fitting.train(estimator, loaded, scale, holdout, checkpoint)
     save(fitted, output)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     loading.tell(loaded)
     for warning in warnings:
         console.note(warning)

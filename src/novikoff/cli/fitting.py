@@ -2,7 +2,9 @@
 
 import json
 import warnings
-from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,16 @@ from novikoff._base.words import listing, quoted
 from novikoff.cli.loading import Loaded
 from novikoff.estimators.catalogue import estimator_named
 from novikoff.estimators.parameters import check_parameters
+from novikoff.estimators.parted import Checkpoint
 from novikoff.estimators.table_model import Scaler, TableModel
 from novikoff.report.wording import row_name
-from novikoff.rows.block import Block
+from novikoff.rows.block import Block, join
+from novikoff.rows.parted import PartedSource
 from novikoff.rows.signed import classes_present
+from novikoff.rows.source import MemorySource, Source
 from novikoff.tables.schema import Schema
+
+GOLDEN = (5**0.5 - 1) / 2
 
 
 def _value(text: str) -> Any:
@@ -55,26 +62,38 @@ def _weigh_by_code(estimator: Any, schema: Schema) -> None:
         estimator.class_weight = by_code
 
 
-def _held_out(codes: Array, share: float) -> Array:
-    """That share of each class, at random but repeatably, leaving each at least one row."""
-    held, random = np.zeros(len(codes), dtype=bool), np.random.default_rng(0)
-    for rows in (np.flatnonzero(codes == code) for code in np.unique(codes) if share):
-        held[random.permutation(rows)[: min(round(share * len(rows)), len(rows) - 1)]] = True
-    if share and not held.any():
-        raise ValueError("--holdout leaves no row to score on; raise it.")
-    return held
+def _held_out(block: Block, share: float) -> Array:
+    """Multiples of the golden ratio spread evenly, so sorted classes each give about that share."""
+    return ((block.positions + 1) * GOLDEN) % 1 < share
 
 
-def _summary(model: TableModel, parts: Iterable[tuple[Block, Array]]) -> dict[str, Any]:
-    """`parts` pairs each block with the mask of its rows that were held out."""
+def _for_training(share: float, block: Block) -> Block:
+    return block.take(np.flatnonzero(~_held_out(block, share))) if share else block
+
+
+def _scaled(scaler: Scaler, block: Block) -> Block:
+    return replace(block, X=scaler(block.X))
+
+
+def _among(present: Array, block: Block) -> Block:
+    return replace(block, codes=np.searchsorted(present, block.codes).astype(np.int32))
+
+
+def _tally(block: Block, model: TableModel, share: float) -> Array:
+    """Rows, and rows right; each for training and for the holdout."""
+    held = _held_out(block, share)
+    right = model.estimator.predict(model._matrix(block.X)) == block.codes if len(block) else held
+    return np.array([np.bincount(held, minlength=2), np.bincount(held[right], minlength=2)])
+
+
+def _summary(model: TableModel, source: Source, share: float) -> dict[str, Any]:
     estimator, labels = model.estimator, model._schema.class_names
-    totals, right = np.zeros((2, 2), dtype=np.int64)
-    for block, held in parts:
-        if len(block):
-            totals += np.bincount(held, minlength=2)
-            right += np.bincount(
-                held[estimator.predict(model._matrix(block.X)) == block.codes], minlength=2
-            )
+    tallies = (
+        source.map(_tally, model, share)
+        if source.distributed
+        else (_tally(b, model, share) for b in source.blocks())
+    )
+    totals, right = np.sum(list(tallies), axis=0)
     reasons = np.atleast_1d(getattr(estimator, "stop_reason_", [])).tolist()
     positives = [labels[code] for code in estimator.classes_[-len(reasons) :]]
     return {
@@ -88,31 +107,62 @@ def _summary(model: TableModel, parts: Iterable[tuple[Block, Array]]) -> dict[st
     }
 
 
+def _fit_in_memory(estimator: Any, loaded: Loaded, scale: bool, share: float) -> Scaler | None:
+    source = loaded.source
+    whole = source.whole if isinstance(source, MemorySource) else join(list(source.blocks()))
+    block = _for_training(share, whole)
+    training = MemorySource(block, source.schema)
+    classes_present(training)
+    scaler = Scaler.of(training, getattr(estimator, "fit_intercept", True)) if scale else None
+    try:
+        estimator.fit(scaler(block.X) if scaler else block.X, block.codes)
+    except NotSeparable as error:
+        rows = listing(row_name(loaded.places, int(block.index[k])) for k in error.conflict.rows)
+        raise ValueError(
+            f"No hard margin exists, since {rows} conflict; give --param C=1."
+        ) from None
+    return scaler
+
+
+def _fit_in_blocks(
+    estimator: Any, source: PartedSource, scale: bool, share: float, path: Path | None
+) -> Scaler | None:
+    layout = [look.size for look in source.looks] if estimator.shuffle or source.distributed else 0
+    run = json.dumps(
+        [hex(source.digest), layout, source.distributed, scale, share, estimator.get_params()]
+    )
+    source = source.transformed(partial(_for_training, share)) if share else source
+    present = np.array(classes_present(source))
+    scaler = Scaler.of(source, estimator.fit_intercept) if scale else None
+    source = source.transformed(partial(_scaled, scaler)) if scaler else source
+    if len(present) < len(source.schema.classes):
+        source = source.transformed(partial(_among, present), tuple(present.tolist()))
+    estimator._fit_parted(source, present, checkpoint=path and Checkpoint(path, run))
+    return scaler
+
+
 def train(
-    estimator: Any, loaded: Loaded, scale: bool, holdout: float
+    estimator: Any, loaded: Loaded, scale: bool, holdout: float, checkpoint: Path | None
 ) -> tuple[TableModel, dict[str, Any], list[str]]:
     """The model, a summary for JSON, and the warnings."""
-    table, schema = loaded.table, loaded.source.schema
-    classes_present(loaded.source)
+    source, schema, name = loaded.source, loaded.source.schema, type(estimator).__name__
     _weigh_by_code(estimator, schema)
-    held = _held_out(table.codes, holdout)
-    whole = Block(table.X, table.codes, range(len(held)))
-    training = whole.take(np.flatnonzero(~held)) if held.any() else whole
-    scaler = Scaler.of([training.X], getattr(estimator, "fit_intercept", True)) if scale else None
-    model = TableModel(estimator, schema, scaler)
     with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        try:
-            estimator.fit(model._matrix(training.X), training.codes)
-        except NotSeparable as error:
-            rows = listing(row_name(table, int(training.index[k])) for k in error.conflict.rows)
+        warnings.simplefilter("always", UserWarning)
+        if isinstance(source, PartedSource) and name == "Perceptron":
+            scaler = _fit_in_blocks(estimator, source, scale, holdout, checkpoint)
+        elif loaded.bounded or checkpoint:
             raise ValueError(
-                f"No hard margin exists, since {rows} conflict; give --param C=1."
-            ) from None
+                f"{name} on this file has no distributed or streamed form, which only the perceptron "
+                "on CSV or Parquet has; leave out --memory, --checkpoint and the cluster."
+            )
+        else:
+            scaler = _fit_in_memory(estimator, loaded, scale, holdout)
+    model = TableModel(estimator, schema, scaler)
     lines = [line for warning in heard for line in str(warning.message).split("\n")]
     for code, label in enumerate(schema.class_names):  # the estimator knows classes by their codes
         lead = f"Class '{code}':"
         lines = [
             f"For {quoted(label)}:{t[len(lead) :]}" if t.startswith(lead) else t for t in lines
         ]
-    return model, _summary(model, [(whole, held)]), lines
+    return model, _summary(model, source, holdout), lines

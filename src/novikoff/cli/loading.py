@@ -7,15 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from novikoff._base.words import listing, quoted
+from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
-from novikoff.cli.options import Reading, Task
-from novikoff.rows.inputs import source_from_table
+from novikoff.cli.options import Reading, Scale, Task
+from novikoff.cli.scale import Plan, planned
+from novikoff.rows.inputs import source_from_table, wants_binary
 from novikoff.rows.signed import SignedRows, chosen_tasks
 from novikoff.rows.source import Source
+from novikoff.tables.coding import dropped_rows
 from novikoff.tables.files import DataFile, describe_table
 from novikoff.tables.regression import Regression
 from novikoff.tables.regression_files import read_regression
-from novikoff.tables.schema import ReadOptions, Schema, Table
+from novikoff.tables.schema import Places, ReadOptions, Schema, Table
+from novikoff.tables.shards import part_paths
 
 
 def read_options(reading: Reading, **defaults: str) -> ReadOptions:
@@ -42,7 +46,7 @@ def options_like(options: ReadOptions, schema: Schema) -> ReadOptions:
 
 def check_outputs(inputs: list[str | Path], *outputs: Path | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = [Path(name).resolve() for name in inputs]
+    taken = [Path(path).resolve() for name in inputs for path in part_paths(str(name))]
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise ValueError(f"{path} is already an input or output; choose another name.")
@@ -54,22 +58,39 @@ def check_outputs(inputs: list[str | Path], *outputs: Path | None) -> None:
 
 @dataclass(frozen=True)
 class Loaded:
-    table: Table
+    places: Places
     source: Source
     notes: list[str]  # how the file was read
+    bounded: bool = False  # whether the user asked that the rows not be gathered
 
 
-def announce(table: Table, numbers: str = "auto") -> Loaded:
-    source = source_from_table(table, numbers)
-    notes = [describe_table(source.n_rows, table.schema, table.left_out), *table.notes]
-    return Loaded(table, source, notes)
+def plan_for(scale: Scale) -> Plan:
+    return resources.get().enter_context(planned(scale))
+
+
+def load_table(
+    data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None
+) -> tuple[Table, Loaded]:
+    with progress("Reading"):
+        table = DataFile(data, options, like).table()
+    notes = [describe_table(len(table.codes), table.schema, table.left_out), *table.notes]
+    return table, Loaded(table, source_from_table(table, numbers), notes)
 
 
 def load(
-    data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None
+    data: str, options: ReadOptions, scale: Scale, numbers: str = "auto", like: Schema | None = None
 ) -> Loaded:
+    plan = plan_for(scale)
+    if not plan.streams(data, options):
+        return load_table(data, options, numbers, like)[1]
     with progress("Reading"):
-        return announce(DataFile(data, options, like).table(), numbers)
+        stream = plan.open(data, options, like)
+        source = stream.source(wants_binary(numbers))
+    source.pool_cells = plan.pool_cells
+    read = describe_table(
+        source.n_rows, source.schema, stream.left_out + dropped_rows(source.n_dropped)
+    )
+    return Loaded(source, source, [read, *stream.notes], plan.bounded)
 
 
 def tell(loaded: Loaded) -> None:

@@ -71,3 +71,14 @@ Formula = Annotated[
 ]
 Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]
 ReportPath = Annotated[Path | None, option("Write a self-contained page.", metavar="F.html")]
+
+
+def _scale(text: str, metavar: str, **settings: Any) -> Any:
+    return option(text, panel="Large data: a file, a folder or a glob", metavar=metavar, **settings)
+
+
+@dataclass(frozen=True)
+class Scale:
+    memory: Annotated[str | None, _scale("Work in blocks, within this: 800MB, say.", "SIZE")] = None
+    scheduler: Annotated[str | None, _scale("Use this Dask cluster.", "ADDRESS")] = None
+    workers: Annotated[int | None, _scale("Start a local Dask cluster.", "N", min=1)] = None

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, option
+from novikoff.cli.options import Data, Json, Reading, Scale, option
 
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From fit, or novikoff.save.")],
     data: Data,
     reading: Reading,
+    scale: Scale,
     output: Annotated[
         Path | None, option("Write the CSV here, not to stdout.", metavar="F")
     ] = None,
@@ -28,7 +29,7 @@ def predict(
 
     loading.check_outputs([data, model], output)
     predictor = Predictor(model, scores)
-    batches = predictor.batches(data, loading.read_options(reading))
+    batches = predictor.batches(data, loading.read_options(reading), loading.plan_for(scale))
     if as_json:
         rows = [row for batch in batches for row in batch]
         batches = iter([rows])

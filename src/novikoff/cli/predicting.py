@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from novikoff.cli.console import note
+from novikoff.cli.scale import Plan
 from novikoff.estimators.files import load
 from novikoff.estimators.table_model import TableModel
+from novikoff.tables.coding import dropped_rows
 from novikoff.tables.files import DataFile, describe_table
 from novikoff.tables.schema import Column, ReadOptions, Schema, Table
 
@@ -46,11 +49,27 @@ class Predictor:
             rows[table.position(k)] = [self.labels[code], *values]
         return rows
 
-    def batches(self, data: str, options: ReadOptions) -> Iterator[list[list[Any]]]:
+    def _of_shard(self, shard: Any) -> list[tuple[list[list[Any]], tuple[str, ...], int]]:
+        return [(self._rows(table), table.notes, table.n_dropped) for table in shard.tables()]
+
+    def batches(self, data: str, options: ReadOptions, plan: Plan) -> Iterator[list[list[Any]]]:
         if options.target:
             options = replace(options, target=None, ignore=(*options.ignore, options.target))
-        table = DataFile(data, options, self.model._schema).table(labelled=False, allow_unseen=True)
-        rows = self._rows(table)
-        for line in (describe_table(len(table.codes), table.schema, table.left_out), *table.notes):
+        if not plan.streams(data, options):
+            table = DataFile(data, options, self.model._schema).table(False, allow_unseen=True)
+            yield self._rows(table)
+            notes = [describe_table(len(table.codes), table.schema, table.left_out), *table.notes]
+        else:
+            stream, notes, n_dropped = plan.open(data, options, self.model._schema, True), [], 0
+            jobs = [self._of_shard] * len(stream.shards)
+            for rows, more, dropped in chain.from_iterable(
+                plan.runner.run(jobs, stream.shards, True)
+            ):
+                notes, n_dropped = list(dict.fromkeys([*notes, *more]))[:20], n_dropped + dropped
+                yield rows
+            left_out = stream.left_out + dropped_rows(n_dropped)
+            notes.insert(
+                0, describe_table(sum(stream.sizes) - n_dropped, stream.coder.schema, left_out)
+            )
+        for line in notes:
             note(line)
-        yield rows

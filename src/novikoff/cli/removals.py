@@ -31,8 +31,8 @@ def removals(
     loading.check_outputs([data], output, certificate, report)
     reporter = report and Reporter(report, "removals", data, certificate, reading, task)
     options = loading.read_options(reading)
-    loaded = loading.load(data, options, task.numbers)
-    rows, table = loading.only_task(loaded.source, task), loaded.table
+    table, loaded = loading.load_table(data, options, task.numbers)
+    rows = loading.only_task(loaded.source, task)
     loading.tell(loaded)
     with console.progress("Searching"):
         result = Removals(

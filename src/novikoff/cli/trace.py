@@ -58,7 +58,7 @@ def trace(
 
     loading.check_outputs([data], report)
     reporter = report and Reporter(report, "check", data, None, reading, task)
-    loaded = loading.load(data, loading.read_options(reading), task.numbers)
+    table, loaded = loading.load_table(data, loading.read_options(reading), task.numbers)
     rows = loading.only_task(loaded.source, task)
     coef = None if start is None else start.split(",")
     if coef is not None and len(coef) != (wanted := rows.n_features + rows.fit_intercept):
@@ -72,10 +72,10 @@ def trace(
     if reporter:
         from novikoff.report.contents import trace_page
 
-        reporter.write(loaded, *trace_page(run, loaded.table))
+        reporter.write(loaded, *trace_page(run, table))
 
     def number(row: int) -> int:
-        return loaded.table.position(row) + 1
+        return table.position(row) + 1
 
     steps = ends(run.steps, show or (len(run.steps) if as_json else 60))
     if as_json:

@@ -8,7 +8,7 @@ import typer
 from novikoff._base.words import count, quoted
 from novikoff.checker import Claim, MachineClaim, require
 from novikoff.cli import console
-from novikoff.cli.options import Data, Formula, Json, Reading, Task, Weights, option
+from novikoff.cli.options import Data, Formula, Json, Reading, Scale, Task, Weights, option
 
 
 def _statement(claim: Claim | MachineClaim) -> str:
@@ -37,6 +37,7 @@ def verify(
     certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE", help="The proof.")],
     data: Data,
     reading: Reading,
+    scale: Scale,
     formula: Formula = None,
     weights: Weights = None,
     strict: Annotated[
@@ -52,6 +53,8 @@ def verify(
     _, proof, schema = proofs.open_certificate(certificate)
     options = loading.read_options(reading, **schema.read)
     if proofs.is_regression(proof):
+        if scale != Scale():
+            raise ValueError("A certificate of separation needs all the rows in memory.")
         if not formula:
             options = loading.options_like(options, schema)
         task = Task(no_intercept=not proof.intercept)
@@ -62,7 +65,7 @@ def verify(
         raise ValueError("This certificate is not about separation; drop --formula and --weights.")
     else:
         try:
-            loaded = loading.load(data, options, like=schema)
+            loaded = loading.load(data, options, scale, like=schema)
         except OtherData as error:
             raise proofs.other_data(error) from None
     with console.progress("Verifying"):

@@ -1,5 +1,6 @@
 """What all the estimators share: input checks, one class against the rest, and prediction."""
 
+import copy
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,8 +25,13 @@ from novikoff.rows.block import Block, check_finite, is_dense, row_range
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource
 from novikoff.solvers.online import UNWEIGHTED, shuffled
-from novikoff.tables.arrays import canonical_csr, encode_labels, label_vector
+from novikoff.tables.arrays import canonical_csr, encode_labels, is_dask, label_vector, refuse_dask
 from novikoff.tables.schema import Schema
+
+
+def positive_classes(n_classes: int) -> list[int]:
+    """The positive class of each two-class model."""
+    return [n_classes - 1] if n_classes <= 2 else list(range(n_classes))
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,7 @@ class TrainingData:
 
     @property
     def positives(self) -> list[int]:
-        """The positive class of each two-class model."""
-        return [1] if self.n_classes <= 2 else list(range(self.n_classes))
+        return positive_classes(self.n_classes)
 
     @property
     def full_weights(self) -> Array:
@@ -93,9 +98,13 @@ def _draw_seed(random_state: Any) -> int:
 _seed_of_integer = lru_cache(256)(_draw_seed)
 
 
+def shuffle_seed(random_state: Any) -> int:
+    return (_seed_of_integer if isinstance(random_state, Integral) else _draw_seed)(random_state)
+
+
 def epoch_permutation(n_rows: int, shuffle: bool, random_state: Any) -> Array | None:
     """What each epoch does to the previous order of the rows, as in scikit-learn."""
-    seed = (_seed_of_integer if isinstance(random_state, Integral) else _draw_seed)(random_state)
+    seed = shuffle_seed(random_state)
     return shuffled(n_rows, seed) if shuffle and n_rows > 1 else None
 
 
@@ -152,6 +161,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _matrix(self, X: Any, reset: bool) -> Matrix:
         """X in the form that kernels take. Whoever reads it first checks that it is finite."""
+        refuse_dask(X, f"This method of {type(self).__name__}")
         X = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=self._dtypes, order="C",
             ensure_all_finite=False,
@@ -233,8 +243,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Array:
         """Scores: one a row for two classes, positive for `classes_[1]`; else one a class."""
         check_is_fitted(self)
+        if is_dask(X):
+            shape = (0, len(self.classes_)) if len(self.classes_) > 2 else (0,)
+            return self._by_block("decision_function", X, np.empty(shape))
         scores = self._scores(self._matrix(X, reset=False))
         return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _by_block(self, method: str, X: Any, empty: Array) -> Any:
+        """A lazy Dask array, from the model as it is now."""
+        from novikoff.rows.on_dask import map_rows
+
+        return map_rows(getattr(copy.deepcopy(self), method), X, empty)
 
     def _chosen(self, scores: Array) -> Array:
         if scores.ndim > 1:
@@ -243,6 +262,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score. With two classes, a score of 0 is the first."""
+        if is_dask(X):
+            check_is_fitted(self)
+            return self._by_block("predict", X, self.classes_[:0])
         return self._chosen(self.decision_function(X))
 
 

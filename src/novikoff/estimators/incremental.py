@@ -8,7 +8,7 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
-from novikoff.estimators.base import epoch_permutation, per_class, sample_weights
+from novikoff.estimators.base import epoch_permutation, per_class, positive_classes, sample_weights
 from novikoff.estimators.parameters import check_parameters
 from novikoff.estimators.perceptron_state import PerceptronState
 from novikoff.kernels.perceptron import learn_row
@@ -62,7 +62,7 @@ class IncrementalPerceptron(PerceptronState):
 
     def _begin(self, classes: Array, width: int, dtype: Any) -> None:
         self.classes_, self.t_, self.n_iter_ = classes, 1.0, 1
-        positives = [len(classes) - 1] if len(classes) <= 2 else list(range(len(classes)))
+        positives = positive_classes(len(classes))
         self._publish(Models.zeros(positives, width, dtype, bool(self.average)))
         self.stop_reason_ = per_class(["max_iter"] * len(positives))
         self.conflict_ = None if len(positives) == 1 else [None] * len(positives)

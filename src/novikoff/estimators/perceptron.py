@@ -10,10 +10,23 @@ from sklearn.utils import check_random_state
 from novikoff._base.types import Array
 from novikoff._base.words import quoted
 from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import TrainingData, epoch_permutation, per_class, warn_unconverged
+from novikoff.estimators.base import (
+    TrainingData,
+    epoch_permutation,
+    per_class,
+    positive_classes,
+    shuffle_seed,
+    warn_unconverged,
+)
+from novikoff.estimators.in_memory import MemoryTraining
 from novikoff.estimators.incremental import IncrementalPerceptron
+from novikoff.estimators.parted import Checkpoint, PartedTraining
 from novikoff.estimators.stopping import Training
+from novikoff.rows.inputs import as_source
+from novikoff.rows.parted import PartedSource
+from novikoff.rows.signed import classes_present
 from novikoff.solvers.online import Models, shuffled
+from novikoff.tables.arrays import is_dask
 
 
 class Perceptron(IncrementalPerceptron):
@@ -131,28 +144,59 @@ class Perceptron(IncrementalPerceptron):
         self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None,
         sample_weight: Any = None,
     ) -> Self:  # fmt: skip
-        """Train from zero, from `coef_init` and `intercept_init`, or with `warm_start` from before."""
+        """Train from zero, from the given weights, or with `warm_start` from the last ones.
+
+        On a Dask array or frame, the blocks train side by side and their weights are mixed.
+        """
         with self._all_or_nothing():
             if self.warm_start and hasattr(self, "coef_"):
                 coef_init = self.coef_ if coef_init is None else coef_init
                 intercept_init = self.intercept_ if intercept_init is None else intercept_init
+            if is_dask(X):
+                if sample_weight is not None:
+                    raise ValueError("sample_weight has no distributed form; use class_weight.")
+                return self._fit_dask(X, y, (coef_init, intercept_init))
             data = self._training_data(X, y, sample_weight)
-            models = self._start(data.positives, data.X.dtype, coef_init, intercept_init)
-            self._weigh_classes(models, data.codes)
-            training = Training(self, data, models, self._rule(), *self._order_and_split(data))
-            training.run()
-            warnings = [training.warning(m) for m in range(len(models.W))]
-            for m, progress in enumerate(training.progress):
-                if progress.pocket:
-                    models.W[m], models.records["intercept"][m] = progress.pocket
-            conflicts = [p.verdict.conflict if p.verdict else None for p in training.progress]
-            self._finish(models, [p.reason for p in training.progress], conflicts, len(data.codes))
-        if any(warnings):
-            named = [f"Class {quoted(c)}: {w}" for c, w in zip(self.classes_, warnings) if w]
-            warn_unconverged("\n".join(named) if len(warnings) > 1 else str(warnings[0]))
+            models = self._start(data.X.dtype, coef_init, intercept_init)
+            self._weigh_classes(models, np.bincount(data.codes) if self.class_weight else None)
+            training = MemoryTraining(self, data, models, *self._order_and_split(data))
+            warning = self._train(training, len(data.codes))
+        return self._warned(warning)
+
+    def _warned(self, warning: str) -> Self:
+        if warning:
+            warn_unconverged(warning)
         return self
 
-    def _start(self, positives: list[int], dtype: Any, coef: Any, intercept: Any) -> Models:
+    def _fit_dask(self, X: Any, y: Any, start: tuple[Any, Any]) -> Self:
+        source: Any = as_source(X, y)
+        vars(self).pop("feature_names_in_", None)
+        if columns := source.schema.columns:
+            if text := [column.name for column in columns if column.kind != "number"]:
+                raise ValueError(f"Column {quoted(text[0])} is not numbers; code it first.")
+            if all(isinstance(name, str) for name in X.columns):
+                self.feature_names_in_ = np.array(X.columns, dtype=object)
+        dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
+        return self._fit_parted(source, np.array(source.schema.classes), dtype, start)
+
+    def _fit_parted(
+        self, source: PartedSource, classes: Array, dtype: Any = np.float64,
+        start: tuple[Any, Any] = (None, None), checkpoint: Checkpoint | None = None,
+    ) -> Self:  # fmt: skip
+        allow.check_parameters(self, self._allowed)
+        classes_present(source)
+        self.classes_, self.n_features_in_ = (
+            self._labels(classes, len(classes))[0],
+            source.n_features,
+        )
+        models, counts = self._start(dtype, *start), source.profile.class_counts
+        self._weigh_classes(models, counts)
+        seed = shuffle_seed(self.random_state) if self.shuffle else None
+        training = PartedTraining(self, source, models, seed, checkpoint)
+        return self._warned(self._train(training, int(counts.sum())))
+
+    def _start(self, dtype: Any, coef: Any, intercept: Any) -> Models:
+        positives = positive_classes(len(self.classes_))
         models = Models.zeros(positives, self.n_features_in_, dtype, bool(self.average))
         starts = (
             ("coef_init", coef, models.W),
@@ -169,15 +213,23 @@ class Perceptron(IncrementalPerceptron):
             place[:] = values.reshape(place.shape)
         return models
 
-    def _finish(
-        self, models: Models, reasons: list[Any], conflicts: list[Any], n_rows: int
-    ) -> None:
+    def _train(self, training: Training, n_rows: int) -> str:
+        """Run, and set the fitted attributes. Returns the warning that is due, if any."""
+        training.run()
+        models, runs = training.models, training.progress
+        warnings = [training.warning(m) for m in range(len(runs))]
+        for m, run in enumerate(runs):
+            if run.pocket:
+                models.W[m], models.records["intercept"][m] = run.pocket
         self._publish(models)
         self._prepared = None
         self.n_iter_ = int(models.records["epochs"].max())
         self.t_ = 1.0 + self.n_iter_ * n_rows
-        self.stop_reason_ = per_class(reasons)
-        self.conflict_ = conflicts if len(conflicts) > 1 else conflicts[0]
+        self.stop_reason_ = per_class([run.reason for run in runs])
+        conflicts = [run.verdict.conflict if run.verdict else None for run in runs]
+        self.conflict_ = conflicts if len(runs) > 1 else conflicts[0]
+        named = (f"Class {quoted(c)}: {w}" for c, w in zip(self.classes_, warnings) if w)
+        return "\n".join(named) if len(runs) > 1 else warnings[0] or ""
 
     def _order_and_split(self, data: TrainingData) -> tuple[Array | None, Array | None]:
         """The permutation of each epoch and the rows held out, drawn in scikit-learn's order."""

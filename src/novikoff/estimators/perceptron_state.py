@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.class_weight import compute_class_weight
 
 from novikoff._base.types import Array
+from novikoff._base.words import quoted
 from novikoff.estimators.base import LinearClassifier, per_class
 from novikoff.solvers.online import Models, make_rule
 from novikoff.solvers.stepwise import Penalty
@@ -35,13 +35,19 @@ class PerceptronState(LinearClassifier):
         l1_ratio = {"l2": 0.0, "l1": 1.0}.get(self.penalty, self.l1_ratio)
         return Penalty(self.alpha, l1_ratio, models, m)
 
-    def _weigh_classes(self, models: Models, codes: Array | None) -> None:
+    def _weigh_classes(self, models: Models, counts: Array | None) -> None:
         """As in scikit-learn, with several classes only the positive side is weighted."""
-        classes, given = self.classes_, self.class_weight
-        if given is None or codes is None:
-            weights = np.array([(given or {}).get(label, 1.0) for label in classes.tolist()])
+        classes, given = self.classes_.tolist(), self.class_weight or {}
+        if given == "balanced":
+            assert counts is not None
+            weights = counts.sum() / (len(classes) * counts.astype(np.float64))
         else:
-            weights = compute_class_weight(given, classes=classes, y=classes[codes])
+            weights = np.array([given.get(label, 1.0) for label in classes], dtype=np.float64)
+            strays, unweighted = given.keys() - set(classes), set(classes) - given.keys()
+            if strays and unweighted and counts is not None:
+                raise ValueError(
+                    f"class_weight names {quoted(strays.pop())}, which is not a class."
+                )
         if not ((weights >= 0) & (weights < np.inf)).all():
             raise ValueError("Each class_weight must be finite and at least 0.")
         models.records["positive_weight"] = weights[models.records["positive"]]

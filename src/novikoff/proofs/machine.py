@@ -40,6 +40,11 @@ class Machine:
         }
 
 
+def own_class_test(rows: SignedRows, vector: Vector) -> SideTest:
+    """A test of the positive class's rows alone."""
+    return replace(SideTest.of(rows, vector), sides=np.maximum(rows.sides, 0))
+
+
 def _kesler_rows(
     task: SignedRows, pool: list[tuple[Block, int, int]], n_classes: int
 ) -> SignedRows:
@@ -75,8 +80,9 @@ def decide_machine(
     while True:
         size = len(pool)
         for k, rival in permutations(classes, 2):
-            test = SideTest.of(task, added(planes[k], planes[rival], Fraction(-1)))
-            own = replace(test, sides=np.eye(1, n_classes, k, dtype=np.int8)[0])
+            own = own_class_test(
+                replace(task, positive=k), added(planes[k], planes[rival], Fraction(-1))
+            )
             budget.spend(len(task) * width / len(classes))
             if len(wrong := worst_rows(task, own, strict=True)):
                 pool.append((wrong, k, rival))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from novikoff import checker
 from novikoff._base.budget import report_progress
 from novikoff.checker import require
 from novikoff.proofs.certificate import Certificate
-from novikoff.proofs.hyperplane import SideTest
+from novikoff.proofs.hyperplane import SideTest, Vector, added
+from novikoff.proofs.machine import own_class_test
 from novikoff.rows.block import Block, is_dense
 from novikoff.rows.inputs import as_source, regression_of, source_from_table
 from novikoff.rows.signed import SignedRows
@@ -59,13 +61,18 @@ def _open_rows(block: Block, tests: list[SideTest], named: np.ndarray) -> Block:
     return block.take(np.flatnonzero(keep))
 
 
-def _side_test(source: Source, proof: checker.Proof, claim: checker.Claim) -> SideTest:
-    assert claim.plane is not None
-    vector = {
-        j % (source.n_features + 1): Fraction(value * 10 ** proof.places.get(j, 0))
-        for j, value in claim.plane.items()
-    }
-    return SideTest.of(SignedRows(source, claim.positive, claim.negative, proof.intercept), vector)
+def _side_tests(source: Source, proof: checker.Proof, claim: Any) -> Iterator[SideTest]:
+    def vector(plane: dict[int, int]) -> Vector:
+        scaled = ((j, value * 10 ** proof.places.get(j, 0)) for j, value in plane.items())
+        return {j % (source.n_features + 1): Fraction(value) for j, value in scaled}
+
+    if isinstance(claim, checker.MachineClaim):
+        for k, rival in permutations(range(len(claim.planes)), 2):
+            lead = added(vector(claim.planes[k]), vector(claim.planes[rival]), Fraction(-1))
+            yield own_class_test(SignedRows(source, k, None, proof.intercept), lead)
+    elif claim.plane is not None:
+        rows = SignedRows(source, claim.positive, claim.negative, proof.intercept)
+        yield SideTest.of(rows, vector(claim.plane))
 
 
 def verify_source(proof: checker.Proof, source: Source, strict: bool) -> None:
@@ -75,16 +82,19 @@ def verify_source(proof: checker.Proof, source: Source, strict: bool) -> None:
     stated[list(proof.places)] = list(proof.places.values())
     # The float bounds hold only if each column that is said to be decimal really is.
     readable = ((stated == 0) | (stated == source.places)).all()
-    claims = [c for c in proof.claims if isinstance(c, checker.Claim) and c.kind != "separation"]
-    machines = [c for c in proof.claims if isinstance(c, checker.MachineClaim)]
-    every_row = len(claims) + len(machines) < len(proof.claims) or any(c.planes for c in machines)
-    if strict or every_row or not readable or source.n_rows * source.n_features <= SMALL:
+    summed = any(claim.kind == "separation" for claim in proof.claims)  # every row is in its sum
+    if strict or summed or not readable or source.n_rows * source.n_features <= SMALL:
         proof.check(_checker_rows(source.blocks()))
         return
-    tests = [_side_test(source, proof, claim) for claim in claims if claim.plane is not None]
-    named = [row for claim in claims for row in (*claim.sums_of, *claim.listed)]
-    named += [row for claim in machines for row in claim.rivals]
+    tests = [test for claim in proof.claims for test in _side_tests(source, proof, claim)]
+    named = [row for claim in proof.claims for row in _named_rows(claim)]
     proof.check_claims(_checker_rows(source.map(_open_rows, tests, np.array(named))))
+
+
+def _named_rows(claim: Any) -> Iterable[int]:
+    return (
+        claim.rivals if isinstance(claim, checker.MachineClaim) else (*claim.sums_of, *claim.listed)
+    )
 
 
 def is_regression(proof: checker.Proof) -> bool:

@@ -18,7 +18,7 @@ from novikoff.report import wording
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense
 from novikoff.rows.signed import SignedRows
-from novikoff.tables.schema import Table
+from novikoff.tables.schema import Places
 from novikoff.theorem.findings import Checked, Finding
 from novikoff.theorem.step_table import ends, step_table
 from novikoff.theorem.trace import Trace
@@ -27,7 +27,9 @@ MOST_PICTURES, MOST_LISTED, MOST_COLUMNS = 4, 1000, 6
 STEPPER_VALUES = 30_000  # of the rows, and again of the weights
 
 
-def _rows_section(title: str, rows: SignedRows, table: Table, chosen: Any, **extra: Any) -> Section:
+def _rows_section(
+    title: str, rows: SignedRows, table: Places, chosen: Any, **extra: Any
+) -> Section:
     """Chosen rows with their labels and first columns, and a column for each of `extra`."""
     listed, schema = list(map(int, chosen))[: max(MOST_LISTED, rows.n_features + 2)], table.schema
     block = rows.source.take(listed)
@@ -43,11 +45,11 @@ def _rows_section(title: str, rows: SignedRows, table: Table, chosen: Any, **ext
     return Section(title, None, cut, lines, left=2)
 
 
-def _numbered(table: Table) -> Any:
+def _numbered(table: Places) -> Any:
     return lambda row: table.position(row) + 1
 
 
-def _finding_sections(finding: Finding, table: Table, title: str, drawn: bool) -> list[Section]:
+def _finding_sections(finding: Finding, table: Places, title: str, drawn: bool) -> list[Section]:
     rows, conflict, remarks = finding.rows, finding.verdict.conflict, wording.remarks(finding)
     if conflict is not None:
         draw = partial(draw_conflict, rows=rows, found=conflict, name=_numbered(table))
@@ -80,7 +82,7 @@ def _finding_sections(finding: Finding, table: Table, title: str, drawn: bool) -
     return sections
 
 
-def check_page(checked: Checked, table: Table) -> tuple[str, list[Section]]:
+def check_page(checked: Checked, table: Places) -> tuple[str, list[Section]]:
     findings, sections = checked.findings, []
     for k, finding in enumerate(findings):
         title = wording.verdict_sentence(finding) * (len(findings) > 1)
@@ -122,7 +124,7 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
     return result._headline(), sections
 
 
-def removals_page(result: Removals, rows: SignedRows, table: Table) -> tuple[str, list[Section]]:
+def removals_page(result: Removals, rows: SignedRows, table: Places) -> tuple[str, list[Section]]:
     removed, vector = result.removed_rows, result.hyperplane._vector
     title, marked = "A separator of the other rows", removed[:MOST_LISTED]
     sections = [
@@ -135,7 +137,7 @@ def removals_page(result: Removals, rows: SignedRows, table: Table) -> tuple[str
     return result._headline(), sections
 
 
-def trace_page(trace: Trace, table: Table) -> tuple[str, list[Section], dict[str, Any]]:
+def trace_page(trace: Trace, table: Places) -> tuple[str, list[Section], dict[str, Any]]:
     """Also returns what the page's script needs to step through the run."""
     rows, width = trace._rows, trace._rows.n_features + 1
     steps = ends(trace.steps, int(np.clip(STEPPER_VALUES // (width + 9), 4, 1000)))

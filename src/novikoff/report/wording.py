@@ -6,7 +6,7 @@ from fractions import Fraction
 from novikoff._base.words import count, figure, listing
 from novikoff.rows.signed import SignedRows
 from novikoff.solvers.plain_run import PlainRun
-from novikoff.tables.schema import Table
+from novikoff.tables.schema import Places
 from novikoff.theorem.context import chance_of_separating
 from novikoff.theorem.findings import Checked, Finding, short_decimals
 
@@ -23,9 +23,9 @@ def verdict_sentence(finding: Finding) -> str:
     return f"{verdict}: {task_title(finding.rows)} ({count(len(finding.rows), 'row')})."
 
 
-def row_name(table: Table, row: int) -> str:
-    line = table.line(row)
-    return f"row {table.position(row) + 1}" + ("" if line is None else f" (line {line})")
+def row_name(table: Places, row: int) -> str:
+    place = table.place(row)
+    return f"row {table.position(row) + 1}" + (f" ({place})" if place else "")
 
 
 def weight_name(rows: SignedRows, j: int) -> str:
@@ -67,7 +67,8 @@ def _took(run: PlainRun) -> str:
 
 def run_sentence(finding: Finding) -> str:
     run, rescaled = finding.run, finding.rescaled_run
-    assert run is not None
+    if run is None:
+        return "The plain perceptron was not run, since it cannot be spread over workers."
     if run.finished:
         return f"The perceptron took {_took(run)}."
     outcome = (
@@ -106,7 +107,7 @@ def conflict_meaning(finding: Finding) -> str:
     )
 
 
-def conflict_lines(finding: Finding, table: Table, most: int = 20) -> list[str]:
+def conflict_lines(finding: Finding, table: Places, most: int = 20) -> list[str]:
     """The conflicting rows, a line for each side."""
     rows = finding.rows
     assert finding.verdict.conflict is not None
@@ -143,7 +144,7 @@ def pair_table(checked: Checked) -> list[list[str]]:
     ]
 
 
-def machine_sentence(checked: Checked, table: Table) -> str:
+def machine_sentence(checked: Checked, table: Places) -> str:
     subject, machine = "linear machine (the argmax of one score a class)", checked.machine
     if machine is None:
         return f"Whether one {subject} classifies every row is undecided: its budget ran out."

@@ -5,7 +5,7 @@ from typing import Any
 from novikoff.rows.block import Block
 from novikoff.rows.signed import SignedRows, classes_present
 from novikoff.rows.source import MemorySource, Source
-from novikoff.tables.arrays import table_from_arrays
+from novikoff.tables.arrays import is_dask, table_from_arrays
 from novikoff.tables.regression import Regression, from_arrays, not_binary
 from novikoff.tables.schema import Schema, Table, find_name
 
@@ -23,6 +23,10 @@ def source_from_table(table: Table, numbers: str = "auto") -> MemorySource:
 
 def as_source(X: Any, y: Any, numbers: str = "auto", like: Schema | None = None) -> Source:
     """`like` gives the coding of an earlier table, to be applied again."""
+    if is_dask(X):
+        from novikoff.rows.on_dask import dask_source
+
+        return dask_source(X, y, wants_binary(numbers), like)
     return source_from_table(table_from_arrays(X, y, like), numbers)
 
 

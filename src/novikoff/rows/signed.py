@@ -71,6 +71,13 @@ class SignedRows:
         negative = "the rest" if self.negative is None else quoted(labels[self.negative])
         return negative, quoted(labels[self.positive])
 
+    @property
+    def at_hand(self) -> bool:
+        """Whether all the rows are in this process's memory, or may be brought there."""
+        source = self.source
+        small = not source.distributed and len(self) * self.n_features <= source.pool_cells
+        return small or isinstance(source, MemorySource)
+
     def lowest(self, w: Array, k: int) -> Lowest:
         return self.source.lowest(self.sides, w, k)
 
@@ -106,7 +113,9 @@ class SignedRows:
 
     def in_memory(self) -> MemorySource:
         if not isinstance(self.source, MemorySource):
-            raise ValueError("This needs all the rows in memory; pass an array or a frame.")
+            raise ValueError(
+                "This has no distributed form, and will not gather the rows; load them first."
+            )
         return self.source
 
 

@@ -40,10 +40,6 @@ def lowest_among(block: Block, scores: Array, k: int) -> Lowest:
     return Lowest(block.take(places), scores[places])
 
 
-def lowest_in_block(block: Block, sides: Array, w: Array, k: int) -> Lowest:
-    return lowest_among(block, block.scores(sides, w), k)
-
-
 def merge_lowest(parts: list[Lowest], k: int) -> Lowest:
     scores = np.concatenate([part.scores for part in parts])
     return lowest_among(join([part.block for part in parts]), scores, k)
@@ -62,6 +58,7 @@ class Source(ABC):
     n_rows: int
     sparse: bool
     binary: Array | bool = False  # the columns that stand for their binary values in any case
+    distributed: bool = False  # whether the blocks lie on Dask's workers
     pool_cells: int = 2**23  # how many values a solver may keep at hand
 
     @abstractmethod
@@ -93,9 +90,8 @@ class Source(ABC):
     def digest(self) -> int:
         return sum(self.map(hash_block)) % 2**64
 
-    def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
-        parts = self.map(lowest_in_block, sides, w, k)
-        return reduce(lambda first, second: merge_lowest([first, second], k), parts)
+    @abstractmethod
+    def lowest(self, sides: Array, w: Array, k: int) -> Lowest: ...
 
     def take(self, positions: Iterable[int]) -> Block:
         """These rows, in the order of the input."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
-from novikoff._base.types import Matrix
+from novikoff._base.types import Array, Matrix
+from novikoff.kernels.perceptron import close_epoch
 from novikoff.rows.block import Block, cell_count, is_dense
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource
@@ -14,6 +15,7 @@ from novikoff.solvers import online
 
 WORK = 4 * 10**8  # values read, at most; some tenths of a second
 MOST_EPOCHS = 100_000
+_ONLY = np.zeros(1, dtype=np.int64)  # the one active model
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,30 @@ def rescaled(rows: SignedRows) -> SignedRows:
     return replace(rows, source=MemorySource(whole, rows.source.schema, binary=True))
 
 
+def _in_memory(rows: SignedRows, rule: Array, models: online.Models, budget: Budget) -> None:
+    block = rows.sample(len(rows))
+    X = block.X.astype(np.float64, copy=False)
+    run = online.Epochs(X, block.codes, rule, models, _ONLY)
+    while not run.advance(_epoch_budget(cell_count(X) + 4 * len(block))):
+        budget.spend()
+        report_progress(f"perceptron, epoch {models.records['epochs'][0]:,}")
+
+
+def _one_pass(rows: SignedRows, rule: Array, models: online.Models, budget: Budget) -> None:
+    for block in rows.source.blocks():
+        X, order = block.X.astype(np.float64, copy=False), np.flatnonzero(rows.sides[block.codes])
+        online.sweep_once(X, block.codes, online.UNWEIGHTED, order, rule, models, _ONLY)
+        budget.spend()
+    close_epoch(rule, models.records, _ONLY, len(rows))
+
+
 def plain_run(rows: SignedRows, budget: Budget) -> PlainRun:
+    """A stream that is too large to hold gets one epoch."""
     rule = online.make_rule(constant=float(rows.fit_intercept))
     models = online.Models.zeros([rows.positive], rows.n_features, np.dtype(np.float64))
-    record, block = models.records[0], rows.sample(len(rows))
-    X = block.X.astype(np.float64, copy=False)
-    run = online.Epochs(X, block.codes, rule, models, np.zeros(1, dtype=np.int64))
+    record = models.records[0]
     try:
-        while not run.advance(_epoch_budget(cell_count(X) + 4 * len(block))):
-            budget.spend()
-            report_progress(f"perceptron, epoch {record['epochs']:,}")
+        (_in_memory if rows.at_hand else _one_pass)(rows, rule, models, budget)
     except (online.OverflowInTraining, Undecided) as stop:
         overflowed = not isinstance(stop, Undecided)
         return PlainRun(False, int(record["updates"]), int(record["epochs"]), overflowed)

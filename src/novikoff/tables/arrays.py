@@ -14,6 +14,18 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns") and hasattr(X, "dtypes")
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
+def refuse_dask(X: Any, what: str = "This") -> None:
+    if is_dask(X):
+        raise ValueError(
+            f"{what} has no distributed form, and will not gather a Dask collection; "
+            "call .compute() on the data if it fits in memory."
+        )
+
+
 def inexact_integer(value: Any, where: str) -> ValueError:
     return ValueError(
         f"{where} holds the integer {value}, which a float would round; "
@@ -72,6 +84,7 @@ def canonical_csr(X: Any) -> Any:
 
 
 def numeric_matrix(X: Any) -> Matrix:
+    refuse_dask(X)
     if hasattr(X, "tocsr") and X.ndim == 2:
         X = canonical_csr(X)
         X.data = _as_floats(X.data, lambda k: f"column {X.indices[k]}")
@@ -120,11 +133,13 @@ def missing_labels(labels: Array) -> Array:
     return ~np.isfinite(labels) if labels.dtype.kind == "f" else labels != labels
 
 
-def encode_labels(labels: Array) -> tuple[Array, Array]:
+def encode_labels(labels: Array, first_row: int = 0) -> tuple[Array, Array]:
     """The sorted classes, and each row's place among them."""
     for row in np.flatnonzero(missing_labels(labels))[:1]:
         kind = "infinity" if labels.dtype.kind == "f" and np.isinf(labels[row]) else "NaN"
-        raise ValueError(f"y has no label in row {row} ({kind}); drop that row or label it.")
+        raise ValueError(
+            f"y has no label in row {first_row + row} ({kind}); drop that row or label it."
+        )
     if labels.dtype.kind in "biu" and len(labels) and 0 <= labels.min() <= labels.max() < 2**16:
         small = labels.astype(np.intp, copy=False)
         present = np.bincount(small) > 0

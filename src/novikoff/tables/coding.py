@@ -187,7 +187,7 @@ class Coder:
             row = int(keep.argmin())
             empty = [name for name, value in zip(names, numbers[row]) if np.isnan(value)]
             empty += [name for name, codes in gaps.items() if codes[row] == MISSING]
-            remedy = "give --missing drop" if sheet.first_row else "drop the row"
+            remedy = "drop the row" if sheet.in_python else "give --missing drop"
             raise ValueError(
                 f"{sheet.where(row, empty[0])} is missing (empty, NA or NaN); fill it in, or {remedy}."
             )

@@ -16,6 +16,10 @@ _GAPS = frozenset([*MISSING, "?"])
 Record = tuple[int, list[str]]  # the line on which it starts, from 1, and its cells
 
 
+class NoRows(ValueError):
+    """An error in a whole input, but not in one part of it."""
+
+
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # a space stands for any run of blanks
@@ -215,12 +219,12 @@ def sniff(lines: list[str], options: ReadOptions, known: list[str]) -> Dialect:
     separator = _given_separator(given) if given else _separator(lines)
     records = _records(lines, separator)
     if not records:
-        raise ValueError("The file has no rows; give a table with at least one row of each class.")
+        raise NoRows("The file has no rows; give a table with at least one row of each class.")
     check_names([str(j) for j in range(max(len(cells) for _, cells in records))])
     start, has_header = _find_header(records, options, known)
     body = [cells for _, cells in records[start + has_header :]]
     if not body:
-        raise ValueError("The file has no rows below its header; add at least one of each class.")
+        raise NoRows("The file has no rows below its header; add at least one of each class.")
     width = max(map(len, body))
     used = Counter(max(j + 1 for j, cell in enumerate(row) if cell) for row in body)
     header = list(records[start][1]) if has_header else [str(j + 1) for j in range(max(used))]

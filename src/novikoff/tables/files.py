@@ -19,11 +19,12 @@ from novikoff._base.words import count, listing, quoted
 from novikoff.tables import archives, limits
 from novikoff.tables.coding import code_sheet
 from novikoff.tables.delimited import parse_path, parse_text
-from novikoff.tables.dialect import sniff
+from novikoff.tables.dialect import Dialect, sniff
 from novikoff.tables.libsvm import looks_like_libsvm, read_libsvm
 from novikoff.tables.schema import ReadOptions, Schema, Table, match_name
 from novikoff.tables.sheet import INDEX_NAMES, Sheet, check_names
 
+GZIP = b"\x1f\x8b"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 1000, 2**19
 
 
@@ -43,10 +44,10 @@ class DataFile:
         self.options, self.like, self.keep_text = options, like, keep_text
         regular = name != "-" and Path(name).is_file()
         self.source: Path | bytes = Path(name) if regular else _piped(name)
-        with self._bytes() as file:
+        with self.open_bytes() as file:
             self.magic = file.read(4)
 
-    def _bytes(self) -> IO[bytes]:
+    def open_bytes(self) -> IO[bytes]:
         return io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb")
 
     @property
@@ -75,9 +76,9 @@ class DataFile:
 
     def _text(self, whole: bool = True) -> IO[str]:
         encoding = self.options.encoding or "utf-8"
-        file = self._bytes()
-        if self.magic[:2] == b"\x1f\x8b":
-            with gzip.open(self._bytes()) as probe:  # count first, keeping nothing
+        file = self.open_bytes()
+        if self.magic[:2] == GZIP:
+            with gzip.open(self.open_bytes()) as probe:  # count first, keeping nothing
                 size = 0
                 while whole and (piece := probe.read(2**24)):
                     size += len(piece)
@@ -125,21 +126,45 @@ class DataFile:
         with self.named_failures(), self._text(whole=False) as text:
             return looks_like_libsvm(self._head(text))
 
-    def _text_sheets(
-        self, text: IO[str], options: ReadOptions, block_bytes: int | None, path: Path | None
-    ) -> Iterator[Sheet]:
-        head, like = self._head(text), self.like
+    def streams(self) -> bool:
+        """Whether it is a regular file in a format that can be read in blocks."""
+        table = self.magic == b"PAR1" or (self.is_text and not self.is_libsvm())
+        return table and isinstance(self.source, Path)
+
+    def _expected_names(self) -> list[str]:
+        like = self.like
         columns = (like and like.columns) or ()
-        known = [options.target or (like and like.target), *(c.name for c in columns[:20])]
-        dialect = sniff(head, options, [name for name in known if name])
-        names = [name for name in dialect.names if name is not None]
-        wanted = [known[0] or "", *(c.name for c in columns if c.kind != "number")]
-        wanted += [p for entry in options.categorical for p in (entry, *entry.split(","))]
-        as_text = {match_name(name, names) or "" for name in wanted}
-        as_text = set(names) if self.keep_text else as_text
-        line_ends = text.newlines  # type: ignore[attr-defined]
-        direct = line_ends in ("\n", "\r\n") and dialect.separator != " " and not block_bytes
-        if path and direct and (sheet := parse_path(path, dialect, as_text)):
+        target = self.options.target or (like and like.target)
+        return [name for name in (target, *(c.name for c in columns[:20])) if name]
+
+    def text_columns(self, dialect: Dialect) -> set[str]:
+        """Those whose spelling matters, even where they hold numbers."""
+        names, like = [name for name in dialect.names if name is not None], self.like
+        wanted = [self.options.target or (like and like.target) or ""]
+        wanted += [c.name for c in (like and like.columns) or () if c.kind != "number"]
+        wanted += [p for entry in self.options.categorical for p in (entry, *entry.split(","))]
+        return set(names) if self.keep_text else {match_name(name, names) or "" for name in wanted}
+
+    def _is_plain(self, text: IO[str]) -> bool:
+        """Whether lines of the text are lines of the file's bytes, judging by its head."""
+        decoded = self.magic[:2] == GZIP or self.options.encoding or not self.is_text
+        return isinstance(self.source, Path) and not decoded and text.newlines in ("\n", "\r\n")  # type: ignore[attr-defined]
+
+    def dialect(self) -> tuple[Dialect, bool]:
+        """Also whether the rows can be read from any byte at which one starts."""
+        with self.named_failures(), self._text(whole=False) as text:
+            return sniff(self._head(text), self.options, self._expected_names()), self._is_plain(
+                text
+            )
+
+    def _text_sheets(
+        self, text: IO[str], options: ReadOptions, block_bytes: int | None
+    ) -> Iterator[Sheet]:
+        head = self._head(text)
+        dialect = sniff(head, options, self._expected_names())
+        as_text = self.text_columns(dialect)
+        direct = self._is_plain(text) and dialect.separator != " " and not block_bytes
+        if direct and (sheet := parse_path(Path(str(self.source)), dialect, as_text)):
             yield sheet
             return
         line, piece = dialect.first_line, "".join(head[dialect.first_line - 1 :])
@@ -148,36 +173,38 @@ class DataFile:
             yield parse_text(piece, dialect, line, as_text)
             line, piece = line + piece.count("\n"), ""
 
-    def _parquet_sheets(self, block_bytes: int | None) -> Iterator[Sheet]:
-        lazy = pl.scan_parquet(self.source, glob=False, low_memory=bool(block_bytes))
-        names = lazy.collect_schema().names()
-        check_names(names)
-        index = [name for name in names if name in INDEX_NAMES]
-        n_rows = lazy.select(pl.len()).collect().item()
-        if not block_bytes:  # constant columns pack without bound, so no ratio applies
-            limits.check_unpacked(8 * n_rows * len(names), max(self.size, 2**21), self.title)
-        step = max(1, block_bytes // (8 * len(names))) if block_bytes else max(n_rows, 1)
-        for start in range(0, max(n_rows, 1), step):
-            frame = lazy.drop(index).slice(start, step).collect()
-            yield Sheet(frame, left_out=("the unnamed index column",) * bool(index))
+    def parquet_shape(self) -> tuple[list[str], int]:
+        with self.named_failures():
+            lazy = pl.scan_parquet(self.source, glob=False)
+            names = [name for name in lazy.collect_schema().names() if name not in INDEX_NAMES]
+            check_names(names)
+            return names, lazy.select(pl.len()).collect().item()
+
+    def parquet_rows(self, start: int, length: int) -> Sheet:
+        with self.named_failures():
+            lazy = pl.scan_parquet(self.source, glob=False)
+            index = [name for name in lazy.collect_schema().names() if name in INDEX_NAMES]
+            frame = lazy.drop(index).slice(start, length).collect()
+            return Sheet(frame, left_out=("the unnamed index column",) * bool(index))
 
     def sheets(self, block_bytes: int | None = None) -> Iterator[Sheet]:
-        """The whole table as one sheet, or in blocks of about so many bytes."""
+        """The whole table as one sheet, or its text in blocks of about so many bytes."""
         with self.named_failures():
             if self.is_text:
-                plain = self.magic[:2] != b"\x1f\x8b" and not self.options.encoding
-                path = self.source if plain and isinstance(self.source, Path) else None
                 with self._text(whole=not block_bytes) as text:
-                    yield from self._text_sheets(text, self.options, block_bytes, path)
+                    yield from self._text_sheets(text, self.options, block_bytes)
             elif self.magic == b"PAR1":
-                yield from self._parquet_sheets(block_bytes)
+                names, n_rows = self.parquet_shape()
+                # Constant columns pack almost without bound, so small files get more room.
+                limits.check_unpacked(8 * n_rows * len(names), max(self.size, 2**21), self.title)
+                yield self.parquet_rows(0, n_rows)
             elif self.magic[:2] == b"PK":
                 yield from self._archive_sheets()
             else:
                 raise ValueError(f"{self.title} is in an old Excel format; save it as .xlsx.")
 
     def _archive_sheets(self) -> Iterator[Sheet]:
-        with self._bytes() as file, zipfile.ZipFile(file) as archive:
+        with self.open_bytes() as file, zipfile.ZipFile(file) as archive:
             archives.check_archive(archive, self.title)
             if any(member.endswith(".npy") for member in archive.namelist()):
                 sheet, self.options = archives.read_npz(archive, self.options)
@@ -186,7 +213,7 @@ class DataFile:
                 source = self.source if isinstance(self.source, bytes) else self.source.read_bytes()
                 text = archives.workbook_as_text(archive, source, self.options.sheet)
                 options = replace(self.options, separator="\t")
-                yield from self._text_sheets(io.StringIO(text), options, None, None)
+                yield from self._text_sheets(io.StringIO(text), options, None)
             else:
                 raise ValueError(
                     f"{self.title} is a zip file but not xlsx or npz; unpack it first."

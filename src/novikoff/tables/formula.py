@@ -54,6 +54,7 @@ def formula_columns(formula: str, names: list[str]) -> list[str]:
 
 
 def as_pandas(data: Any) -> Any:
+    arrays.refuse_dask(data)
     if not hasattr(data, "get_columns"):
         return pd.DataFrame(data).reset_index(drop=True)
     columns = {c.name: c.to_numpy() for c in data.get_columns()}

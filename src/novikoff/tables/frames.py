@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from novikoff._base.types import Array, Matrix
+from novikoff.tables.arrays import refuse_dask
 from novikoff.tables.coding import code_sheet
 from novikoff.tables.schema import Column, ReadOptions, Schema
 from novikoff.tables.sheet import Sheet, check_names
@@ -31,11 +32,12 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 
 
 def frame_sheet(frame: Any) -> Sheet:
+    refuse_dask(frame)
     if not isinstance(frame, pl.DataFrame):
         names = [str(name) for name in frame.columns]
         check_names(names)
         frame = pl.DataFrame([_from_pandas(name, frame.iloc[:, j]) for j, name in enumerate(names)])
-    return Sheet(frame, first_row=0)
+    return Sheet(frame, first_row=0, in_python=True)
 
 
 def code_frame(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
@@ -151,8 +151,22 @@ class Table:
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])
 
+    def place(self, row: int) -> str:
+        return "" if self.lines is None else f"line {self.lines[row]}"
+
     def line(self, row: int) -> int | None:
         return None if self.lines is None else int(self.lines[row])
+
+
+class Places(Protocol):
+    """Where the rows that were used stand in the input."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def position(self, row: int) -> int: ...
+
+    def place(self, row: int) -> str: ...
 
 
 def match_name(wanted: str, names: Sequence[str]) -> str | None:

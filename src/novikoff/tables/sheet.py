@@ -21,6 +21,7 @@ class Sheet:
     spelling: Spelling = field(default_factory=Spelling)
     left_out: tuple[str, ...] = ()
     part: str = ""  # the file's name, if the input has several
+    in_python: bool = False  # whether it is a caller's frame, to which no option applies
 
     def where(self, row: int, column: str) -> str:
         places = [self.part] if self.part else []
@@ -28,6 +29,11 @@ class Sheet:
             places.append(f"line {self.lines[row]}")
         aside = f" ({', '.join(places)})" if places else ""
         return f"Row {self.first_row + row}{aside}, column {quoted(column)},"
+
+    def rows(self, start: int, length: int) -> "Sheet":
+        lines = None if self.lines is None else self.lines[start : start + length]
+        frame = self.frame.slice(start, length)
+        return replace(self, frame=frame, lines=lines, first_row=self.first_row + start)
 
     def filtered(self, keep: Array) -> "Sheet":
         if keep.all():

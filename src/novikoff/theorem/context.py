@@ -64,6 +64,6 @@ def hangs_on_last_digit(rows: SignedRows, verdict: Verdict, budget: Budget) -> b
             minimise_squared_hinge(Design(Z, False, ones), ones, ones, 1, 1e-6, 12)[0][:-1]
         )
         if _separable(Z + doubt * lean, budget):
-            fits = len(rows) * rows.n_features <= rows.source.pool_cells
+            fits = rows.at_hand and len(rows) * rows.n_features <= rows.source.pool_cells
             return fits and _separable(rows.matrix(rows.sample(len(rows))) + doubt * lean, budget)
     return False

@@ -88,6 +88,7 @@ class Trace(Shown):
             raise ValueError("rule is 'single' or 'batch', and ties is 'mistake' or 'negative'.")
         if not isinstance(max_iter, Integral) or max_iter < 1:
             raise ValueError(f"max_iter must be a whole number from 1 up, not {max_iter!r}.")
+        rows.in_memory()
         self._rows, self._rule, self._batch = rows, rule, kind == "batch"
         self._block = block = rows.sample(len(rows))
         self._measure(budget)

@@ -1,0 +1,103 @@
+"""--memory, --scheduler and --workers."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from novikoff._base.extras import require_extra
+from novikoff._base.words import quoted
+from novikoff.cli.options import Scale
+from novikoff.rows.parted import Here
+from novikoff.rows.streams import Stream, open_stream
+from novikoff.tables.files import DataFile
+from novikoff.tables.schema import ReadOptions, Schema
+from novikoff.tables.shards import has_parts, plan_shards
+
+RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
+CONNECT_SECONDS = 10
+
+
+def _bytes(text: str) -> float:
+    match = re.fullmatch(r"([0-9]*\.?[0-9]+) ?([kmgt])(i?)b?", text.strip().lower())
+    if match is None:
+        raise ValueError(f"--memory takes a size such as 800MB or 2GB, not {quoted(text)}.")
+    size = float(match[1]) * (1024 if match[3] else 1000) ** (1 + "kmgt".index(match[2]))
+    if size < LEAST_MEMORY:
+        raise ValueError(
+            "--memory bounds the whole process, libraries and all; give 500MB or more."
+        )
+    return size
+
+
+@dataclass(frozen=True)
+class Plan:
+    runner: Here
+    spare: float  # bytes
+    bounded: bool  # whether the user asked that the data not be held in this process
+
+    @property
+    def block_bytes(self) -> int:
+        return int(min(self.spare / 16, 2**25))
+
+    @property
+    def pool_cells(self) -> int:
+        return int(min(self.spare / 96, 2**23))
+
+    def streams(self, data: str, options: ReadOptions) -> bool:
+        if has_parts(data) or not self.bounded:
+            return has_parts(data)
+        if data != "-" and (file := DataFile(data, options)).streams():
+            return True
+        if data == "-" or self.runner.distributed or 40 * file.size > self.spare:
+            raise ValueError("Only CSV and Parquet files can be read in blocks; convert the data.")
+        return False
+
+    def open(
+        self, data: str, options: ReadOptions, like: Schema | None, predicting: bool = False
+    ) -> Stream:
+        shards, names = plan_shards(data, options, like, self.block_bytes)
+        return open_stream(
+            shards, names, options, like, self.runner, most_cells=self.block_bytes // 7,
+            labelled=not predicting, allow_unseen=predicting,
+        )  # fmt: skip
+
+
+def _connect(scale: Scale, stack: ExitStack) -> None:
+    from distributed import Client, LocalCluster
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    if scale.workers:
+        cluster = LocalCluster(
+            n_workers=scale.workers, threads_per_worker=1, host="127.0.0.1",
+            dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )  # fmt: skip
+        stack.enter_context(Client(stack.enter_context(cluster)))
+        return
+    try:
+        client = stack.enter_context(Client(scale.scheduler, timeout=CONNECT_SECONDS))
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except (OSError, TimeoutError, ValueError):
+        raise ValueError(
+            f"No Dask scheduler with a worker answered at {scale.scheduler} within "
+            f"{CONNECT_SECONDS} s; check the address, and that both are running."
+        ) from None
+
+
+@contextmanager
+def planned(scale: Scale) -> Iterator[Plan]:
+    """A cluster, if one is asked for, lasts as long as the context."""
+    spare = (_bytes(scale.memory) if scale.memory else DEFAULT_MEMORY) - RESERVED
+    if not (scale.workers or scale.scheduler):
+        yield Plan(Here(), spare, bool(scale.memory))
+        return
+    if scale.workers and scale.scheduler:
+        raise ValueError("--workers starts a cluster and --scheduler joins one; give only one.")
+    require_extra("dask")
+    from novikoff.rows.on_dask import OnDask
+
+    with ExitStack() as stack:
+        _connect(scale, stack)
+        yield Plan(OnDask(), spare, True)

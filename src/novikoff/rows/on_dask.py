@@ -1,0 +1,166 @@
+"""Dask arrays and frames as a source. Jobs run on whichever client or scheduler is active."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import dask
+import numpy as np
+
+from novikoff._base.types import Array
+from novikoff.rows.parted import Here, Job, PartedSource
+from novikoff.rows.streams import open_stream
+from novikoff.tables import arrays
+from novikoff.tables.frames import frame_sheet
+from novikoff.tables.schema import ReadOptions, Schema, Table
+from novikoff.tables.sheet import Sheet
+
+BULKY_WAVE = 8  # shards whose rows may be on the driver at once
+
+
+class _Sealed:
+    """Keeps Dask from searching a job or a shard for graphs, which is slow and rebuilds it."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def __call__(self, *args: Any) -> Any:
+        return self.content(*(a.content if isinstance(a, _Sealed) else a for a in args))
+
+
+class OnDask(Here):
+    distributed = True
+
+    def bind(self, function: Callable[..., Any], *args: Any) -> Any:
+        sealed = (arg if dask.is_dask_collection(arg) else _Sealed(arg) for arg in args)
+        return dask.delayed(_Sealed(function), pure=False)(*sealed)
+
+    def run(self, jobs: Sequence[Job], shards: Sequence[Any], bulky: bool = False) -> Iterable[Any]:
+        tasks = list(map(self.bind, jobs, shards))
+        wave = BULKY_WAVE if bulky else max(len(tasks), 1)
+        for start in range(0, len(tasks), wave):
+            yield from dask.compute(*tasks[start : start + wave])
+
+
+def partitions(collection: Any) -> list[Any]:
+    if not hasattr(collection, "chunks"):
+        return list(collection.to_delayed())
+    if collection.ndim == 2 and collection.numblocks[1] > 1:
+        collection = collection.rechunk({1: -1})
+    return list(collection.to_delayed().ravel())
+
+
+def _length(part: Any) -> int:
+    return int(part.shape[0])
+
+
+def _sizes(collection: Any, parts: list[Any]) -> list[int]:
+    known = getattr(collection, "chunks", [[np.nan]])[0]
+    if np.isnan(known).any():
+        return list(OnDask().run([_length] * len(parts), parts))
+    return list(map(int, known))
+
+
+def _pieces(cuts: list[slice], *parts: Any) -> Array:
+    return np.concatenate([np.asarray(part)[cut] for part, cut in zip(parts, cuts)])
+
+
+def _aligned(y: Any, sizes: list[int]) -> list[Any]:
+    """The labels, cut where X is cut."""
+    edges = list(accumulate(sizes, initial=0))
+    if not dask.is_dask_collection(y):
+        return np.split(arrays.label_vector(y, edges[-1]), edges[1:-1])
+    parts = partitions(y)
+    own = list(accumulate(_sizes(y, parts), initial=0))
+    if own[-1] != edges[-1]:
+        raise ValueError(f"X has {edges[-1]:,} rows and y has {own[-1]:,}; give one label a row.")
+    if own == edges:
+        return parts
+    aligned = []
+    for start, stop in zip(edges, edges[1:]):  # noqa: RUF007
+        near = [k for k in range(len(parts)) if own[k] < stop and own[k + 1] > start] or [0]
+        cuts = [
+            slice(max(start - own[k], 0), stop - own[k]) if stop > start else slice(0) for k in near
+        ]
+        aligned.append(OnDask().bind(partial(_pieces, cuts), *(parts[k] for k in near)))
+    return aligned
+
+
+def _classes_in(size: int, first_row: int, labels: Any) -> Array:
+    return arrays.encode_labels(arrays.label_vector(labels, size), first_row)[0]
+
+
+@dataclass(frozen=True)
+class FrameShard:
+    frame: Any
+    part = ""
+
+    def sheets(self) -> Iterator[Sheet]:
+        yield frame_sheet(self.frame)
+
+
+@dataclass(frozen=True)
+class LabelledShard:
+    classes: Array
+    codes: Array  # of those classes
+    values: Any  # an array, or a coded shard of a frame
+    labels: Any
+    part = ""
+
+    def tables(self) -> Iterator[Table]:
+        if hasattr(self.values, "tables"):
+            (table,) = self.values.tables()
+        else:
+            X = arrays.numeric_matrix(self.values)
+            table = Table(X, self.codes, Schema(X.shape[1], ()), bool(X.dtype == np.float32))
+        labels = arrays.label_vector(self.labels, table.X.shape[0])
+        yield replace(table, codes=self.codes[np.searchsorted(self.classes, labels)])
+
+
+def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> PartedSource:
+    runner, parts = OnDask(), partitions(X)
+    if arrays.is_frame(X):
+        shards, names = [runner.bind(FrameShard, part) for part in parts], list(map(str, X.columns))
+        stream = open_stream(
+            shards, names, ReadOptions(), like, runner, labelled=False, first_row=0
+        )
+        parts, sizes, schema = stream.shards, stream.sizes, stream.coder.schema
+    elif X.ndim == 2:
+        sizes, schema = _sizes(X, parts), Schema(int(X.shape[1]), ())
+    else:
+        raise ValueError(f"X must have two dimensions, not {X.ndim}.")
+    labels = _aligned(y, sizes)
+    jobs = [partial(_classes_in, *pair) for pair in zip(sizes, accumulate(sizes, initial=0))]
+    found = [classes for classes in runner.run(jobs, labels) if len(classes)]
+    classes, _ = arrays.encode_labels(np.concatenate(found) if found else np.empty(0))
+    codes, name = np.arange(len(classes), dtype=np.int32), getattr(y, "name", None)
+    named = isinstance(name, str) and not hasattr(y, "chunks")
+    schema = replace(schema, classes=tuple(classes.tolist()), target=name if named else None)
+    if like is not None:
+        codes, schema = (
+            arrays.recode(codes, schema.classes, like),
+            replace(schema, classes=like.classes),
+        )
+    shards = [
+        runner.bind(partial(LabelledShard, classes, codes), *pair) for pair in zip(parts, labels)
+    ]
+    return PartedSource(shards, sizes, schema, binary, runner)
+
+
+def _on_rows(function: Callable[[Any], Array], empty: Array, part: Any) -> Array:
+    return function(part) if part.shape[0] else empty
+
+
+def map_rows(function: Callable[[Any], Array], X: Any, empty: Array) -> Any:
+    """A lazy Dask array of function(rows). `empty` is its answer for no rows."""
+    import dask.array
+
+    job, parts = partial(_on_rows, function, empty), partitions(X)
+    sizes = getattr(X, "chunks", [[np.nan] * len(parts)])[0]
+    blocks = [
+        dask.array.from_delayed(OnDask().bind(job, part), (size, *empty.shape[1:]), meta=empty)
+        for part, size in zip(parts, sizes)
+    ]
+    return dask.array.concatenate(blocks, allow_unknown_chunksizes=True)
