@@ -86,10 +86,9 @@ def load(
     with progress("Reading"):
         stream = plan.open(data, options, like)
         source = stream.source(wants_binary(numbers))
+        left_out = stream.left_out + dropped_rows(source.n_dropped)
     source.pool_cells = plan.pool_cells
-    read = describe_table(
-        source.n_rows, source.schema, stream.left_out + dropped_rows(source.n_dropped)
-    )
+    read = describe_table(source.n_rows, source.schema, left_out)
     return Loaded(source, source, [read, *stream.notes], plan.bounded)
 
 

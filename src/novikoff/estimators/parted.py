@@ -49,7 +49,7 @@ class PartedTraining(Training):
             )
         super().__init__(settings, source, models)
         self.seed, self.checkpoint = seed, checkpoint
-        self.cells = int(source.profile.class_counts.sum()) * source.n_features
+        self.cells = int(source.class_counts.sum()) * source.n_features
         if checkpoint and checkpoint.path.exists():
             self._resume(checkpoint)
 

@@ -189,7 +189,7 @@ class Perceptron(IncrementalPerceptron):
             self._labels(classes, len(classes))[0],
             source.n_features,
         )
-        models, counts = self._start(dtype, *start), source.profile.class_counts
+        models, counts = self._start(dtype, *start), source.class_counts
         self._weigh_classes(models, counts)
         seed = shuffle_seed(self.random_state) if self.shuffle else None
         training = PartedTraining(self, source, models, seed, checkpoint)

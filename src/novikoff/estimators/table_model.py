@@ -47,7 +47,7 @@ class Scaler:
             sums = _add_moments(block, origin, sums)
         if not np.isfinite(sums).all():
             raise ValueError("A column is too large to scale, since its squares overflow.")
-        shift, squares = sums / source.profile.class_counts.sum() * [[centred], [1]]
+        shift, squares = sums / source.class_counts.sum() * [[centred], [1]]
         spread = np.sqrt(np.maximum(squares - shift**2, 0))
         return cls(origin + shift, np.where(spread > 0, spread, 1))
 

@@ -18,30 +18,60 @@ from novikoff.tables.schema import ReadOptions, Schema, Table
 from novikoff.tables.sheet import Sheet
 
 BULKY_WAVE = 8  # shards whose rows may be on the driver at once
+_PARTITION = ...  # marks a partition's place among arguments, and survives pickling
 
 
-class _Sealed:
-    """Keeps Dask from searching a job or a shard for graphs, which is slow and rebuilds it."""
+class _Call:
+    """function(*args), where an argument may be a partition or another call.
 
-    def __init__(self, content: Any) -> None:
-        self.content = content
+    It becomes one opaque task on its partitions, so that Dask neither schedules the inner calls
+    nor searches the arguments for graphs.
+    """
 
-    def __call__(self, *args: Any) -> Any:
-        return self.content(*(a.content if isinstance(a, _Sealed) else a for a in args))
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self.function = function
+        self.args = [_PARTITION if dask.is_dask_collection(arg) else arg for arg in args]
+        self.partitions = [
+            part
+            for arg in args
+            for part in (
+                arg.partitions if isinstance(arg, _Call) else [arg] * dask.is_dask_collection(arg)
+            )
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"function": self.function, "args": self.args}
+
+    def _evaluate(self, values: Iterator[Any]) -> Any:
+        def value(arg: Any) -> Any:
+            return (
+                arg._evaluate(values)
+                if isinstance(arg, _Call)
+                else next(values)
+                if arg is _PARTITION
+                else arg
+            )
+
+        return self.function(*map(value, self.args))
+
+    def __call__(self, *values: Any) -> Any:
+        return self._evaluate(iter(values))
+
+    def task(self) -> Any:
+        return dask.delayed(self, pure=False)(*self.partitions)
 
 
 class OnDask(Here):
     distributed = True
 
     def bind(self, function: Callable[..., Any], *args: Any) -> Any:
-        sealed = (arg if dask.is_dask_collection(arg) else _Sealed(arg) for arg in args)
-        return dask.delayed(_Sealed(function), pure=False)(*sealed)
+        return _Call(function, args)
 
     def run(self, jobs: Sequence[Job], shards: Sequence[Any], bulky: bool = False) -> Iterable[Any]:
-        tasks = list(map(self.bind, jobs, shards))
+        tasks = [self.bind(job, shard).task() for job, shard in zip(jobs, shards)]
         wave = BULKY_WAVE if bulky else max(len(tasks), 1)
         for start in range(0, len(tasks), wave):
-            yield from dask.compute(*tasks[start : start + wave])
+            yield from dask.compute(*tasks[start : start + wave], optimize_graph=False)
 
 
 def partitions(collection: Any) -> list[Any]:
@@ -88,8 +118,9 @@ def _aligned(y: Any, sizes: list[int]) -> list[Any]:
     return aligned
 
 
-def _classes_in(size: int, first_row: int, labels: Any) -> Array:
-    return arrays.encode_labels(arrays.label_vector(labels, size), first_row)[0]
+def _classes_in(size: int, first_row: int, labels: Any) -> tuple[Array, Array]:
+    classes, codes = arrays.encode_labels(arrays.label_vector(labels, size), first_row)
+    return classes, np.bincount(codes)
 
 
 @dataclass(frozen=True)
@@ -116,7 +147,8 @@ class LabelledShard:
             X = arrays.numeric_matrix(self.values)
             table = Table(X, self.codes, Schema(X.shape[1], ()), bool(X.dtype == np.float32))
         labels = arrays.label_vector(self.labels, table.X.shape[0])
-        yield replace(table, codes=self.codes[np.searchsorted(self.classes, labels)])
+        found, places = arrays.encode_labels(labels)
+        yield replace(table, codes=self.codes[np.searchsorted(self.classes, found)][places])
 
 
 def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> PartedSource:
@@ -133,8 +165,11 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
         raise ValueError(f"X must have two dimensions, not {X.ndim}.")
     labels = _aligned(y, sizes)
     jobs = [partial(_classes_in, *pair) for pair in zip(sizes, accumulate(sizes, initial=0))]
-    found = [classes for classes in runner.run(jobs, labels) if len(classes)]
-    classes, _ = arrays.encode_labels(np.concatenate(found) if found else np.empty(0))
+    seen = [pair for pair in runner.run(jobs, labels) if len(pair[0])] or [
+        (np.empty(0), np.empty(0))
+    ]
+    found, counts = map(np.concatenate, zip(*seen))
+    classes, places = arrays.encode_labels(found)
     codes, name = np.arange(len(classes), dtype=np.int32), getattr(y, "name", None)
     named = isinstance(name, str) and not hasattr(y, "chunks")
     schema = replace(schema, classes=tuple(classes.tolist()), target=name if named else None)
@@ -146,7 +181,9 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
     shards = [
         runner.bind(partial(LabelledShard, classes, codes), *pair) for pair in zip(parts, labels)
     ]
-    return PartedSource(shards, sizes, schema, binary, runner)
+    source = PartedSource(shards, sizes, schema, binary, runner)
+    source.class_counts = np.bincount(codes[places], counts, len(schema.classes)).astype(np.int64)
+    return source
 
 
 def _on_rows(function: Callable[[Any], Array], empty: Array, part: Any) -> Array:
@@ -160,7 +197,7 @@ def map_rows(function: Callable[[Any], Array], X: Any, empty: Array) -> Any:
     job, parts = partial(_on_rows, function, empty), partitions(X)
     sizes = getattr(X, "chunks", [[np.nan] * len(parts)])[0]
     blocks = [
-        dask.array.from_delayed(OnDask().bind(job, part), (size, *empty.shape[1:]), meta=empty)
+        dask.array.from_delayed(_Call(job, (part,)).task(), (size, *empty.shape[1:]), meta=empty)
         for part, size in zip(parts, sizes)
     ]
     return dask.array.concatenate(blocks, allow_unknown_chunksizes=True)

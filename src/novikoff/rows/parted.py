@@ -4,7 +4,7 @@ import copy
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate, chain
 from operator import add
 from typing import Any, TypeVar
@@ -135,30 +135,50 @@ class PartedSource(Source):
     ) -> None:
         self.shards, self.schema, self.binary, self.runner = shards, schema, binary, runner
         self.transforms: tuple[Transform, ...] = ()
-        self.distributed, self.passes = runner.distributed, 0
+        self.distributed = runner.distributed
         self.starts = [0] * len(shards)
         sizes = [sum(part) for part in self._visit(Visit, _size)] if sizes is None else sizes
         *self.starts, self.n_rows = accumulate(sizes, initial=0)
-        self.looks: list[Look] = []
-        profile = None
-        for looks, seen in self._visit(FirstLook, _size, len(schema.classes), binary):
-            self.looks += looks
-            profile = reduce(add, filter(None, [profile, seen])) if seen else profile
-        assert isinstance(profile, Profile)
-        self.profile = self._checked(profile)
-        self.digest = sum(look.digest for look in self.looks) % 2**64
-        self.sparse = any(look.sparse for look in self.looks)
-        self._firsts = list(accumulate((look.size for look in self.looks), initial=0))
-        self._inputs = list(accumulate((look.n_input for look in self.looks), initial=0))
+
+    @cached_property
+    def _first_look(self) -> tuple[list[Look], Profile]:
+        """One pass, made only when something needs it: training on Dask may not."""
+        looks: list[Look] = []
+        profiles: list[Profile] = []
+        for more, profile in self._visit(FirstLook, _size, len(self.schema.classes), self.binary):
+            looks += more
+            profiles = [reduce(add, [*profiles, profile])] if more else profiles
+        return looks, self._checked(profiles[0])
+
+    @property
+    def looks(self) -> list[Look]:
+        return self._first_look[0]
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._first_look[1]
+
+    @cached_property
+    def digest(self) -> int:
+        return sum(look.digest for look in self.looks) % 2**64
+
+    @property
+    def sparse(self) -> bool:  # type: ignore[override]
+        return any(look.sparse for look in self.looks)
+
+    @cached_property
+    def _offsets(self) -> tuple[list[int], list[int]]:
+        """Where each block starts among the rows used, and among those of the input."""
+        sizes, inputs = zip(*((look.size, look.n_input) for look in self.looks))
+        return list(accumulate(sizes, initial=0)), list(accumulate(inputs, initial=0))
 
     @property
     def n_dropped(self) -> int:
-        return self._inputs[-1] - self._firsts[-1]
+        return self._offsets[1][-1] - self.n_rows
 
     def _visit(
         self, kind: type[Visit], function: Any, *args: Any, bulky: bool = False
     ) -> Iterable[Any]:
-        self.passes += 1
         jobs = [kind(start, self.transforms, function, args) for start in self.starts]
         return self.runner.run(jobs, self.shards, bulky)
 
@@ -173,9 +193,9 @@ class PartedSource(Source):
         return (block for blocks in self._visit(_Lazily, _itself) for block, _ in blocks)
 
     def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
-        """The very lowest row, and about the k lowest: each block sends thrice its share of them."""
+        """The very lowest row, and about the k lowest: each block sends a little over its share of them."""
         kept: list[Lowest] = []
-        for part in self.map(_quota_of_lowest, sides, w, k, 3 * k / self.n_rows):
+        for part in self.map(_quota_of_lowest, sides, w, k, 1.5 * k / self.n_rows):
             kept.append(part)
             if sum(len(part.scores) for part in kept) > 2 * k:
                 kept = [merge_lowest(kept, k)]
@@ -186,18 +206,18 @@ class PartedSource(Source):
         other = copy.copy(self)
         other.transforms = (*self.transforms, transform)
         other.schema = replace(self.schema, classes=classes or self.schema.classes)
-        for name in ("profile", "places"):
+        for name in ("_first_look", "profile", "places", "class_counts"):
             vars(other).pop(name, None)
         return other
 
     def _find(self, row: int) -> tuple[int, Look, int]:
-        k = bisect_right(self._firsts, row) - 1
-        return k, self.looks[k], row - self._firsts[k]
+        k = bisect_right(self._offsets[0], row) - 1
+        return k, self.looks[k], row - self._offsets[0][k]
 
     def position(self, row: int) -> int:
         """In the whole input, where rows with missing values also count."""
         k, look, place = self._find(row)
-        return self._inputs[k] + look.positions[place]
+        return self._offsets[1][k] + look.positions[place]
 
     def place(self, row: int) -> str:
         _, look, place = self._find(row)

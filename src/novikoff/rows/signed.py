@@ -45,7 +45,7 @@ class SignedRows:
     @cached_property
     def counts(self) -> tuple[int, int]:
         """The rows on the negative side, and on the positive side."""
-        by_class = self.source.profile.class_counts
+        by_class = self.source.class_counts
         return int(by_class[self.sides < 0].sum()), int(by_class[self.sides > 0].sum())
 
     def __len__(self) -> int:
@@ -130,7 +130,7 @@ def positive_rows(Z: Matrix, places: Array) -> SignedRows:
 
 def classes_present(source: Source) -> list[int]:
     """The codes of the classes that have rows, which must be at least two."""
-    present = np.flatnonzero(source.profile.class_counts).tolist()
+    present = np.flatnonzero(source.class_counts).tolist()
     if not present:
         raise ValueError("There are no rows to work on; give at least one row of each class.")
     if len(present) == 1:

@@ -83,6 +83,10 @@ class Source(ABC):
         return profile
 
     @cached_property
+    def class_counts(self) -> Array:
+        return self.profile.class_counts
+
+    @cached_property
     def places(self) -> Array:
         return self.profile.places()
 

@@ -79,7 +79,5 @@ class PartedEpochs:
         else:
             for block in source.blocks():
                 _sweep_block(block, *state, self.penalties)
-        close_epoch(
-            self.rule, self.models.records, self.active, int(source.profile.class_counts.sum())
-        )
+        close_epoch(self.rule, self.models.records, self.active, int(source.class_counts.sum()))
         return True

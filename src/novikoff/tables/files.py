@@ -16,13 +16,13 @@ from typing import IO
 import polars as pl
 
 from novikoff._base.words import count, listing, quoted
-from novikoff.tables import archives, limits
+from novikoff.tables import archives, limits, parquet
 from novikoff.tables.coding import code_sheet
 from novikoff.tables.delimited import parse_path, parse_text
 from novikoff.tables.dialect import Dialect, sniff
 from novikoff.tables.libsvm import looks_like_libsvm, read_libsvm
 from novikoff.tables.schema import ReadOptions, Schema, Table, match_name
-from novikoff.tables.sheet import INDEX_NAMES, Sheet, check_names
+from novikoff.tables.sheet import Sheet
 
 GZIP = b"\x1f\x8b"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 1000, 2**19
@@ -173,20 +173,6 @@ class DataFile:
             yield parse_text(piece, dialect, line, as_text)
             line, piece = line + piece.count("\n"), ""
 
-    def parquet_shape(self) -> tuple[list[str], int]:
-        with self.named_failures():
-            lazy = pl.scan_parquet(self.source, glob=False)
-            names = [name for name in lazy.collect_schema().names() if name not in INDEX_NAMES]
-            check_names(names)
-            return names, lazy.select(pl.len()).collect().item()
-
-    def parquet_rows(self, start: int, length: int) -> Sheet:
-        with self.named_failures():
-            lazy = pl.scan_parquet(self.source, glob=False)
-            index = [name for name in lazy.collect_schema().names() if name in INDEX_NAMES]
-            frame = lazy.drop(index).slice(start, length).collect()
-            return Sheet(frame, left_out=("the unnamed index column",) * bool(index))
-
     def sheets(self, block_bytes: int | None = None) -> Iterator[Sheet]:
         """The whole table as one sheet, or its text in blocks of about so many bytes."""
         with self.named_failures():
@@ -194,10 +180,7 @@ class DataFile:
                 with self._text(whole=not block_bytes) as text:
                     yield from self._text_sheets(text, self.options, block_bytes)
             elif self.magic == b"PAR1":
-                names, n_rows = self.parquet_shape()
-                # Constant columns pack almost without bound, so small files get more room.
-                limits.check_unpacked(8 * n_rows * len(names), max(self.size, 2**21), self.title)
-                yield self.parquet_rows(0, n_rows)
+                yield parquet.read_whole(self.source, self.size, self.title)
             elif self.magic[:2] == b"PK":
                 yield from self._archive_sheets()
             else:

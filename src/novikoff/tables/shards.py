@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from novikoff._base.words import listing, quoted
-from novikoff.tables import limits
+from novikoff.tables import limits, parquet
 from novikoff.tables.delimited import parse_text
 from novikoff.tables.dialect import Dialect, NoRows
 from novikoff.tables.files import DataFile
@@ -66,7 +66,7 @@ class Shard:
     file: DataFile
     part: str  # the file's name, if the input has several
     block_bytes: int
-    span: tuple[int, int] | None = None  # of rows in Parquet, of bytes in text; None for all
+    span: tuple[int, int] | None = None  # of row groups in Parquet, of bytes in text; None for all
     dialect: Dialect | None = None  # for a span of text, with the line on which the span starts
 
     def _read(self) -> Iterator[Sheet]:
@@ -74,7 +74,8 @@ class Shard:
         if self.span is None:
             yield from file.sheets(self.block_bytes // TEXT_SHARE)
         elif self.dialect is None:
-            yield file.parquet_rows(*self.span)
+            with file.named_failures():
+                yield from parquet.read_groups(file.source, *self.span, self.block_bytes)
         else:
             with file.named_failures(), file.open_bytes() as raw:
                 raw.seek(self.span[0])
@@ -108,9 +109,9 @@ def _text_spans(
 def _cut(file: DataFile, part: str, size: int) -> tuple[list[Shard], list[str]]:
     """A file's shards, and the names of its columns."""
     if file.magic == b"PAR1":
-        names, n_rows = file.parquet_shape()
-        step = max(1, size // (8 * max(len(names), 1)))
-        return [Shard(file, part, size, (k, step)) for k in range(0, n_rows, step)], names
+        with file.named_failures():
+            names, runs = parquet.group_runs(file.source, size)
+        return [Shard(file, part, size, run) for run in runs], names
     dialect, seekable = file.dialect()
     names = [name for name in dialect.names if name is not None]
     if not seekable:
