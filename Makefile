@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint docs bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/novikoff check examples/iris.csv --target species
@@ -11,13 +11,27 @@ demo: $(VENV)/.has-core
 	$(BIN)/novikoff verify $(VENV)/wdbc-proof.json examples/wdbc.csv
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-docs $(VENV)/.has-test
+	$(BIN)/sphinx-build -q -W --keep-going docs build/html
+	$(BIN)/python -m pytest -q --doctest-glob="*.md" docs README.md --ignore-glob="docs/*.py"
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python benchmarks/run.py $(ONLY)
+
+# The tests again, on the oldest versions that pyproject.toml allows.
+test-lowest: | $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)-lowest
+	$(BIN)/uv pip install -q --python $(VENV)-lowest --resolution lowest-direct -e ".[plot,dask,test]"
+	NUMBA_CACHE_DIR=$(abspath $(VENV))-lowest/numba $(VENV)-lowest/bin/python -m pytest -q -n 2 --dist loadfile
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -39,7 +39,12 @@ def report(work, times, aim=None):
     ours, *peers = times
     ratios = [statistics.median(times[peer]) / statistics.median(times[ours]) for peer in peers]
     against = "; ".join(f"{p} {spread(times[p])}: {r:.3g}×" for p, r in zip(peers, ratios))
-    verdict = "" if aim is None else f"{aim:.3g}×" + ("" if ratios[0] >= aim else ", **missed**")
+    verdict = (
+        ""
+        if aim is None
+        else f"{aim:.3g}×"
+        + ("" if min(ratios[: 1 if aim > 1 else None]) >= aim else ", **missed**")
+    )
     print(f"| {work} | {spread(times[ours])} | {against} | {verdict} |", flush=True)
     return ratios[0]
 

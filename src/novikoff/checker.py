@@ -105,7 +105,9 @@ class Claim:
         self.plane = None if self.kind == "conflict" else proof.plane(entry["hyperplane"])
         key = {"separable": "", "conflict": "", "separation": "separated", "removals": "removed"}
         self.listed = {_index(row, n_rows) for row in entry.get(key[self.kind], ())}
-        parts = {"separable": [], "removals": entry.get("conflicts")}.get(self.kind, [entry])
+        parts = (
+            entry["conflicts"] if self.kind == "removals" else [entry] * (self.kind != "separable")
+        )
         self.sums = [Combination(part, n_rows) for part in parts]
         self.base = hex_integer(entry["base"]) if self.kind == "separation" else 0
         self.sums_of: dict[int, list[Combination]] = {}
@@ -149,7 +151,7 @@ class Claim:
 
 
 class MachineClaim:
-    """That one score for each class puts every row's own class first, or that no such scores exist."""
+    """That linear scores put every row's own class first, or that no such scores exist."""
 
     def __init__(self, entry: dict[str, Any], proof: "Proof") -> None:
         self.kind, self.n_classes = entry["kind"], proof.n_classes

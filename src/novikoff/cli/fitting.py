@@ -153,7 +153,7 @@ def train(
             scaler = _fit_in_blocks(estimator, source, scale, holdout, checkpoint)
         elif loaded.bounded or checkpoint:
             raise ValueError(
-                f"{name} on this file has no distributed or streamed form, which only the perceptron "
+                f"{name} here has no distributed or streamed form, which only the perceptron "
                 "on CSV or Parquet has; leave out --memory, --checkpoint and the cluster."
             )
         else:

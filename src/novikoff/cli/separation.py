@@ -68,7 +68,7 @@ def separation(
     console.paragraph(result._headline())
     console.table(list(result.coefficients.items()), left=2)
     if result.kind == "quasi-complete":
-        names = (wording.row_name(model.table, k) for k in np.flatnonzero(result._separated))
+        names = (wording.row_name(model.table, int(k)) for k in np.flatnonzero(result._separated))
         console.paragraph(f"Separated: {listing(names, 15)}.")
     for line in explanation + result._caveats():
         console.paragraph(line)

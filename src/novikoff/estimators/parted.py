@@ -85,7 +85,7 @@ class PartedTraining(Training):
         super()._after_epochs()
         if self.checkpoint:
             progress = {name: [getattr(p, name) for p in self.progress] for name in _PROGRESS}
-            sections = {"arrays": self._arrays(), "progress": progress}
+            sections: dict[str, Any] = {"arrays": self._arrays(), "progress": progress}
             write_archive(self.checkpoint.path, FORMAT, sections, run=self.checkpoint.run)
 
     def _resume(self, checkpoint: Checkpoint) -> None:

@@ -170,7 +170,7 @@ class Perceptron(IncrementalPerceptron):
 
     def _fit_dask(self, X: Any, y: Any, start: tuple[Any, Any]) -> Self:
         source: Any = as_source(X, y)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if columns := source.schema.columns:
             if text := [column.name for column in columns if column.kind != "number"]:
                 raise ValueError(f"Column {quoted(text[0])} is not numbers; code it first.")

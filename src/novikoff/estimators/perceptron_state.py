@@ -16,6 +16,7 @@ class PerceptronState(LinearClassifier):
     _dtypes = [np.float64, np.float32]
     _models: Models
     n_updates_: Any
+    conflict_: Any
     t_: float
 
     def _rule(self) -> Array:
@@ -32,7 +33,7 @@ class PerceptronState(LinearClassifier):
     def _penalty(self, models: Models, m: int) -> Penalty | None:
         if self.penalty is None:
             return None
-        l1_ratio = {"l2": 0.0, "l1": 1.0}.get(self.penalty, self.l1_ratio)
+        l1_ratio: Any = {"l2": 0.0, "l1": 1.0}.get(self.penalty, self.l1_ratio)
         return Penalty(self.alpha, l1_ratio, models, m)
 
     def _weigh_classes(self, models: Models, counts: Array | None) -> None:

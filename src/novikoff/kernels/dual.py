@@ -8,7 +8,7 @@ from novikoff.kernels.primitives import axpy
 @kernel
 def dual_sweep(steps: Array, order: Array, start: int, seen: int, cache: Array, slots: Array,
                scores: Array, counts: Array, dates: Array) -> int:  # fmt: skip
-    """Go on from `start`. Returns the place of a mistake whose kernel row is not cached, or the end.
+    """From `start` on. Returns the place of a mistake whose kernel row is missing, or the end.
 
     dates[i] sums the times of row i's mistakes, from which the average follows.
     """

@@ -14,7 +14,7 @@ LIMBS = 68  # of 32 bits each, in units of 2^-1075: room for floats of any magni
 @kernel
 def signed_column_sums(X: Any, codes: Array, sides: Array, powers: Array, limbs: Array,
                        signs_seen: Array) -> None:  # fmt: skip
-    """Add side·x to `limbs`, for up to 2^30 rows. A decimal column is first multiplied by its power.
+    """Add side·x to `limbs`, for up to 2^30 rows. Decimals are first made whole by `powers`.
 
     signs_seen[j] gains bit 0 for a positive term and bit 1 for a negative one.
     """
@@ -26,7 +26,7 @@ def signed_column_sums(X: Any, codes: Array, sides: Array, powers: Array, limbs:
             if value == 0:
                 continue
             term = side * (np.rint(value * powers[j]) if powers[j] > 1 else np.float64(value))
-            bits = np.int64(float_bits(abs(term)))
+            bits: Any = np.int64(float_bits(abs(term)))
             exponent = max(bits >> 52, 1)
             digits = bits - ((exponent - 1) << 52)
             limb, shift, negative = exponent >> 5, exponent & 31, np.int64(term < 0)

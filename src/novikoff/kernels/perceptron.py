@@ -120,7 +120,8 @@ def _present(X: Any, i: int, side: float, weight: float, seen: int, size: float,
 
 @kernel
 def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, models: Array,
-          active: Array, W: Array, lagged: Array, ceilings: Array, cursors: Array) -> None:  # fmt: skip
+          active: Array, W: Array, lagged: Array, ceilings: Array,
+          cursors: Array) -> None:  # fmt: skip
     """Present the rows in `order` to each active model. Empty `weights` stand for ones.
 
     ceilings[m] ≥ max |W[m]| is kept true. The first pass also finds values that are not finite.

@@ -30,7 +30,7 @@ from novikoff.solvers.nnls import Projector
 
 
 def integer_matrix(M: Array) -> Any:
-    return fmpz_mat(*M.shape, M.ravel().tolist())
+    return fmpz_mat(M.shape[0], M.shape[1], M.ravel().tolist())
 
 
 def fraction(value: Any) -> Fraction:
@@ -125,7 +125,9 @@ class ExactPool:
         M = M.astype(object)
         self.centre = [*(int(c) * unit for c, unit in zip(M[-1], units)), ZERO]
         scales = [power_of_two(int(shift)) for shift in chart.shifts[self.columns]]
-        factors, self.unit = over_one_denominator(u * s for u, s in zip([*units, 1], scales))
+        factors, self.unit = over_one_denominator(
+            u * s for u, s in zip([*units, Fraction(1)], scales)
+        )
         self.scales = [scale * self.unit for scale in scales]
         constant = np.full((len(pool), 1), int(rows.fit_intercept), dtype=object)
         self.matrix = np.hstack([M[:-1] - M[-1], constant]) * np.array(factors, dtype=object)

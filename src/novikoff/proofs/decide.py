@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
+from novikoff._base.types import Array
 from novikoff.proofs.cone import exact_nearest_point, worst_rows
 from novikoff.proofs.conflict import (
     Conflict,
@@ -62,6 +63,16 @@ def exact_start(rows: SignedRows, proposal: Proposal) -> tuple[Block, int]:
     return pool.take(np.r_[support, others[: 30 + min(rows.n_features, 100)]]), len(support)
 
 
+def _weighty(proposal: Proposal) -> Array:
+    """The support, less the rows on which only rounding left weight: those below the widest gap."""
+    order = np.argsort(proposal.weights)
+    shares = np.maximum(proposal.weights[order] / proposal.weights.max(), 1e-16)
+    if not shares[0] < 1e-11:
+        return proposal.support
+    gaps = (shares[1:] / shares[:-1])[shares[:-1] < 1e-8]
+    return proposal.support[order[gaps.argmax() + 1 :]]
+
+
 def _twins(rows: SignedRows) -> Verdict | None:
     pairs = twin_pairs(rows, most=1)
     return Verdict(None, Conflict(list(pairs[0]), [1, 1])) if pairs else None
@@ -83,9 +94,8 @@ def decide(
     if prefer_twins and not rows.wide and (twins := _twins(rows)):
         return twins
     if proposal.w is None and len(proposal.support):
-        # Rounding leaves a trace of weight on rows that take no part.
-        real = proposal.support[proposal.weights > 1e-11 * proposal.weights.max()]
-        if len(real) and (conflict := confirm_conflict(rows, proposal.pool.take(real), budget)):
+        real = _weighty(proposal)
+        if conflict := confirm_conflict(rows, proposal.pool.take(real), budget):
             return Verdict(None, conflict)
     outcome = exact_nearest_point(rows, chart, *exact_start(rows, proposal), budget)
     if outcome.vector is None:

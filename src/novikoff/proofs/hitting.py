@@ -73,7 +73,7 @@ class HittingSearch:
         return mask
 
     def within(self, size: int) -> Iterator[bool]:
-        """Yields False at each node, and True on success. Its end proves that `size` are too few."""
+        """Yields False at each node, and True on success. Running out proves `size` too few."""
         stack: list[tuple[tuple[int, ...], int]] = [((), 0)]
         while stack:
             removed, spared = stack.pop()

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ def _hull_distance(rows: SignedRows, chart: Chart, proposal: Proposal) -> Fracti
         chart.shifts[0],
     )
     weights = weights / weights.max()
-    Z = rows.sparse_matrix(support) if rows.wide else rows.matrix(support)
+    Z: Any = rows.sparse_matrix(support) if rows.wide else rows.matrix(support)
     values = Z.data if rows.wide else Z
     np.ldexp(values, shift, out=values)
     size = np.abs(weights @ Z) + sum_error(weights @ abs(Z), len(weights)) + len(weights) * TINY

@@ -47,7 +47,7 @@ def null_space(rows: SignedRows, columns: list[int], budget: Budget) -> NullSpac
     used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
     in_task, pool = rows.sides[whole.codes] != 0, rows.sample(2 * len(used) + 20)
     while used:
-        rare = [j for j, filled in zip(used, rows.matrix(pool)[:, used].any(axis=0)) if not filled]
+        rare = [used[k] for k in np.flatnonzero(~rows.matrix(pool)[:, used].any(axis=0))]
         if rare:  # one row for each column that the pool misses
             present = (whole.X[:, rare] != 0) * in_task[:, None]
             pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
@@ -56,7 +56,7 @@ def null_space(rows: SignedRows, columns: list[int], budget: Budget) -> NullSpac
         mixed: Vector = {}
         for vector in basis.values():
             mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
-        # The mixture finds stray rows in one pass. Only a pass for each vector proves there are none.
+        # The mixture finds stray rows in one pass, but each vector needs its own to prove none.
         for vector in (
             [mixed] * (len(basis) > 1) + list(basis.values()) if len(pool) < len(rows) else ()
         ):

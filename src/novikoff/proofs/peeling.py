@@ -34,7 +34,7 @@ def _block_sums(block: Block, sides: Array, places: Array) -> tuple[Array, Array
 
 
 def column_sums(rows: SignedRows) -> tuple[Vector, Array]:
-    """Σz exactly; and by column 0 if it is empty, 1 if never negative, 2 if never positive, else 3."""
+    """Σz exactly; and by column: 0 if empty, 1 if never negative, 2 if never positive, else 3."""
     places = rows.source.places
     parts, seen = zip(*rows.source.map(_block_sums, rows.sides, places))
     total: Vector = {}

@@ -92,10 +92,9 @@ class Separation(Shown):
             outcome = (
                 f"not {model.outcomes[rows.positive]}" if code is None else model.outcomes[code]
             )
+            verb = "have" if sizes[k] > 1 else "has"
             subject = f"all {sizes[k]:,} rows" if sizes[k] > 1 else "the one row"
-            sentences.append(
-                f"{subject} with {level} {'have' if sizes[k] > 1 else 'has'} {outcome}"
-            )
+            sentences.append(f"{subject} with {level} {verb} {outcome}")
         return sentences
 
     def _table(self) -> list[list[Any]]:
@@ -104,7 +103,7 @@ class Separation(Shown):
     def _headline(self) -> str:
         used = len(np.unique(self._model.used[self._rows.sides[self._model.table.codes] != 0]))
         if self.kind == "overlap":
-            return f"Overlap: none of the {used:,} rows is separated, so the logistic estimate is finite."
+            return f"Overlap: none of the {used:,} rows is separated, so every estimate is finite."
         some = (
             f"all {used:,}"
             if self.kind == "complete"
@@ -120,11 +119,12 @@ class Separation(Shown):
             return []
         levels = [sentence for term in self.blamed for sentence in self._pure_levels(term)]
         cause = listing(self.blamed) or "the intercept, since every outcome is the same"
+        article = "the" if len(self.blamed) == 1 else "a"
         merge = "merge such a level with a similar one, " * bool(levels)
         return [
             f"To blame: {cause}{' together' * (len(self.blamed) > 1)}.",
             *([f"In particular, {listing(levels, 6)}."] if levels else []),
-            f"What to do: {merge}drop {'the' if len(self.blamed) == 1 else 'a'} term, or fit with "
+            f"What to do: {merge}drop {article} term, or fit with "
             "Firth's penalty, which always gives finite estimates.",
         ]
 
@@ -137,8 +137,8 @@ class Separation(Shown):
         lines = [f"Left out {listing(gaps)}."] if gaps else []
         if model.rounded:
             lines.append(
-                f"The formula computes {listing(model.rounded, 5)} in floats, so the proof is about "
-                "those rounded values."
+                f"The formula computes {listing(model.rounded, 5)} in floats, so the proof is "
+                "about those rounded values."
             )
         return [*lines, f"{describe_reading(self._rows.source.profile)}."]
 

@@ -24,11 +24,9 @@ SMALL = 50_000  # cells; the checker reads this many sooner than floats could sp
 
 
 def open_certificate(certificate: Any) -> tuple[dict[str, Any], checker.Proof, Schema]:
-    if isinstance(certificate, Certificate):
-        document = certificate.to_dict()
-    else:
-        document = certificate if isinstance(certificate, dict) else None
-        document = checker.read_document(certificate) if document is None else document
+    document = certificate.to_dict() if isinstance(certificate, Certificate) else certificate
+    if not isinstance(document, dict):
+        document = checker.read_document(document)
     proof = checker.Proof(document)
     try:
         schema = Schema.from_json(document["data"], proof.n_features)

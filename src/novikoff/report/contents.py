@@ -105,6 +105,7 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
     rows, table, separated = result._rows, result._model.table, np.flatnonzero(result._separated)
     if result.kind == "overlap":
         found = decide(rows, Budget()).conflict
+        assert found is not None
         draw = partial(draw_conflict, rows=rows, found=found, name=_numbered(table))
     else:
         marked = (separated[:MOST_LISTED], "separated rows") if result.kind != "complete" else ()

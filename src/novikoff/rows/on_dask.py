@@ -31,7 +31,7 @@ class _Call:
     def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         self.function = function
         self.args = [_PARTITION if dask.is_dask_collection(arg) else arg for arg in args]
-        self.partitions = [
+        self.partitions: list[Any] = [
             part
             for arg in args
             for part in (

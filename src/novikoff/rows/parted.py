@@ -193,7 +193,7 @@ class PartedSource(Source):
         return (block for blocks in self._visit(_Lazily, _itself) for block, _ in blocks)
 
     def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
-        """The very lowest row, and about the k lowest: each block sends a little over its share of them."""
+        """The very lowest row, and about the k lowest: each block sends a bit over its share."""
         kept: list[Lowest] = []
         for part in self.map(_quota_of_lowest, sides, w, k, 1.5 * k / self.n_rows):
             kept.append(part)
@@ -221,7 +221,9 @@ class PartedSource(Source):
 
     def place(self, row: int) -> str:
         _, look, place = self._find(row)
-        return ", ".join(filter(None, [look.part, look.lines and f"line {look.lines[place]}"]))
+        return ", ".join(
+            filter(None, [look.part, f"line {look.lines[place]}" if look.lines else ""])
+        )
 
 
 class _Lazily(Visit):

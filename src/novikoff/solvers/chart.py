@@ -44,7 +44,12 @@ class Chart:
 
     def forward(self, Z: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.ldexp(Z - Z[..., -1:] * self.centre, self.shifts)
+            image = Z[..., -1:] * -self.centre
+            image += Z
+            if np.abs(self.shifts).max() > 1000:
+                return np.ldexp(image, self.shifts)
+            image *= np.ldexp(1.0, self.shifts)  # the same, and several times faster
+            return image
 
     def weights(self, v: Array) -> Array:
         """The w that scores each z as v scores its image."""

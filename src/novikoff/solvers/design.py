@@ -62,5 +62,6 @@ class Design:
         """R of a QR factorisation: slower than `gram`, but it does not square the condition."""
         R = np.empty((0, self.width))
         for rows, block in self._blocks():
-            R = np.linalg.qr(np.vstack([R, block * np.sqrt(weights[rows, None])]), mode="r")
+            stacked = np.vstack([R, block * np.sqrt(weights[rows, None])])
+            R = np.asarray(np.linalg.qr(stacked, mode="r"))
         return R

@@ -57,8 +57,8 @@ class Models:
     @classmethod
     def joined(cls, parts: list["Models"], order: Array) -> "Models":
         records, W, lagged = zip(*((part.records, part.W, part.lagged) for part in parts))
-        records = np.concatenate(records, dtype=kernels.MODEL)
-        return cls(records[order], np.concatenate(W)[order], np.concatenate(lagged)[order])
+        merged = np.concatenate(records, dtype=kernels.MODEL)
+        return cls(merged[order], np.concatenate(W)[order], np.concatenate(lagged)[order])
 
     def averaged(self) -> tuple[Array, Array]:
         """The mean of the weights, and of the intercepts, after each row seen."""
@@ -93,8 +93,9 @@ def sweep_once(
 ) -> None:  # fmt: skip
     """Present some rows once, without ending an epoch: the step of streams and online use."""
     cursor = np.zeros(1, dtype=kernels.CURSOR)
+    order = order.astype(ROW, copy=False)
     kernels.sweep(
-        operand(X), frozen(codes), weights, order.astype(ROW, copy=False), rule, models.records, active, models.W,
+        operand(X), frozen(codes), weights, order, rule, models.records, active, models.W,
         models.lagged, models.ceilings(), cursor,
     )  # fmt: skip
     if fault := cursor["fault"][0]:

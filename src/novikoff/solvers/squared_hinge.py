@@ -41,7 +41,7 @@ def _preconditioner(design: Design, active_weights: Array) -> Callable[[Array], 
 def hinge_steps(
     design: Design, signs: Array, weights: Array, b: float, v: Array
 ) -> Iterator[float]:
-    """Moves v, in the design's coordinates, in place. Yields the gradient's size before each step."""
+    """Moves v in place, in the design's coordinates, yielding the gradient's size first."""
     shares = weights / weights.sum()
     restart_every = 4 if design.narrow else min(design.width, 200)
     direction = previous = np.zeros(design.width)
@@ -55,7 +55,7 @@ def hinge_steps(
             precondition = _preconditioner(design, shares * (gaps > 0))
         scaled = precondition(downhill)
         carry = 0.0 if restart else max(0.0, scaled @ (downhill - previous) / slope)
-        direction, previous, slope = scaled + carry * direction, downhill, scaled @ downhill
+        direction, previous, slope = scaled + carry * direction, downhill, float(scaled @ downhill)
         v += exact_step(gaps, signs * design.times(direction), shares) * direction
 
 

@@ -29,9 +29,9 @@ class Penalty:
         return float(self.record["scale"][0])
 
     def sweep(self, X: Matrix, codes: Array, weights: Array, order: Array, rule: Array) -> int:
-        m = self.m
+        m, order = self.m, order.astype(ROW, copy=False)
         return penalised_sweep(
-            operand(X), frozen(codes), frozen(weights), order.astype(ROW, copy=False), rule, self.models.records[m : m + 1],
+            operand(X), frozen(codes), frozen(weights), order, rule, self.models.records[m : m + 1],
             self.record, self.models.W[m], self.total, self.paid, self.live, self.is_live,
         )  # fmt: skip
 

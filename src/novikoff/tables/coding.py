@@ -189,7 +189,8 @@ class Coder:
             empty += [name for name, codes in gaps.items() if codes[row] == MISSING]
             remedy = "drop the row" if sheet.in_python else "give --missing drop"
             raise ValueError(
-                f"{sheet.where(row, empty[0])} is missing (empty, NA or NaN); fill it in, or {remedy}."
+                f"{sheet.where(row, empty[0])} is missing (empty, NA or NaN); "
+                f"fill it in, or {remedy}."
             )
         return keep
 

@@ -66,8 +66,8 @@ def _sheet(frame: pl.DataFrame, dialect: Dialect, first_line: int) -> Sheet:
         longest = texts.select(pl.max_horizontal(text.str.len_bytes())).to_series()
         for row in (longest > limits.CELL_LENGTH).arg_true()[:1]:
             raise ValueError(
-                f"Line {lines[row]} has a cell over the limit of {limits.CELL_LENGTH:,} characters; "
-                "shorten it, or close its quote."
+                f"Line {lines[row]} has a cell over the limit of {limits.CELL_LENGTH:,} "
+                "characters; shorten it, or close its quote."
             )
     given = text.str.strip_chars().str.len_bytes().fill_null(0) > 0
     if spare := frame.columns[dialect.n_named :]:

@@ -41,8 +41,7 @@ def response(y: Any, n_rows: int) -> tuple[Array, Array]:
     """Labels, or two columns of counts; and the mask of the rows that lack theirs."""
     values = np.asarray(y)
     if values.ndim == 2 and values.shape == (n_rows, 2):
-        gaps = arrays.missing_labels(values.ravel()).reshape(-1, 2).any(axis=1)
-        return values, gaps
+        return values, arrays.missing_labels(values[:, 0]) | arrays.missing_labels(values[:, 1])
     labels = arrays.label_vector(y, n_rows)
     return labels, arrays.missing_labels(labels)
 
@@ -99,7 +98,7 @@ def with_response(
         used=used,
         outcomes=outcomes,
         n_missing=n_input - n_complete,
-        n_empty=n_complete - np.count_nonzero(np.diff(used, prepend=-1)),
+        n_empty=n_complete - int(np.count_nonzero(np.diff(used, prepend=-1))),
     )
 
 
@@ -122,7 +121,8 @@ def check_width(n_features: int) -> None:
 
 def from_table(table: Table, intercept: bool) -> Regression:
     """Every column is a term. A category's first level is its reference, as in a formula."""
-    schema, names, terms = table.schema, {}, {}
+    schema, terms = table.schema, {}
+    names: dict[int, str] = {}
     check_width(schema.n_features)
     start, spanned = 0, intercept
     for k in range(len(schema.columns or ()) or schema.n_features):

@@ -38,7 +38,7 @@ def _separable(Z: Array, budget: Budget) -> bool:
 
 
 def hangs_on_last_digit(rows: SignedRows, verdict: Verdict, budget: Budget) -> bool:
-    """Whether values that round to those given could overturn the verdict. Whole numbers are exact."""
+    """Whether values that round to those given could overturn the verdict. Integers are exact."""
     places = rows.source.places
     inexact = np.append(rows.source.profile.fewest_places > 0, False)
     if rows.wide or not inexact.any() or rows.peaks.max() > 1e150:

@@ -106,7 +106,7 @@ def check_tasks(tasks: list[SignedRows], all_pairs: bool, budget: Budget) -> Che
         if several:
             limited = budget.limited_to(MACHINE_WORK)
             machine = decide_machine(
-                tasks, verdicts, lambda *k: pairs.get(k) or pair(*k, limited), limited
+                tasks, verdicts, lambda a, b: pairs.get((a, b)) or pair(a, b, limited), limited
             )
     findings = [
         replace(examine(rows, verdict, budget), fragile=hangs_on_last_digit(rows, verdict, budget))

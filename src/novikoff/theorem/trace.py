@@ -15,11 +15,12 @@ from novikoff._base.words import count, figure
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
+from novikoff.rows.block import Block
 from novikoff.rows.inputs import as_source
 from novikoff.rows.signed import SignedRows, two_class_task
 from novikoff.theorem.bounds import Geometry
 from novikoff.theorem.rule import Rule
-from novikoff.theorem.runs import Entry, exact_epochs, float_epochs, run_rule
+from novikoff.theorem.runs import Entry, Run, exact_epochs, float_epochs, run_rule
 from novikoff.theorem.step_table import PROOF_COLUMNS, step_table
 
 ROUNDING = 2.0**-48  # keeps an inequality true in floats where it is an equality
@@ -79,6 +80,18 @@ class Trace(Shown):
     radius, margin, bound : float or None
         R, γ, and the most updates for this start, step and rule. The last two need a separator.
     """
+
+    n_updates: int
+    n_epochs: int
+    mistakes_per_epoch: list[int]
+    stop_reason: str
+    period: int | None
+    period_epochs: int | None
+    _rows: SignedRows
+    _rule: Rule
+    _batch: bool
+    _block: Block
+    _run: Run
 
     def __init__(
         self, rows: SignedRows, rule: Rule, kind: str, ties: str, exact: bool, max_iter: int,
