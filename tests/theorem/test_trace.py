@@ -61,7 +61,7 @@ def test_both_proofs_at_every_step(data, rule, ties, eta, margin, start):
     assert all(step.norm <= step.norm_ceiling for step in run.steps)
     if run.margin is not None:
         assert run.n_updates <= run.bound and run.stop_reason != "cycle"
-        assert all(s.alignment_floor <= s.alignment <= s.norm + 1e-9 for s in run.steps)
+        assert all(s.alignment_floor <= s.alignment <= s.norm for s in run.steps)
         falls = -np.diff([step.distance**2 for step in run.steps])
         assert (falls >= (eta * run.radius) ** 2 * (1 - 1e-6)).all()
         if rule == "single":

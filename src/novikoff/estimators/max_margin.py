@@ -39,7 +39,7 @@ class MaxMarginClassifier(LinearClassifier):
     geometric_margin_ : float
         1/‖coef‖: for the hard margin, the distance from the hyperplane to the nearest rows.
     support_, support_vectors_, dual_coef_
-        The rows that hold the hyperplane in place; coef_ = dual_coef_ @ support_vectors_.
+        The rows that hold the hyperplane in place; `coef_ = dual_coef_ @ support_vectors_`.
     stop_reason_ : {"converged", "precision"}
         "precision", with a warning, if floats could not find the widest separator.
 

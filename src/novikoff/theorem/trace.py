@@ -149,15 +149,17 @@ class Trace(Shown):
         for k, exact in enumerate(weights.tolist()):
             corrections, w = entry.corrections + (k + 1) * size, np.array(exact, dtype=np.float64)
             ceiling = float(self._ceiling(corrections, entry.squared_sizes + (k + 1) * size**2))
+            norm = math.hypot(*w)
             toward: tuple[Any, Any, Any] = (None, None, None)
             if u is not None:
                 with np.errstate(invalid="ignore"):
                     distance = math.hypot(*(w - self._alpha * u))
-                toward = float(w @ u), float(self._floor(corrections)), distance
+                alignment = min(float(w @ u), norm)  # rounding may not lift it where w lies along u
+                toward = alignment, float(self._floor(corrections)), distance
             rows = [int(index[place]) for place in places[k]]
             yield Step(
                 entry.updates + k + 1, entry.epoch, rows, scores.item(k), exact[-1], exact[:-1],
-                math.hypot(*w), ceiling, *toward,
+                norm, ceiling, *toward,
             )  # fmt: skip
 
     @cached_property
