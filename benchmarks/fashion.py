@@ -20,9 +20,8 @@ def load():
     def read(name, header):
         return np.frombuffer(gzip.decompress((FOLDER / name).read_bytes()), np.uint8, offset=header)
 
-    return read("train-images-idx3-ubyte.gz", 16).reshape(-1, 784), read(
-        "train-labels-idx1-ubyte.gz", 8
-    )
+    images = read("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)
+    return images, read("train-labels-idx1-ubyte.gz", 8)
 
 
 def pair(images, labels, classes):
@@ -47,9 +46,8 @@ def all_pairs(images, labels):
         if result.separable:
             bound = novikoff.mistake_bound(X, y)
             tight = bound.margin_upper <= bound.margin * (1 + 1e-6)
-            detail = f"separable | {bound.margin:.6g}" + f" to {bound.margin_upper:.6g}" * (
-                not tight
-            )
+            upper = "" if tight else f" to {bound.margin_upper:.6g}"
+            detail = f"separable | {bound.margin:.6g}{upper}"
         else:
             detail = f"not separable | {len(result.conflict.rows)} rows"
         times = f"{deciding:.2f} | {weighing:.2f} | {verifying:.2f}"

@@ -36,9 +36,11 @@ def liblinear(X, y, folder):
 
     S = sparse.csr_matrix(X)
     problem, options = util.problem(y, S), util.parameter("-s 3 -B 1 -e 1e9 -q")
-    return lambda: util.train(problem, options), lambda m, rows: util.predict([], S[rows], m, "-q")[
-        0
-    ]
+
+    def predict(fitted, rows):
+        return util.predict([], S[rows], fitted, "-q")[0]
+
+    return lambda: util.train(problem, options), predict
 
 
 def records(X):

@@ -132,9 +132,7 @@ class Claim:
             return
         listed, sums = position in self.listed, self.sums_of.get(position, [])
         self.n_seen, self.n_listed = self.n_seen + 1, self.n_listed + listed
-        if (
-            self.kind == "separation"
-        ):  # a listed row is off the plane; the others are on it, and cancel
+        if self.kind == "separation":  # the rows that are not listed lie on the plane, and cancel
             sums = [] if listed else self.sums
         if self.plane is not None and not (listed and self.kind == "removals"):
             score = side * _dot(self.plane, x)

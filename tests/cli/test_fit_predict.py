@@ -50,6 +50,7 @@ def test_parameters_and_warnings(cli, tmp_path):
     fit = "fit", IRIS, "--target", "species", "--output", tmp_path / "model"
     result = cli(*fit, "--param", "max-iter=2", "--param", 'class_weight={"setosa": 2}')
     assert "For 'versicolor': max_iter=2" in result.stderr
+    assert "conflict_" not in result.stderr and "novikoff check" in result.stderr
     assert novikoff.load(tmp_path / "model").estimator.class_weight == {0: 2}
     assert "eta0" in cli.refusal(*fit, "--param", "speed=1")
     assert "above 0" in cli.refusal(*fit, "--param", "eta0=-1")

@@ -1,16 +1,22 @@
 import gzip
+import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 
+import distributed
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 from support import planted
 
 import novikoff
 from novikoff.cli import scale
+from novikoff.cli.options import Scale
+from novikoff.cli.scale import planned
 
 MEMORY = "--memory", "500MB"
 
@@ -115,10 +121,8 @@ def test_an_unshuffled_fit_is_the_in_memory_one(cli, data, tmp_path, setting):
 def test_killed_and_resumed(cli, data, tmp_path, monkeypatch):
     monkeypatch.undo()  # the other process has full-sized blocks
     settings = "--param", "tol=none", "--param", "max_iter=150", "--param", "penalty=l1"
-    options, checkpoint = (
-        [data[1], *settings, "--checkpoint", tmp_path / "state"],
-        tmp_path / "state",
-    )
+    checkpoint = tmp_path / "state"
+    options = [data[1], *settings, "--checkpoint", checkpoint]
     expected = fitted(cli, tmp_path, *options)
     command = [
         sys.executable,
@@ -162,6 +166,20 @@ def test_a_local_cluster(cli, data, tmp_path):
         cli("predict", tmp_path / "model", data[1], *cluster).stdout
         == cli("predict", tmp_path / "model", data[0]).stdout
     )
+
+
+def test_a_local_cluster_stays_on_loopback_and_its_failure_is_named():
+    with pytest.raises(ValueError, match="Workers kept dying"), planned(Scale(workers=1)) as plan:
+        ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        listening = [c for p in ours for c in p.net_connections() if c.status == "LISTEN"]
+        assert {c.laddr.ip for c in listening} == {"127.0.0.1"}
+        list(plan.runner.run([os._exit], [1]))
+
+
+def test_a_lost_scheduler_is_named():
+    with pytest.raises(ValueError, match="scheduler was lost"), planned(Scale(workers=1)) as plan:
+        threading.Timer(1, distributed.get_client().cluster.close).start()
+        list(plan.runner.run([time.sleep], [5]))
 
 
 def test_refusals(cli, data, tmp_path, monkeypatch):

@@ -9,17 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from support import (
-    SQUARE,
-    XOR,
-    assert_witness,
-    chain,
-    feasible,
-    grids,
-    hard_cases,
-    planted,
-    signed,
-)
+from support import SQUARE, XOR, assert_witness, chain, feasible, grids, hard_cases, planted, signed
 
 import novikoff
 from novikoff import separability

@@ -1,6 +1,7 @@
 """The work of `fit`: parameters from text, the holdout, and the scores."""
 
 import json
+import re
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,14 @@ from novikoff.rows.source import MemorySource, Source
 from novikoff.tables.schema import Schema
 
 GOLDEN = (5**0.5 - 1) / 2
+# The estimators' remedies, as they are spelled in a terminal.
+IN_A_TERMINAL = {
+    "Scale the columns": "Give --scale",
+    "raise max_iter": "raise --param max_iter",
+    "novikoff.separability(X, y).hyperplane": "novikoff check",
+    "novikoff.separability(X, y)": "novikoff check",
+    "see conflict_": "novikoff check names the conflict",
+}
 
 
 def _value(text: str) -> Any:
@@ -141,6 +150,13 @@ def _fit_in_blocks(
     return scaler
 
 
+def _reworded(warning: str, schema: Schema) -> str:
+    for phrase, spelling in IN_A_TERMINAL.items():
+        warning = warning.replace(phrase, spelling)
+    labels = schema.class_names  # the estimator knows the classes by their codes
+    return re.sub(r"^Class '(\d+)'", lambda m: f"For {quoted(labels[int(m[1])])}", warning)
+
+
 def train(
     estimator: Any, loaded: Loaded, scale: bool, holdout: float, checkpoint: Path | None
 ) -> tuple[TableModel, dict[str, Any], list[str]]:
@@ -160,9 +176,4 @@ def train(
             scaler = _fit_in_memory(estimator, loaded, scale, holdout)
     model = TableModel(estimator, schema, scaler)
     lines = [line for warning in heard for line in str(warning.message).split("\n")]
-    for code, label in enumerate(schema.class_names):  # the estimator knows classes by their codes
-        lead = f"Class '{code}':"
-        lines = [
-            f"For {quoted(label)}:{t[len(lead) :]}" if t.startswith(lead) else t for t in lines
-        ]
-    return model, _summary(model, source, holdout), lines
+    return model, _summary(model, source, holdout), [_reworded(line, schema) for line in lines]

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -96,8 +97,22 @@ def planned(scale: Scale) -> Iterator[Plan]:
     if scale.workers and scale.scheduler:
         raise ValueError("--workers starts a cluster and --scheduler joins one; give only one.")
     require_extra("dask")
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
     from novikoff.rows.on_dask import OnDask
 
     with ExitStack() as stack:
         _connect(scale, stack)
-        yield Plan(OnDask(), spare, True)
+        try:
+            yield Plan(OnDask(), spare, True)
+        except KilledWorker:  # Dask has already tried the block on other workers
+            raise ValueError(
+                "Workers kept dying on one block, most likely for lack of memory; "
+                "give them more, or lower --memory for smaller blocks."
+            ) from None
+        except (CancelledError, ClosedClientError, CommClosedError):
+            raise ValueError(
+                "The connection to the Dask scheduler was lost; restart it, and run this again."
+            ) from None

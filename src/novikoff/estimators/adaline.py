@@ -8,12 +8,8 @@ from sklearn.utils.metaestimators import available_if
 
 from novikoff._base.types import Array
 from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import (
-    LinearClassifier,
-    TrainingData,
-    epoch_permutation,
-    sample_weights,
-)
+from novikoff.estimators.base import LinearClassifier
+from novikoff.estimators.training_data import TrainingData, epoch_permutation, sample_weights
 from novikoff.rows.block import Block, check_finite
 from novikoff.solvers.design import Design
 from novikoff.solvers.least_squares import batch_descent, online_descent

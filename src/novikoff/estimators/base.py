@@ -2,68 +2,23 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
 from novikoff.estimators.parameters import Allowed, check_parameters
-from novikoff.kernels.primitives import frozen, operand
-from novikoff.kernels.scan import settle_near_ties
-from novikoff.rows.block import Block, check_finite, is_dense, row_range
-from novikoff.rows.signed import SignedRows
-from novikoff.rows.source import MemorySource
-from novikoff.solvers.online import UNWEIGHTED, shuffled
+from novikoff.estimators.scores import linear_scores
+from novikoff.estimators.training_data import TrainingData, sample_weights
+from novikoff.rows.block import check_finite, is_dense
 from novikoff.tables.arrays import canonical_csr, encode_labels, is_dask, label_vector, refuse_dask
-from novikoff.tables.schema import Schema
-
-
-def positive_classes(n_classes: int) -> list[int]:
-    """The positive class of each two-class model."""
-    return [n_classes - 1] if n_classes <= 2 else list(range(n_classes))
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    X: Matrix
-    codes: Array
-    weights: Array  # empty if none were given
-    n_classes: int
-
-    @property
-    def positives(self) -> list[int]:
-        return positive_classes(self.n_classes)
-
-    @property
-    def full_weights(self) -> Array:
-        return self.weights if len(self.weights) else np.ones(len(self.codes))
-
-    def signs(self, positive: int) -> Array:
-        return np.where(self.codes == positive, 1.0, -1.0)
-
-    def source(self) -> MemorySource:
-        schema = Schema(self.X.shape[1], tuple(range(self.n_classes)))
-        whole = Block(self.X, self.codes, range(len(self.codes)))
-        return MemorySource(whole, schema, binary=bool(self.X.dtype == np.float32))
-
-
-def counted_rows(
-    source: MemorySource, positive: int, fit_intercept: bool, keep: Array
-) -> SignedRows:
-    """One class against the rest, on the rows that have weight."""
-    rows = SignedRows(source, positive, None, bool(fit_intercept))
-    return rows if keep.all() else rows.subset(keep)
 
 
 def per_class(values: Any) -> Any:
@@ -71,63 +26,6 @@ def per_class(values: Any) -> Any:
     if len(values) > 1:
         return np.array(values, dtype=object if isinstance(values[0], str) else None)
     return values[0].item() if isinstance(values[0], np.generic) else values[0]
-
-
-def sample_weights(sample_weight: Any, n_rows: int, allow_all_zero: bool = False) -> Array:
-    if sample_weight is None:
-        return UNWEIGHTED
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    for row in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
-        raise ValueError(
-            f"sample_weight is {weights[row]} in row {row}; it must be finite and ≥ 0."
-        )
-    if not (allow_all_zero or weights.any()):
-        raise ValueError("Every sample weight is zero; at least one must be positive.")
-    return frozen(np.ascontiguousarray(weights))
-
-
-def _draw_seed(random_state: Any) -> int:
-    generator = check_random_state(random_state)
-    generator.randint(1, 2**31 - 1)  # scikit-learn draws this one first, for another use
-    return int(generator.randint(2**31 - 1))
-
-
-_seed_of_integer = lru_cache(256)(_draw_seed)
-
-
-def shuffle_seed(random_state: Any) -> int:
-    return (_seed_of_integer if isinstance(random_state, Integral) else _draw_seed)(random_state)
-
-
-def epoch_permutation(n_rows: int, shuffle: bool, random_state: Any) -> Array | None:
-    """What each epoch does to the previous order of the rows, as in scikit-learn."""
-    seed = shuffle_seed(random_state)
-    return shuffled(n_rows, seed) if shuffle and n_rows > 1 else None
-
-
-def linear_scores(X: Matrix, W: Array, intercepts: Array) -> Array:
-    """XWᵀ + b. Near ties are summed as training sums them, so that both see one sign."""
-    with np.errstate(all="ignore"):
-        scores = np.ascontiguousarray(X @ W.T + intercepts)
-    if X.dtype != np.float64 or W.dtype != np.float64:
-        check_finite(X)
-        return scores
-    W, intercepts = frozen(np.ascontiguousarray(W)), np.array(intercepts, dtype=np.float64)
-    if not settle_near_ties(operand(X), W, np.abs(W).max(axis=1), intercepts, scores):
-        check_finite(X)
-    return scores
-
-
-def in_blocks(score: Callable[[Matrix], Array], X: Matrix, cells_per_row: int) -> Array:
-    """score(X), a few megabytes of working memory at a time."""
-    check_finite(X)
-    n_rows, step = X.shape[0], max(2, 2**20 // max(cells_per_row, 1))
-    return np.vstack(
-        [score(row_range(X, i, min(i + step, n_rows))) for i in range(0, n_rows, step)]
-    )
 
 
 def warn_unconverged(message: str) -> None:
@@ -194,10 +92,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _declare_classes(self, classes: Any) -> None:
         """The `classes` argument of `partial_fit`."""
         if hasattr(self, "classes_"):
-            if classes is not None and set(np.asarray(classes).tolist()) != set(
-                self.classes_.tolist()
-            ):
-                raise ValueError(f"classes differs from the earlier {self.classes_.tolist()}.")
+            earlier = self.classes_.tolist()
+            if classes is not None and set(np.asarray(classes).tolist()) != set(earlier):
+                raise ValueError(f"classes differs from the earlier {earlier}.")
         elif classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit.")
         else:

@@ -4,7 +4,8 @@ from itertools import islice
 
 import numpy as np
 
-from novikoff.estimators.base import LinearClassifier, TrainingData, per_class
+from novikoff.estimators.base import LinearClassifier, per_class
+from novikoff.estimators.training_data import TrainingData
 from novikoff.solvers.batch import batch_steps
 from novikoff.solvers.design import Design
 

@@ -45,10 +45,8 @@ def _build(document: Any, section: Callable[[str], Any]) -> Any:
     restore(estimator, section("state"))
     if document["table"] is None:
         return estimator
-    schema, scaling = (
-        Schema.from_json(document["table"], estimator.n_features_in_),
-        section("scaler"),
-    )
+    schema = Schema.from_json(document["table"], estimator.n_features_in_)
+    scaling = section("scaler")
     if any(values.shape != (schema.n_features,) for values in scaling.values()):
         raise ValueError("its scaling does not fit its columns")
     if not 0 <= estimator.classes_.min() <= estimator.classes_.max() < len(schema.classes):

@@ -2,8 +2,9 @@
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.estimators.base import LinearClassifier, TrainingData, counted_rows
+from novikoff.estimators.base import LinearClassifier
 from novikoff.estimators.parameters import number
+from novikoff.estimators.training_data import TrainingData, counted_rows
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.solvers.least_squares import LeastSquares, ho_kashyap

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.estimators.base import TrainingData, counted_rows, linear_scores
+from novikoff.estimators.scores import linear_scores
 from novikoff.estimators.stopping import Errors, Training, count_errors, row_weights
+from novikoff.estimators.training_data import TrainingData, counted_rows
 from novikoff.rows.block import cell_count
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource

@@ -8,9 +8,10 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
-from novikoff.estimators.base import epoch_permutation, per_class, positive_classes, sample_weights
+from novikoff.estimators.base import per_class
 from novikoff.estimators.parameters import check_parameters
 from novikoff.estimators.perceptron_state import PerceptronState
+from novikoff.estimators.training_data import epoch_permutation, positive_classes, sample_weights
 from novikoff.kernels.perceptron import learn_row
 from novikoff.rows.block import check_finite
 from novikoff.solvers.online import UNWEIGHTED, Models, raise_fault, sweep_once
@@ -164,9 +165,8 @@ class IncrementalPerceptron(PerceptronState):
         """The rule is symmetric, so a model that is negated serves the other side."""
         old, models = self.classes_.tolist(), self._models.copy()
         kinds = {type(known) for known in [*old, np.asarray(label).item()]}
-        classes = encode_labels(np.array([*old, label], dtype=object if len(kinds) > 1 else None))[
-            0
-        ]
+        labels = np.array([*old, label], dtype=object if len(kinds) > 1 else None)
+        classes = encode_labels(labels)[0]
         place = classes.tolist().index(label)
         if len(old) == 1:
             models = models.negated() if place == 1 else models

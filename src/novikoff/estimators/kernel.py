@@ -6,13 +6,9 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import (
-    Classifier,
-    TrainingData,
-    epoch_permutation,
-    in_blocks,
-    per_class,
-)
+from novikoff.estimators.base import Classifier, per_class
+from novikoff.estimators.scores import in_blocks
+from novikoff.estimators.training_data import TrainingData, epoch_permutation
 from novikoff.rows.block import dense
 from novikoff.solvers.dual import KERNELS, Kernel, KernelCache, resolve_gamma, train_dual
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from novikoff.estimators.base import LinearClassifier, TrainingData
+from novikoff.estimators.base import LinearClassifier
 from novikoff.estimators.parameters import POSITIVE, one_of
+from novikoff.estimators.training_data import TrainingData
 from novikoff.solvers.least_squares import LeastSquares
 
 

@@ -6,14 +6,9 @@ from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.types import Array
 from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import (
-    LinearClassifier,
-    TrainingData,
-    counted_rows,
-    linear_scores,
-    per_class,
-    warn_unconverged,
-)
+from novikoff.estimators.base import LinearClassifier, per_class, warn_unconverged
+from novikoff.estimators.scores import linear_scores
+from novikoff.estimators.training_data import TrainingData, counted_rows
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import SideTest
 from novikoff.proofs.margin import bracket_margin

@@ -10,18 +10,17 @@ from sklearn.utils import check_random_state
 from novikoff._base.types import Array
 from novikoff._base.words import quoted
 from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import (
-    TrainingData,
-    epoch_permutation,
-    per_class,
-    positive_classes,
-    shuffle_seed,
-    warn_unconverged,
-)
+from novikoff.estimators.base import per_class, warn_unconverged
 from novikoff.estimators.in_memory import MemoryTraining
 from novikoff.estimators.incremental import IncrementalPerceptron
 from novikoff.estimators.parted import Checkpoint, PartedTraining
 from novikoff.estimators.stopping import Training
+from novikoff.estimators.training_data import (
+    TrainingData,
+    epoch_permutation,
+    positive_classes,
+    shuffle_seed,
+)
 from novikoff.rows.inputs import as_source
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.signed import classes_present
@@ -185,10 +184,8 @@ class Perceptron(IncrementalPerceptron):
     ) -> Self:  # fmt: skip
         allow.check_parameters(self, self._allowed)
         classes_present(source)
-        self.classes_, self.n_features_in_ = (
-            self._labels(classes, len(classes))[0],
-            source.n_features,
-        )
+        self.classes_ = self._labels(classes, len(classes))[0]
+        self.n_features_in_ = source.n_features
         models, counts = self._start(dtype, *start), source.class_counts
         self._weigh_classes(models, counts)
         seed = shuffle_seed(self.random_state) if self.shuffle else None

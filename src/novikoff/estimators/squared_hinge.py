@@ -1,7 +1,8 @@
 """The inequality criterion."""
 
-from novikoff.estimators.base import LinearClassifier, TrainingData
+from novikoff.estimators.base import LinearClassifier
 from novikoff.estimators.parameters import POSITIVE
+from novikoff.estimators.training_data import TrainingData
 from novikoff.solvers.design import Design
 from novikoff.solvers.squared_hinge import minimise_squared_hinge
 

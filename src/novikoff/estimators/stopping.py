@@ -12,7 +12,7 @@ from novikoff._base.errors import Undecided
 from novikoff._base.threads import core_count, thread_map
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import count, figure
-from novikoff.estimators.base import linear_scores
+from novikoff.estimators.scores import linear_scores
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import Source

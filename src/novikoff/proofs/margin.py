@@ -87,12 +87,8 @@ def least_score(rows: SignedRows, vector: Vector) -> Fraction:
 
 def _hull_distance(rows: SignedRows, chart: Chart, proposal: Proposal) -> Fraction:
     """An upper bound on the length of a convex combination of the support, and so on γ."""
-    support, weights, shift = (
-        proposal.pool.take(proposal.support),
-        proposal.weights,
-        chart.shifts[0],
-    )
-    weights = weights / weights.max()
+    support, shift = proposal.pool.take(proposal.support), chart.shifts[0]
+    weights = proposal.weights / proposal.weights.max()
     Z: Any = rows.sparse_matrix(support) if rows.wide else rows.matrix(support)
     values = Z.data if rows.wide else Z
     np.ldexp(values, shift, out=values)

@@ -31,26 +31,21 @@ class _Call:
     def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         self.function = function
         self.args = [_PARTITION if dask.is_dask_collection(arg) else arg for arg in args]
-        self.partitions: list[Any] = [
-            part
-            for arg in args
-            for part in (
-                arg.partitions if isinstance(arg, _Call) else [arg] * dask.is_dask_collection(arg)
-            )
-        ]
+        self.partitions: list[Any] = []
+        for arg in args:
+            if isinstance(arg, _Call):
+                self.partitions += arg.partitions
+            elif dask.is_dask_collection(arg):
+                self.partitions.append(arg)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"function": self.function, "args": self.args}
 
     def _evaluate(self, values: Iterator[Any]) -> Any:
         def value(arg: Any) -> Any:
-            return (
-                arg._evaluate(values)
-                if isinstance(arg, _Call)
-                else next(values)
-                if arg is _PARTITION
-                else arg
-            )
+            if isinstance(arg, _Call):
+                return arg._evaluate(values)
+            return next(values) if arg is _PARTITION else arg
 
         return self.function(*map(value, self.args))
 
@@ -165,19 +160,15 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
         raise ValueError(f"X must have two dimensions, not {X.ndim}.")
     labels = _aligned(y, sizes)
     jobs = [partial(_classes_in, *pair) for pair in zip(sizes, accumulate(sizes, initial=0))]
-    seen = [pair for pair in runner.run(jobs, labels) if len(pair[0])] or [
-        (np.empty(0), np.empty(0))
-    ]
-    found, counts = map(np.concatenate, zip(*seen))
+    seen = [pair for pair in runner.run(jobs, labels) if len(pair[0])]
+    found, counts = map(np.concatenate, zip(*seen or [(np.empty(0), np.empty(0))]))
     classes, places = arrays.encode_labels(found)
     codes, name = np.arange(len(classes), dtype=np.int32), getattr(y, "name", None)
     named = isinstance(name, str) and not hasattr(y, "chunks")
     schema = replace(schema, classes=tuple(classes.tolist()), target=name if named else None)
     if like is not None:
-        codes, schema = (
-            arrays.recode(codes, schema.classes, like),
-            replace(schema, classes=like.classes),
-        )
+        codes = arrays.recode(codes, schema.classes, like)
+        schema = replace(schema, classes=like.classes)
     shards = [
         runner.bind(partial(LabelledShard, classes, codes), *pair) for pair in zip(parts, labels)
     ]

@@ -6,8 +6,10 @@ from typing import NoReturn
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels import perceptron as kernels
+from novikoff.kernels.epochs import run_epochs, shuffle_in_place
+from novikoff.kernels.perceptron import sweep
 from novikoff.kernels.primitives import frozen, operand
+from novikoff.kernels.records import CURSOR, MODEL, RULE
 from novikoff.rows.block import cell_count, check_finite, is_dense
 
 WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
@@ -31,12 +33,12 @@ def make_rule(
     tol: float = 0.0,
 ) -> Array:
     values = (eta, margin, constant, inverse, average, stop_when_clean, tol)
-    return np.array([values], dtype=kernels.RULE)
+    return np.array([values], dtype=RULE)
 
 
 @dataclass
 class Models:
-    """The state of one perceptron for each entry of `records`, whose fields are kernels.MODEL."""
+    """The state of one perceptron for each entry of `records`, whose dtype is MODEL."""
 
     records: Array
     W: Array
@@ -57,7 +59,7 @@ class Models:
     @classmethod
     def joined(cls, parts: list["Models"], order: Array) -> "Models":
         records, W, lagged = zip(*((part.records, part.W, part.lagged) for part in parts))
-        merged = np.concatenate(records, dtype=kernels.MODEL)
+        merged = np.concatenate(records, dtype=MODEL)
         return cls(merged[order], np.concatenate(W)[order], np.concatenate(lagged)[order])
 
     def averaged(self) -> tuple[Array, Array]:
@@ -74,7 +76,7 @@ class Models:
     def zeros(
         cls, positives: list[int], width: int, dtype: np.dtype, average: bool = False
     ) -> "Models":
-        records = np.zeros(len(positives), dtype=kernels.MODEL)
+        records = np.zeros(len(positives), dtype=MODEL)
         records["positive"], records["best_loss"] = positives, np.inf
         records["positive_weight"] = records["negative_weight"] = 1
         lagged = np.zeros((len(positives), width if average else 0))
@@ -92,9 +94,9 @@ def sweep_once(
     active: Array, first_row: int = 0,
 ) -> None:  # fmt: skip
     """Present some rows once, without ending an epoch: the step of streams and online use."""
-    cursor = np.zeros(1, dtype=kernels.CURSOR)
+    cursor = np.zeros(1, dtype=CURSOR)
     order = order.astype(ROW, copy=False)
-    kernels.sweep(
+    sweep(
         operand(X), frozen(codes), weights, order, rule, models.records, active, models.W,
         models.lagged, models.ceilings(), cursor,
     )  # fmt: skip
@@ -104,7 +106,7 @@ def sweep_once(
 
 def shuffled(n_rows: int, seed: int) -> Array:
     order = np.arange(n_rows, dtype=ROW)
-    kernels.shuffle_in_place(order, seed)
+    shuffle_in_place(order, seed)
     return order
 
 
@@ -121,7 +123,7 @@ class Epochs:
         self.permutation = np.empty(0, dtype=ROW) if permutation is None else permutation
         self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=ROW)
         self.orders[0] = np.arange(n_rows)
-        self.cursor = np.zeros(1, dtype=kernels.CURSOR)
+        self.cursor = np.zeros(1, dtype=CURSOR)
         self.ceilings = models.ceilings()
         self.row_work = max(8, cell_count(X) // n_rows)
         screens = is_dense(X) and X.dtype == np.float64
@@ -135,7 +137,7 @@ class Epochs:
         """Do a bounded piece of work. True at the end of `last_epoch`, or on a cause to stop."""
         models = self.models
         quota = max(1, WORK_PER_CALL // (self.row_work * len(self.active)))
-        paused = kernels.run_epochs(
+        paused = run_epochs(
             *self.data, self.orders, self.permutation, self.rule, models.records, self.active,
             models.W, models.lagged, self.ceilings, self.cursor, *self.screen, last_epoch, quota,
         )  # fmt: skip

@@ -3,7 +3,7 @@
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.kernels.perceptron import close_epoch
+from novikoff.kernels.epochs import close_epoch
 from novikoff.rows.block import Block
 from novikoff.rows.parted import PartedSource
 from novikoff.solvers.online import ROW, UNWEIGHTED, Models, raise_fault, shuffled, sweep_once

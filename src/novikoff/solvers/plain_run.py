@@ -7,7 +7,7 @@ import numpy as np
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels.perceptron import close_epoch
+from novikoff.kernels.epochs import close_epoch
 from novikoff.rows.block import Block, cell_count, is_dense
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource

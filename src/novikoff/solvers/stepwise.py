@@ -3,8 +3,8 @@
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
+from novikoff.kernels.epochs import close_epoch
 from novikoff.kernels.penalised import PENALTY, penalised_sweep
-from novikoff.kernels.perceptron import close_epoch
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import cell_count
 from novikoff.solvers.online import ROW, WORK_PER_CALL, Models, raise_fault, sweep_once

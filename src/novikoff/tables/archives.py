@@ -70,11 +70,8 @@ def read_npz(archive: zipfile.ZipFile, options: ReadOptions) -> tuple[Sheet, Rea
     names = [name for name, _ in columns]
     check_names(names)
     frame = pl.DataFrame([_series(name, values) for name, values in columns])
-    if match_name(options.target or "", names) is None and list(map(str.lower, sorted(arrays))) == [
-        "x",
-        "y",
-    ]:
-        options = replace(options, target=options.target or names[-1 if names[-1] in "yY" else 0])
+    if not options.target and sorted(map(str.lower, arrays)) == ["x", "y"]:
+        options = replace(options, target=names[-1 if names[-1] in "yY" else 0])
     return Sheet(frame), options
 
 
@@ -120,9 +117,8 @@ def workbook_as_text(archive: zipfile.ZipFile, source: Any, sheet: str | None) -
                     "choose one with --sheet."
                 )
             sheet = (filled or names)[0]
-        name = match_name(sheet, names) or dict(enumerate(names, 1)).get(
-            sheet.isdigit() and int(sheet)
-        )
+        by_number = {str(number): name for number, name in enumerate(names, 1)}
+        name = match_name(sheet, names) or by_number.get(sheet)
         if name is None:
             raise ValueError(
                 f"There is no sheet {quoted(sheet)}; choose from {listing(map(quoted, names))}."

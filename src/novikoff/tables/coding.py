@@ -230,9 +230,5 @@ def code_sheet(
     schema = adopt(like, found) if like else found
     assert schema is not None
     table = Coder(schema, roles, options, allow_unseen).code(sheet)
-    left_out = (
-        *sheet.left_out,
-        *roles.left_out,
-        *dropped_rows(table.n_dropped),
-    )
+    left_out = (*sheet.left_out, *roles.left_out, *dropped_rows(table.n_dropped))
     return replace(table, left_out=left_out, notes=(*notes, *table.notes))

@@ -16,10 +16,7 @@ _CLEAR = [
     rf"{_DAY}\.?[- /]{_NAME},?[- /]{_YEAR}",
     rf"{_NAME} {_DAY},? {_YEAR}",
 ]
-ORDERS = {
-    "dmy": rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}",
-    "mdy": rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}",
-}
+ORDERS = {"dmy": rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}", "mdy": rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}"}
 
 
 def _seconds(text: pl.Series, pattern: str) -> pl.Series:

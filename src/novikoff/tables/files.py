@@ -153,9 +153,8 @@ class DataFile:
     def dialect(self) -> tuple[Dialect, bool]:
         """Also whether the rows can be read from any byte at which one starts."""
         with self.named_failures(), self._text(whole=False) as text:
-            return sniff(self._head(text), self.options, self._expected_names()), self._is_plain(
-                text
-            )
+            dialect = sniff(self._head(text), self.options, self._expected_names())
+            return dialect, self._is_plain(text)
 
     def _text_sheets(
         self, text: IO[str], options: ReadOptions, block_bytes: int | None

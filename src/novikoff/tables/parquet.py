@@ -23,9 +23,8 @@ def _sheet(frame: pl.DataFrame) -> Sheet:
 
 def read_whole(source: Path | bytes, size: int, title: str) -> Sheet:
     lazy = pl.scan_parquet(source, glob=False)
-    cells = lazy.select(pl.len()).collect().item() * len(
-        _data_columns(lazy.collect_schema().names())
-    )
+    width = len(_data_columns(lazy.collect_schema().names()))
+    cells = lazy.select(pl.len()).collect().item() * width
     # Constant columns pack almost without bound, so small files get more room.
     limits.check_unpacked(8 * cells, max(size, 2**21), title)
     return _sheet(lazy.collect())

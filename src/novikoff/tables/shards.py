@@ -36,9 +36,8 @@ def part_paths(data: str) -> list[str]:
     if os.path.isdir(data):
         found = glob.glob(os.path.join(glob.escape(data), "**"), recursive=True)
         found = [p for p in found if not (Path(p).name.startswith("_") or p.endswith(_NOT_DATA))]
-        if keyed := [
-            p for p in found if os.path.isdir(p) and "=" in Path(p).name and p != data + os.sep
-        ]:
+        folders = [p for p in found if os.path.isdir(p) and not os.path.samefile(p, data)]
+        if keyed := [p for p in folders if "=" in Path(p).name]:
             raise ValueError(
                 f"The folder {keyed[0]} holds a column in its name, which is not read; "
                 "write the parts with that column in them, or name them with a glob."
@@ -116,9 +115,8 @@ def _cut(file: DataFile, part: str, size: int) -> tuple[list[Shard], list[str]]:
     names = [name for name in dialect.names if name is not None]
     if not seekable:
         return [Shard(file, part, size)], names
-    return [
-        Shard(file, part, size, *cut) for cut in _text_spans(file, dialect, size // TEXT_SHARE)
-    ], names
+    spans = _text_spans(file, dialect, size // TEXT_SHARE)
+    return [Shard(file, part, size, *span) for span in spans], names
 
 
 def plan_shards(

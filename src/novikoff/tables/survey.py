@@ -192,12 +192,9 @@ def _column(name: str, tally: Tally, options: ReadOptions, notes: list[str]) -> 
         if counts["distinct"] == counts["cells"] > 5:
             notes.append(_identifier_note(name, "can make data separable by accident"))
         return Column(name)
-    if (
-        2 * sum(n for level, n in tally.levels.items() if marks_of(level))
-        > counts["word"]
-        > (counts["number"] * 2)
-    ):
-        raise stray(*tally.examples["word"])  # numbers under the other decimal mark
+    under_either_mark = sum(n for level, n in tally.levels.items() if marks_of(level))
+    if 2 * under_either_mark > counts["word"] > 2 * counts["number"]:
+        raise stray(*tally.examples["word"])
     if len(tally.levels) > limits.LEVELS:
         raise ValueError(
             f"Column {quoted(name)} has more than {limits.LEVELS:,} different texts, the limit; "

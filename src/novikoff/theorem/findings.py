@@ -55,11 +55,9 @@ def examine(rows: SignedRows, verdict: Verdict, budget: Budget) -> Finding:
     widest = short_decimals(rows, geometry.margin, power_of_two(-24))
     run = None if rows.source.distributed else plain_run(rows, budget)
     finding = Finding(rows, replace(verdict, vector=widest, pool=None), geometry, run)
-    return (
-        finding
-        if run is None or run.finished or not rows.at_hand
-        else _with_rescaling(finding, budget)
-    )
+    if run is None or run.finished or not rows.at_hand:
+        return finding
+    return _with_rescaling(finding, budget)
 
 
 def _with_rescaling(finding: Finding, budget: Budget) -> Finding:
