@@ -247,7 +247,10 @@ def test_mapped_input_is_not_copied(tmp_path):
     [
         ([[0, 1], [np.nan, 1]], [0, 1], "NaN in row 1, column 0"),
         (sparse.csr_array([[0, 1], [1, np.inf]]), [0, 1], "infinity in row 1, column 1"),
+        (np.float32([[1, 1], [-np.inf, 1]]), [0, 1], "infinity in row 1, column 0"),
+        (np.float32([[0, 1], [np.nan, 1]]), [0, 1], "NaN in row 1, column 0"),
         ([[1e200], [2e200]], [0, 1], "overflow"),
+        (np.float32([[1e30], [2e30]]), [0, 1], "overflow"),
         ([[1], [2]], [1, 1], "one class"),
     ],
 )

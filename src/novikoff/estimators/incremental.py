@@ -1,5 +1,6 @@
 """The perceptron's online use: a batch or a single row at a time, at little cost a call."""
 
+import struct
 from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from typing import Any, Self
@@ -31,6 +32,16 @@ class Prepared:
     rule: Array
     codes: dict[Any, int]
     by_name: Any  # takes the features out of a dict, in order
+    layout: struct.Struct  # of one row
+
+    def packed(self, x: Any) -> Array | None:
+        """A dict of just the right numbers as a row, in half the time that NumPy takes."""
+        if type(x) is not dict or self.layout.format != f"{len(x)}d":
+            return None
+        try:
+            return np.ndarray((1, len(x)), np.float64, self.layout.pack(*self.by_name(x)))
+        except (KeyError, TypeError, struct.error):
+            return None
 
 
 class IncrementalPerceptron(PerceptronState):
@@ -58,6 +69,7 @@ class IncrementalPerceptron(PerceptronState):
             self._rule(),
             {label: code for code, label in enumerate(self.classes_.tolist())},
             itemgetter(*self.feature_names_in_) if "feature_names_in_" in self.__dict__ else None,
+            struct.Struct(f"{self._models.W.shape[1]}{self._models.W.dtype.char}"),
         )
         return self._prepared
 
@@ -188,7 +200,8 @@ class IncrementalPerceptron(PerceptronState):
         prepared = self._prepared
         if prepared and y in prepared.codes and not self.penalty:
             prepared = self._ready()
-            self._learn_row(self._row(x), prepared.codes[y], prepared.rule)
+            row = prepared.packed(x)
+            self._learn_row(self._row(x) if row is None else row, prepared.codes[y], prepared.rule)
             return self
         with self._all_or_nothing():
             if "classes_" not in self.__dict__:

@@ -17,6 +17,7 @@ from novikoff.kernels.primitives import (
     prefetch,
     prefetch_row,
     prefetch_span,
+    prefetch_tail,
     serial_dot,
 )
 
@@ -69,7 +70,8 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
     ceilings[m] ≥ max |W[m]| is kept true. The first pass also finds values that are not finite.
     """
     rule, cursor = rules[0], cursors[0]
-    reach, measuring = cursor.reach, not cursor.measured
+    # float32 has no bound to keep, and a value that is not finite shows in its score.
+    reach, measuring = cursor.reach, not cursor.measured and W.itemsize == 8
     for position in range(len(order)):
         i = order[position]
         if position + 2 * LOOKAHEAD < len(order):
@@ -84,7 +86,10 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
                 return
             reach = max(reach, size)
         weight = weights[i] if len(weights) else 1.0
-        for m in active:
+        following = order[min(position + 1, len(order) - 1)]
+        for turn in range(len(active)):
+            prefetch_tail(X, following, turn, len(active))
+            m = active[turn]
             model = models[m]
             side = 1.0 if codes[i] == model.positive else -1.0
             seen, size = model.seen + position, reach * ceilings[m]

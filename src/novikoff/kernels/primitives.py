@@ -17,6 +17,7 @@ from novikoff.kernels.jit import OPTIONS
 
 # Any order of summation, and fused multiply-add. Never "nnan" or "ninf": overflow must show.
 ANY_ORDER = {"reassoc", "contract"}
+HEAD_BYTES = 1024  # of a row to request at once; a longer burst stalls the core
 
 
 def frozen(array: Array) -> Array:
@@ -170,8 +171,20 @@ def prefetch(context: Any, address: Any) -> Any:
 
 def _dense_prefetch(X: Any, i: int) -> None:
     first = np.intp(X.ctypes.data) + i * X.strides[0]
-    for offset in range(0, min(X.strides[0], 2048) + 63, 64):
+    for offset in range(0, min(X.strides[0], HEAD_BYTES) + 63, 64):
         prefetch(first + offset)
+
+
+def _dense_prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
+    if X.strides[0] > HEAD_BYTES and parts > 1:
+        size = min((X.strides[0] - HEAD_BYTES) // parts + 1, HEAD_BYTES)
+        first = np.intp(X.ctypes.data) + i * X.strides[0] + HEAD_BYTES + part * size
+        for offset in range(0, size, 64):
+            prefetch(first + offset)
+
+
+def _csr_prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
+    pass
 
 
 def _csr_prefetch(X: Any, i: int) -> None:
@@ -192,6 +205,7 @@ def _csr_prefetch_span(X: Any, i: int) -> None:
 
 
 prefetch_row = _primitive(_dense_prefetch, _csr_prefetch)
+prefetch_tail = _primitive(_dense_prefetch_tail, _csr_prefetch_tail)  # a part of a long row's rest
 prefetch_span = _primitive(_dense_prefetch_span, _csr_prefetch_span)  # what `prefetch_row` reads
 
 

@@ -122,7 +122,7 @@ class Epochs:
         self.data = operand(X), frozen(codes), frozen(weights)
         self.permutation = np.empty(0, dtype=ROW) if permutation is None else permutation
         self.orders = np.empty((1 if permutation is None else 2, n_rows), dtype=ROW)
-        self.orders[0] = np.arange(n_rows)
+        self.orders[0] = np.arange(n_rows, dtype=ROW)
         self.cursor = np.zeros(1, dtype=CURSOR)
         self.ceilings = models.ceilings()
         self.row_work = max(8, cell_count(X) // n_rows)
