@@ -31,6 +31,23 @@ def test_separation(cli, write, tmp_path, model):
         assert "--formula" in cli.refusal("verify", proof, data) and "~" not in proof.read_text()
 
 
+@pytest.mark.parametrize("formula", ["ill ~ site + age", "ill ~ C(site) + np.log(age)"])
+def test_a_formula_finds_columns_in_another_letter_case(cli, write, formula):
+    clean = cli.json("separation", write(CLINIC), "--formula", formula)
+    loud = write(CLINIC.replace("site,age,w,ill", "Site,AGE,c,Ill"))
+    assert cli.json("separation", loud, "--formula", formula) == clean
+
+
+def test_a_formula_leaves_out_ignored_columns(cli, write):
+    found = cli.json("separation", write(CLINIC), "--formula", "ill ~ .", "--ignore", "W,site")
+    assert list(found["coefficients"]) == ["Intercept", "age"]
+
+
+@pytest.mark.parametrize("model", [("--target", "y"), ("--formula", "y ~ a + b")])
+def test_an_empty_column_is_named(cli, write, model):
+    assert "column 'b'" in cli.refusal("separation", write("a,b,y\n1,,0\n2,,1\n,,1\n"), *model)
+
+
 def test_separation_of_one_class_among_several(cli):
     command = "separation", IRIS, "--target", "species"
     assert "--positive" in cli.refusal(*command)

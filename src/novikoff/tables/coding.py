@@ -230,5 +230,12 @@ def code_sheet(
     schema = adopt(like, found) if like else found
     assert schema is not None
     table = Coder(schema, roles, options, allow_unseen).code(sheet)
+    if table.n_dropped and not len(table.codes) and not allow_unseen:
+        gaps = {n: as_labels(sheet.frame[n], sheet.spelling).null_count() for n in roles.used}
+        worst = quoted(max(gaps, key=gaps.__getitem__))
+        raise ValueError(
+            f"Every row has a missing value, most often in column {worst}; "
+            "fill that column in, or leave it out."
+        )
     left_out = (*sheet.left_out, *roles.left_out, *dropped_rows(table.n_dropped))
     return replace(table, left_out=left_out, notes=(*notes, *table.notes))

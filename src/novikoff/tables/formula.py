@@ -14,7 +14,7 @@ from novikoff._base.types import Array
 from novikoff._base.words import listing, quoted
 from novikoff.tables import arrays
 from novikoff.tables.regression import NOT_BINARY, Regression, Term, check_width, with_response
-from novikoff.tables.schema import Column, Schema, Table
+from novikoff.tables.schema import Column, Schema, Table, match_name
 
 
 def _cause(error: Exception) -> str:
@@ -51,6 +51,18 @@ def _mentioned(part: Any, names: list[str]) -> list[str]:
 def formula_columns(formula: str, names: list[str]) -> list[str]:
     parsed = _parse(formula, names)
     return _mentioned([*parsed.lhs, *parsed.rhs], names)
+
+
+def respellings(formula: str, names: list[str]) -> dict[str, str]:
+    """For the columns that a formula writes in another letter case: how it writes them."""
+    parsed, words = _parse(formula, names), []
+    for factor in (factor for term in (*parsed.lhs, *parsed.rhs) for factor in term.factors):
+        if factor.eval_method.value == "lookup":
+            words.append(factor.expr)
+        else:  # the variables of an expression, and not its functions, keywords or strings
+            found = re.findall(r"""`(.+?)`|(?<![\w.'"])([^\W\d]\w*)(?![\w(.]|=[^=])""", factor.expr)
+            words += map("".join, found)
+    return {name: w for w in words if (name := match_name(w, names)) and name not in words}
 
 
 def as_pandas(data: Any) -> Any:

@@ -13,7 +13,7 @@ from novikoff.tables.sheet import Sheet, check_names
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Through NumPy, because polars' own conversion needs pyarrow."""
+    """Through NumPy, because polars' own conversion refuses columns of mixed objects."""
     kind = column.dtype
     if getattr(kind, "tz", None) is not None:
         column = column.dt.tz_convert(None)

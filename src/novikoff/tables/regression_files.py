@@ -10,7 +10,7 @@ from novikoff.tables.coding import code_sheet, dropped_rows
 from novikoff.tables.files import DataFile, describe_table
 from novikoff.tables.regression import Regression, from_table, with_response
 from novikoff.tables.schema import Table, find_name, plain_label
-from novikoff.tables.sheet import Sheet
+from novikoff.tables.sheet import Sheet, assign_roles
 
 
 def _spread(values: Array, table: Table, n_input: int) -> Array:
@@ -53,6 +53,9 @@ def read_regression(
     file: DataFile, formula: str | None, weights: str | None, intercept: bool
 ) -> tuple[Regression, list[str]]:
     """The model, and notes on how the file was read."""
+    if formula:
+        from novikoff.tables import formula as formulas  # formulaic is slow to import
+
     row_weights, sheet = None, None
     if file.is_libsvm():
         if formula or weights:
@@ -61,23 +64,22 @@ def read_regression(
         n_input = len(table.codes) + table.n_dropped
     else:
         sheet = file.sheet()
+        if formula:
+            renamed = formulas.respellings(formula, sheet.frame.columns)
+            sheet = replace(sheet, frame=sheet.frame.rename(renamed))
         names, options, n_input = sheet.frame.columns, file.options, len(sheet.frame)
         if weights:
             weights = find_name(weights, names)
             row_weights = _weights(file, sheet, weights)
             options = replace(options, ignore=(*options.ignore, weights))
         if formula:
-            from novikoff.tables.formula import formula_columns
-
-            offered = [name for name in names if name not in options.ignore]
-            options = replace(options, features=tuple(formula_columns(formula, offered)), ignore=())
+            offered = assign_roles(names, options, labelled=False).features
+            used = formulas.formula_columns(formula, offered)
+            options = replace(options, features=tuple(used), ignore=())
         table = code_sheet(sheet, options, labelled=not formula)
     if formula:
-        from novikoff.tables.formula import from_formula
-
-        model = from_formula(
-            formula, _typed_frame(table, n_input), row_weights, intercept, 1, n_input
-        )
+        frame = _typed_frame(table, n_input)
+        model = formulas.from_formula(formula, frame, row_weights, intercept, 1, n_input)
         lines = None if sheet is None or sheet.lines is None else sheet.lines[model.table.positions]
         schema = replace(model.table.schema, read=table.schema.read)
         model = replace(model, table=replace(model.table, lines=lines, schema=schema))
