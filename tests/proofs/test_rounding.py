@@ -11,11 +11,13 @@ from support import dot, signed
 
 from novikoff.proofs.conflict import _weights_are_positive
 from novikoff.proofs.hyperplane import SideTest, vector_of
-from novikoff.proofs.margin import squared_radius
+from novikoff.proofs.margin import _hull_distance, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, integer_columns
 from novikoff.proofs.rounding import score_error
 from novikoff.rows.inputs import as_source
 from novikoff.rows.signed import two_class_task
+from novikoff.solvers.chart import Chart
+from novikoff.solvers.nearest import Proposal
 
 FLOATS = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from(
     [5e-324, -5e-324, 1.7e308, -1.7e308, 1.0, 1 + 2**-52, 2.0**-537, 1e-170]
@@ -60,6 +62,20 @@ def test_enclosure_never_accepts_a_zero_weight(seed):
     assert _weights_are_positive(Z)
     Z[-1] = -Z[1:-1].sum(axis=0)
     assert not _weights_are_positive(Z)
+
+
+def test_enclosure_allows_for_decimals():
+    """In these tenths the first row has weight zero. In their floats it may have a little."""
+    for digits in np.random.default_rng(0).integers(-30, 30, (3000, 4, 3)):
+        digits[-1] = -digits[1:-1].sum(axis=0)
+        assert not _weights_are_positive(digits / 10)
+
+
+def test_hull_distance_allows_for_cancellation():
+    tiny = 2.0**-60
+    rows = two_class_task(as_source([[1, 0], [tiny, tiny], [1, 0]], [1, 1, 0], "binary"), False)
+    evenly = Proposal(rows.source.whole, np.arange(3), np.ones(3), None)
+    assert _hull_distance(rows, Chart.uniform(rows), evenly) ** 2 >= 2 * (Fraction(tiny) / 3) ** 2
 
 
 @given(arrays(float, (3, 2), elements=FLOATS))
