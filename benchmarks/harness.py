@@ -34,17 +34,21 @@ def spread(seconds):
     return f"{middle * scale:.3g} {unit}" + (f" ±{half_range:.0%}" if len(seconds) > 1 else "")
 
 
+def against_aim(ratio, aim):
+    return f"{aim:.3g}×" + ("" if ratio >= aim else ", **missed**")
+
+
+def geometric_mean(ratios, aim):
+    mean = statistics.geometric_mean(ratios)
+    print(f"| geometric mean of the above | | {mean:.3g}× | {against_aim(mean, aim)} |")
+
+
 def report(work, times, aim=None):
     """Print the medians and how many times faster novikoff is. Returns the first such ratio."""
     ours, *peers = times
     ratios = [statistics.median(times[peer]) / statistics.median(times[ours]) for peer in peers]
     against = "; ".join(f"{p} {spread(times[p])}: {r:.3g}×" for p, r in zip(peers, ratios))
-    verdict = (
-        ""
-        if aim is None
-        else f"{aim:.3g}×"
-        + ("" if min(ratios[: 1 if aim > 1 else None]) >= aim else ", **missed**")
-    )
+    verdict = "" if aim is None else against_aim(min(ratios), aim)
     print(f"| {work} | {spread(times[ours])} | {against} | {verdict} |", flush=True)
     return ratios[0]
 

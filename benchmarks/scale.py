@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
+from unittest.mock import patch
 
 import dask
 import dask.array as da
@@ -19,6 +21,7 @@ from sklearn import linear_model
 
 import novikoff
 from novikoff.rows.on_dask import OnDask
+from novikoff.rows.source import Source
 
 NORMAL = np.random.default_rng(0).standard_normal(50)
 # The command line, with its passes over the shards counted and its peak memory printed.
@@ -92,8 +95,8 @@ def in_workers(client, n_rows=4_000_000):
     return X, y
 
 
-def traffic(X, y):
-    """The rounds of one `separability`, and the most bytes that one returns to the driver."""
+def traffic(X, y, pool_cells):
+    """The rounds of one `separability`, the most bytes that one returns, and the driver's peak."""
     sizes, run = [], OnDask.run
 
     def measured(*arguments):
@@ -101,10 +104,13 @@ def traffic(X, y):
         sizes.append(len(pickle.dumps(results)))
         return results
 
-    OnDask.run = measured
-    novikoff.separability(X, y)
-    OnDask.run = run
-    return f"{len(sizes)} rounds, at most {max(sizes) / 1e6:.0f} MB each"
+    with patch.object(OnDask, "run", measured), patch.object(Source, "pool_cells", pool_cells):
+        tracemalloc.start()
+        if not novikoff.separability(X, y).separable:
+            raise SystemExit("novikoff gave a wrong answer")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return f"{len(sizes)} rounds, at most {max(sizes) / 1e6:.1f} MB each; peak {peak / 1e6:.0f} MB"
 
 
 def cluster(workers):
@@ -140,14 +146,15 @@ def dask_clusters():
                 race(contenders, lambda _, ok: ok, 5, 9),
                 1.5,
             )
-        print(
-            f"| the same `separability`, traffic | {on(pair, lambda: traffic(*data[pair]))()} | | |"
-        )
+        # The small pool stands to this data as the largest pool does to 10⁹ × 100.
+        for pool, cells in (("its own pool", Source.pool_cells), ("3,700 rows", 3700 * 51)):
+            figures = on(pair, lambda c=cells: traffic(*data[pair], c))()
+            print(f"| `separability` there with {pool}, on the driver | {figures} | | |")
         contenders = {
             "novikoff": on(pair, lambda: model.fit(*data[pair]).coef_[0]),
             "dask-ml's `Incremental`": on(pair, lambda: incremental(*data[pair], model.max_iter)),
         }
-        report("the same 10 epochs", race(contenders, lambda _, w: w @ NORMAL > 0, 3, 9), 3)
+        report("10 epochs there", race(contenders, lambda _, w: w @ NORMAL > 0, 3, 9), 3)
 
 
 def incremental(X, y, epochs):

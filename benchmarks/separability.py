@@ -1,13 +1,12 @@
 """Separability, proof included, against a linear program in HiGHS."""
 
-import statistics
 import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from harness import SHARED, heading, planted, race, report
+from harness import SHARED, geometric_mean, heading, planted, race, report
 from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.datasets import load_svmlight_file
@@ -74,7 +73,7 @@ def main():
     if (SHARED / "sms_spam.svm").exists():
         X, y = load_svmlight_file(SHARED / "sms_spam.svm")
         ratios.append(against_highs("SMS spam, 5,574 × 8,713, sparse", X, y, True, 1))
-    print(f"| geometric mean of the above | | {statistics.geometric_mean(ratios):.3g}× | 30× |")
+    geometric_mean(ratios, 30)
     growth()
     start_up()
 

@@ -1,10 +1,9 @@
 """The perceptron against scikit-learn's at equal epochs, and against the memory's speed."""
 
-import statistics
 import warnings
 
 import numpy as np
-from harness import heading, planted, race, report
+from harness import geometric_mean, heading, planted, race, report
 from scipy import sparse
 from sklearn import linear_model
 
@@ -111,7 +110,7 @@ def main():
         at_equal_epochs("CSR, 200,000 × 100,000, 50 a row", *sparse_rows(), 2, False),
         at_equal_epochs("20,000 × 50, 3,000 epochs", *planted(20_000, 50), 10, max_iter=3000),
     ]
-    print(f"| geometric mean of the above | | {statistics.geometric_mean(ratios):.3g}× | 5× |")
+    geometric_mean(ratios, 5)
     against_memory(X, y)
     defaults()
     one_row()
