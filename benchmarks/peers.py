@@ -1,7 +1,7 @@
 """Five epochs against the other linear learners. Each peer's input is prepared before the clock.
 
 Vowpal Wabbit has no perceptron, so it runs plain SGD on the hinge loss from its binary cache.
-LIBLINEAR has none either: it runs its dual SVM solver with a tolerance that stops it at once.
+LIBLINEAR has none either: its dual SVM solver runs with a tolerance that stops it after one pass.
 """
 
 import tempfile

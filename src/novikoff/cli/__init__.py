@@ -1,5 +1,7 @@
 """The command line: arguments, printing and exit codes."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -38,4 +40,5 @@ def _root(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting Numba's objects at exit takes a fifth of a second
     app(prog_name="novikoff")

@@ -79,7 +79,9 @@ def _project(
         enough = level / 1024 if slack >= 0.5 else level - 2 * allowed()
         if least >= enough or len(pool) == len(rows) or not np.isfinite(least):
             break
-        pool = union(pool.take(solver.ids), lowest.block)
+        # The worst rows all lie one way. Without the near ones of before, w would overshoot.
+        near = np.argsort(pool.scores(rows.sides, w))[: size // 4]
+        pool = union(pool.take(np.r_[solver.ids, np.setdiff1d(near, solver.ids)]), lowest.block)
         solver.ids[:] = np.arange(solver.size)
     if w is not None and not steps and scans:  # the last call may have polished w since its scan
         least = float(rows.lowest(w, 1).scores[0])
