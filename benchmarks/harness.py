@@ -9,7 +9,7 @@ import numpy as np
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def race(contenders, check=lambda name, answer: True, rounds=5, patience=4.0):
+def race(contenders, check=lambda name, answer: True, rounds=9, patience=6.0):
     """Seconds by contender. After a warm-up they take turns; a slow one runs fewer rounds."""
     times = {name: [] for name in contenders}
     for turn in range(rounds + 1):

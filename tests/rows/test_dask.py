@@ -157,3 +157,15 @@ def test_mixing_is_in_proportion_to_mistakes():
     with dask.config.set(scheduler="synchronous"):
         model.fit(da.from_array(X, ((2, 1), 2)), y)
     np.testing.assert_allclose(model.coef_[0], np.array([1, -1]) * 2 / 3 + X[2] / 3)
+
+
+@pytest.mark.parametrize("names", [[False, True], [1, 2], [-1, 1], [0.0, 1.0], ["no", "yes"]])
+def test_the_spelling_of_labels_changes_no_weight(names):
+    X, codes = np.array([[1.0], [3.0], [4.0], [2.0]]), np.array([0, 1, 1, 0])
+    with dask.config.set(scheduler="synchronous"):
+        plain, spelled = (
+            nv.Perceptron(shuffle=False).fit(da.from_array(X, chunks=1), labels)
+            for labels in (codes, np.array(names)[codes])
+        )
+    assert np.array_equal(spelled.coef_, plain.coef_)
+    assert spelled.predict(X).tolist() == [names[code] for code in codes]

@@ -141,9 +141,14 @@ class LabelledShard:
         else:
             X = arrays.numeric_matrix(self.values)
             table = Table(X, self.codes, Schema(X.shape[1], ()), bool(X.dtype == np.float32))
-        labels = arrays.label_vector(self.labels, table.X.shape[0])
+        yield replace(table, codes=self._coded(arrays.label_vector(self.labels, table.X.shape[0])))
+
+    def _coded(self, labels: Array) -> Array:
+        own_codes = labels.dtype.kind in "biu" and np.array_equal(self.classes, self.codes)
+        if own_codes:  # the usual case, where coding anew would cost a fifth of each epoch
+            return labels.astype(np.int32)
         found, places = arrays.encode_labels(labels)
-        yield replace(table, codes=self.codes[np.searchsorted(self.classes, found)][places])
+        return self.codes[np.searchsorted(self.classes, found)][places]
 
 
 def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> PartedSource:
