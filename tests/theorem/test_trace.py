@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import sparse
 from support import IRIS, SQUARE, XOR, arrays, grids, planted
 
 import novikoff as nv
@@ -113,6 +114,25 @@ def test_kernel_bound(data, kernel):
     else:
         assert model.fit(*data).n_updates_ <= bound.bound
         assert bound.margin <= bound.margin_upper <= bound.margin * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_rounded_kernel_values_prove_no_conflict(kernel, form):
+    settings = {"kernel": kernel, "gamma": 1, "degree": 2, "coef0": 1}
+    with pytest.raises(nv.Undecided):  # separable, but the first two rows round to the same values
+        nv.kernel_mistake_bound(form([[0], [1e-20], [1]]), [0, 1, 1], **settings)
+    with pytest.raises(nv.NotSeparable) as twins:
+        nv.kernel_mistake_bound(form([[0.1], [0.1], [1]]), [0, 1, 1], **settings)
+    assert twins.value.conflict.rows == [0, 1]
+
+
+def test_a_parabola_cannot_change_sign_three_times():
+    with pytest.raises(nv.NotSeparable) as raised:
+        nv.kernel_mistake_bound(
+            [[0], [0.5], [1], [1.5]], [0, 1, 0, 1], kernel="poly", degree=2, gamma=1, coef0=1
+        )
+    assert raised.value.conflict.weights == [Fraction(k, 8) for k in (1, 3, 3, 1)]
 
 
 @given(grids(most_rows=30), st.floats(0.1, 3))

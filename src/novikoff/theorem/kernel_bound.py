@@ -8,13 +8,14 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
 from novikoff._base.types import Array
+from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import Margin
-from novikoff.proofs.numbers import root_bracket
+from novikoff.proofs.numbers import integer_columns, root_bracket
 from novikoff.proofs.rounding import relative_error, sum_error
-from novikoff.rows.block import dense
+from novikoff.rows.block import dense, used_columns
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import two_class_task
+from novikoff.rows.signed import SignedRows, two_class_task
 from novikoff.solvers.dual import KERNELS, Kernel, resolve_gamma
 from novikoff.solvers.nnls import Projector
 from novikoff.theorem.bounds import Geometry, MistakeBound, bound_result, mistake_bound
@@ -40,6 +41,23 @@ def _bracket(G: Array, doubt: float, budget: Budget) -> Margin | None:
     return Margin(Fraction(low.min()) / length, length / sum(map(Fraction, weights.tolist())), {})
 
 
+def _holds_unrounded(conflict: Conflict, rows: SignedRows, kernel: Kernel) -> bool:
+    """Whether a conflict in the computed kernel matrix is also one in the feature space."""
+    if kernel.kind not in ("rbf", "poly"):
+        return True  # the caller's own values define the kernel
+    block = rows.in_memory().whole.take(np.array(conflict.rows))
+    columns = used_columns(block.X)
+    X = dense(block.X[:, columns]).astype(np.float64)
+    if kernel.kind == "rbf":  # distinct rows have independent images
+        return kernel.gamma == 0 or bool((X[0] == X).all())
+    M, units = integer_columns(X, rows.source.places[columns])
+    exact = M.astype(object) * np.array(units, object)
+    K = (
+        Fraction(kernel.gamma) * (exact @ exact.T) + Fraction(float(kernel.coef0))
+    ) ** kernel.degree
+    return not (K @ (np.array(conflict.weights) * rows.sides[block.codes].astype(object))).any()
+
+
 def kernel_mistake_bound(
     X: Any,
     y: Any,
@@ -60,9 +78,9 @@ def kernel_mistake_bound(
     Raises
     ------
     NotSeparable
-        If the computed kernel matrix proves that no separator exists.
+        If no separator exists. A precomputed or callable kernel is taken at the values it gives.
     Undecided
-        If the margin is smaller than the rounding of that matrix.
+        If the rounding of the kernel matrix hides the margin or the conflict.
 
     Examples
     --------
@@ -92,7 +110,7 @@ def kernel_mistake_bound(
     if margin is None:
         # Weights cancel the signed rows of K exactly when they cancel them in feature space.
         conflict = decide(two_class_task(as_source(K, y, numbers), fit_intercept), budget).conflict
-        if conflict:
+        if conflict and _holds_unrounded(conflict, rows, function):
             raise NotSeparable(conflict)
         raise Undecided("Undecided: the margin is below the rounding of the kernel's values.")
     geometry = Geometry(Fraction(G.diagonal().max()) + Fraction(2 * doubt), margin)
