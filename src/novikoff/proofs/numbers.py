@@ -37,6 +37,12 @@ def integer_columns(X: Array, places: Array) -> tuple[Array, list[Fraction]]:
     return odd << shifts, units
 
 
+def exact_values(X: Array, places: Array) -> Array:
+    """The values read, as Fractions."""
+    M, units = integer_columns(X, places)
+    return M.astype(object) * np.array(units, dtype=object)
+
+
 def power_of_two(exponent: int) -> Fraction:
     return Fraction(1 << exponent) if exponent >= 0 else Fraction(1, 1 << -exponent)
 

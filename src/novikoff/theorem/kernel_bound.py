@@ -11,7 +11,7 @@ from novikoff._base.types import Array
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import Margin
-from novikoff.proofs.numbers import integer_columns, root_bracket
+from novikoff.proofs.numbers import exact_values, root_bracket
 from novikoff.proofs.rounding import relative_error, sum_error
 from novikoff.rows.block import dense, used_columns
 from novikoff.rows.inputs import as_source
@@ -50,8 +50,7 @@ def _holds_unrounded(conflict: Conflict, rows: SignedRows, kernel: Kernel) -> bo
     X = dense(block.X[:, columns]).astype(np.float64)
     if kernel.kind == "rbf":  # distinct rows have independent images
         return kernel.gamma == 0 or bool((X[0] == X).all())
-    M, units = integer_columns(X, rows.source.places[columns])
-    exact = M.astype(object) * np.array(units, object)
+    exact = exact_values(X, rows.source.places[columns])
     K = (
         Fraction(kernel.gamma) * (exact @ exact.T) + Fraction(float(kernel.coef0))
     ) ** kernel.degree

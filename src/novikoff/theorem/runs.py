@@ -11,7 +11,7 @@ import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
-from novikoff.proofs.numbers import integer_columns
+from novikoff.proofs.numbers import exact_values
 from novikoff.rows.block import Block, dense
 from novikoff.rows.signed import SignedRows
 from novikoff.solvers.batch import batch_steps, due_an_update
@@ -61,9 +61,9 @@ def float_epochs(
 def exact_epochs(
     rows: SignedRows, block: Block, rule: Rule, batch: bool, ties_negative: bool
 ) -> tuple[Array, Epoch]:
-    M, units = integer_columns(dense(block.X), rows.source.places)
-    constant = np.full((len(M), 1), Fraction(rows.fit_intercept), dtype=object)
-    A = np.hstack([M.astype(object) * np.array(units, dtype=object), constant])
+    X = exact_values(dense(block.X), rows.source.places)
+    constant = np.full((len(X), 1), Fraction(rows.fit_intercept), dtype=object)
+    A = np.hstack([X, constant])
     signs, w = rows.sides[block.codes].astype(object), np.array(rule.start, dtype=object)
     groups = [np.arange(len(A))] if batch else np.arange(len(A))[:, None]
 
