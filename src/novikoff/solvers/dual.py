@@ -11,6 +11,8 @@ from novikoff.rows.block import dense, is_dense, row_range
 from novikoff.solvers.online import ROW, OverflowInTraining
 
 KERNELS = ("linear", "poly", "rbf", "precomputed")
+CANCELLED = 2.0**-10  # a result below this share of its terms has lost too many digits
+CELLS_AT_ONCE = 2**22
 
 
 def _squares(X: Matrix) -> Array:
@@ -22,13 +24,44 @@ def products(A: Matrix, B: Matrix) -> Array:
     return dense(B @ A.T).T if A.shape[0] < B.shape[0] else dense(A @ B.T)
 
 
+def squared_distances(A: Matrix, B: Matrix) -> Array:
+    """‖a − b‖² for each pair of rows, to a small relative error however close they are."""
+    if is_dense(A) and is_dense(B):
+        from scipy.spatial.distance import cdist
+
+        return cdist(A, B, "sqeuclidean")
+    # ‖a‖² + ‖b‖² − 2a·b is fast on sparse rows, but close pairs need their differences.
+    sizes = _squares(A)[:, None] + _squares(B)
+    squares = sizes - 2 * products(A, B)
+    trusted = np.isfinite(squares) & (squares >= CANCELLED * sizes)
+    in_a, in_b = np.nonzero(~trusted)
+    step = max(1, CELLS_AT_ONCE // (_longest_row(A) + _longest_row(B) + 1))
+    for start in range(0, len(in_a), step):
+        a, b = in_a[start : start + step], in_b[start : start + step]
+        squares[a, b] = _squares(A[a] - B[b])
+    return squares
+
+
+def _longest_row(X: Matrix) -> int:
+    return int(X.shape[1] if is_dense(X) else np.diff(X.indptr).max(initial=0))
+
+
+def _variance(X: Matrix) -> float:
+    """Of all the cells, from their deviations, since mean(x²) − mean(x)² cancels."""
+    if is_dense(X):
+        return X.var()
+    cells = X.shape[0] * X.shape[1]
+    mean = X.data.sum() / cells
+    return (((X.data - mean) ** 2).sum() + (cells - X.nnz) * mean**2) / cells
+
+
 def resolve_gamma(gamma: float | str, X: Matrix) -> float:
     """'scale' and 'auto' mean what they mean to scikit-learn's SVC."""
     if not isinstance(gamma, str):
         return float(gamma)
     if gamma == "auto":
         return 1 / X.shape[1]
-    variance = X.var() if is_dense(X) else X.multiply(X).mean() - X.mean() ** 2
+    variance = _variance(X)
     return 1 / (X.shape[1] * variance) if variance > 0 else 1.0
 
 
@@ -60,12 +93,7 @@ class Kernel:
             return products(A, B)
         if self.kind == "poly":
             return (self.gamma * products(A, B) + self.coef0) ** self.degree
-        if is_dense(A) and is_dense(B):  # differences, since ‖a‖² − 2a·b + ‖b‖² cancels
-            from scipy.spatial.distance import cdist
-
-            return np.exp(-self.gamma * cdist(A, B, "sqeuclidean"))
-        squares = _squares(A)[:, None] - 2 * products(A, B) + _squares(B)
-        return np.exp(-self.gamma * np.maximum(squares, 0))
+        return np.exp(-self.gamma * squared_distances(A, B))
 
 
 class KernelCache:

@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
-from novikoff._base.types import Array
+from novikoff._base.types import Matrix
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import Margin
@@ -19,22 +19,51 @@ from novikoff.rows.signed import SignedRows, two_class_task
 from novikoff.solvers.dual import KERNELS, Kernel, resolve_gamma
 from novikoff.solvers.nnls import Projector
 from novikoff.theorem.bounds import Geometry, MistakeBound, bound_result, mistake_bound
+from novikoff.theorem.kernel_values import Enclosure, kernel_matrix
 
 MOST_ROWS = 5000
 
 
-def _bracket(G: Array, doubt: float, budget: Budget) -> Margin | None:
-    """γ from the Gram matrix of the signed rows, whose entries are right to within `doubt`."""
-    values, vectors = np.linalg.eigh(G / G.diagonal().max())
-    if values[0] < -1e-8 * values[-1]:
+def _checked_kernel(kind: Any, degree: int, gamma: float | str, coef0: float, X: Matrix) -> Kernel:
+    """The error bounds hold for the parameters that `KernelPerceptron` allows."""
+    if kind not in ("rbf", "poly"):
+        return Kernel(kind, degree=1, gamma=1.0, coef0=0.0)
+    resolved = resolve_gamma(gamma, X)
+    if not 0 <= resolved < np.inf:
+        raise ValueError(f"gamma must be a finite number from 0 up, not {resolved}.")
+    if kind == "rbf":
+        return Kernel(kind, degree=1, gamma=resolved, coef0=0.0)
+    if not (degree >= 0 and float(degree).is_integer()):
+        raise ValueError(f"degree must be a whole number from 0 up, not {degree!r}.")
+    return Kernel(kind, int(degree), resolved, float(coef0))
+
+
+def _gram_matrix(K: Enclosure, rows: SignedRows) -> Enclosure:
+    """The products of the signed rows in feature space."""
+    signs = rows.sides[rows.in_memory().whole.codes]
+    G = (K.values + float(rows.fit_intercept)) * np.outer(signs, signs)
+    return Enclosure(G, K.errors + np.abs(G) * 2.0**-52)
+
+
+def _bracket(gram: Enclosure, budget: Budget) -> Margin | None:
+    """γ for every Gram matrix within the enclosure, or None if it might be 0."""
+    G, scale = gram.values, np.abs(gram.values).max()
+    if not gram.errors.max() < np.inf or not scale:
+        return None
+    values, vectors = np.linalg.eigh(G / scale)
+    with np.errstate(over="ignore"):
+        eigenvalue_error = gram.errors.sum(axis=1).max() / scale
+    if values[0] < -1e-8 * values[-1] - eigenvalue_error:
         raise ValueError("The kernel is not positive semi-definite, so it has no feature space.")
     image = np.c_[vectors * np.sqrt(np.maximum(values, 0)), np.ones(len(G))]
     solver = Projector(np.eye(1, len(G) + 1, len(G))[0], len(G))
     solver.run(np.ascontiguousarray(image), lambda: 1e-10 * solver.residual[-1], budget)
     weights, part = solver.weights, G[:, solver.ids]
-    errors = sum_error(np.abs(part) @ weights, len(weights)) + 2 * doubt * weights.sum()
-    low, high = part @ weights - errors, part @ weights + errors
-    if not low.min() > 0:
+    with np.errstate(over="ignore", invalid="ignore"):
+        inherited = gram.errors[:, solver.ids] @ weights * (1 + relative_error(len(weights)))
+        errors = sum_error(np.abs(part) @ weights, len(weights)) + inherited
+        low, high = part @ weights - errors, part @ weights + errors
+    if not (low.min() > 0 and high.max() < np.inf):
         return None
     pairs = zip(weights.tolist(), high[solver.ids].tolist())
     length = root_bracket(sum((Fraction(a) * Fraction(b) for a, b in pairs), Fraction(0)))[1]
@@ -51,9 +80,7 @@ def _holds_unrounded(conflict: Conflict, rows: SignedRows, kernel: Kernel) -> bo
     if kernel.kind == "rbf":  # distinct rows have independent images
         return kernel.gamma == 0 or bool((X[0] == X).all())
     exact = exact_values(X, rows.source.places[columns])
-    K = (
-        Fraction(kernel.gamma) * (exact @ exact.T) + Fraction(float(kernel.coef0))
-    ) ** kernel.degree
+    K = (Fraction(kernel.gamma) * (exact @ exact.T) + Fraction(kernel.coef0)) ** kernel.degree
     return not (K @ (np.array(conflict.weights) * rows.sides[block.codes].astype(object))).any()
 
 
@@ -71,13 +98,16 @@ def kernel_mistake_bound(
 ) -> MistakeBound:
     """`mistake_bound` for a `KernelPerceptron` with these parameters, on up to 5,000 rows.
 
-    The bound holds if the kernel is positive semi-definite and its computed values are right to
-    rounding. `fit_intercept=False` leaves out the constant 1.
+    The bound holds if the kernel is positive semi-definite, as "rbf" always is and "poly" is with
+    `coef0` ≥ 0. For these two, R and γ allow for all the rounding in the kernel's values: they
+    hold for the exact kernel of the rows as `numbers` reads them, with `gamma` and `coef0` at
+    their float values. A precomputed or callable kernel is taken at the values it gives.
+    `fit_intercept=False` leaves out the constant 1.
 
     Raises
     ------
     NotSeparable
-        If no separator exists. A precomputed or callable kernel is taken at the values it gives.
+        If no separator exists.
     Undecided
         If the rounding of the kernel matrix hides the margin or the conflict.
 
@@ -97,20 +127,18 @@ def kernel_mistake_bound(
     block = rows.in_memory().whole
     if len(block) > MOST_ROWS:
         raise ValueError(f"A kernel's bound takes up to {MOST_ROWS:,} rows, not {len(block):,}.")
-    data = block.X.astype(np.float64)
-    function = Kernel(kernel, degree, resolve_gamma(gamma, data), coef0)
-    K = dense(data) if kernel == "precomputed" else function(data, data)
-    if K.shape != (len(K), len(K)) or not np.allclose(K, K.T):
-        raise ValueError("The kernel matrix must be square and symmetric.")
-    signs = rows.sides[block.codes]
-    G = (K + fit_intercept) * np.outer(signs, signs)
-    doubt = np.abs(G).max() * relative_error(rows.n_features) * (degree + 1) + np.abs(K - K.T).max()
-    margin = _bracket(G, doubt, budget) if G.any() else None
+    data, places = block.X.astype(np.float64), rows.source.places
+    function = _checked_kernel(kernel, degree, gamma, coef0, data)
+    K = kernel_matrix(function, data, places)
+    gram = _gram_matrix(K, rows)
+    margin = _bracket(gram, budget)
     if margin is None:
         # Weights cancel the signed rows of K exactly when they cancel them in feature space.
-        conflict = decide(two_class_task(as_source(K, y, numbers), fit_intercept), budget).conflict
+        images = rows.source if kernel == "precomputed" else as_source(K.values, y, numbers)
+        conflict = decide(two_class_task(images, fit_intercept), budget).conflict
         if conflict and _holds_unrounded(conflict, rows, function):
             raise NotSeparable(conflict)
         raise Undecided("Undecided: the margin is below the rounding of the kernel's values.")
-    geometry = Geometry(Fraction(G.diagonal().max()) + Fraction(2 * doubt), margin)
+    diagonal = zip(gram.values.diagonal().tolist(), gram.errors.diagonal().tolist())
+    geometry = Geometry(max(Fraction(value) + Fraction(error) for value, error in diagonal), margin)
     return bound_result(geometry, geometry.bound, "Both are measured in the kernel's feature space")
