@@ -11,7 +11,7 @@ from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
 from novikoff._base.threads import core_count, thread_map
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import count, figure
+from novikoff._base.words import count, count_above
 from novikoff.estimators.scores import linear_scores
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.rows.signed import SignedRows
@@ -207,7 +207,7 @@ class Training(ABC):
         bound = Geometry.of(self._rows(m), progress.verdict, self._proof_budget(m)).bound
         return (
             f"{limit} with {left}, though the data is separable: the plain rule's mistake bound "
-            f"is {figure(bound, 3)} updates. Scale the columns, raise max_iter, "
+            f"is {count_above(bound, 3)} updates. Scale the columns, raise max_iter, "
             f"{'weaken the penalty, ' if settings.penalty else ''}or take the separator from "
             "novikoff.separability(X, y).hyperplane."
         )

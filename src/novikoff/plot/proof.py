@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from novikoff._base.words import count_above
 from novikoff.plot import style
 from novikoff.theorem.trace import Trace
 
@@ -69,7 +70,7 @@ def convergence(trace: Trace, *, ax: Any = None) -> Any:
         meeting = ax.scatter(
             bound, trace._floor(bound), marker="*", s=110, color=style.ink(), zorder=3
         )
-        style.named(meeting, "bound", f"bound {bound:.4g}")
+        style.named(meeting, "bound", f"bound {count_above(bound, 4)}")
         ax.set(xscale="log", yscale="log")
     else:
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -8,6 +8,7 @@ from matplotlib.patches import Polygon
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
+from novikoff._base.words import figure_below
 from novikoff.plot import style
 from novikoff.plot.scene import Scene, chord, clipped, frame
 from novikoff.proofs.decide import decide
@@ -59,7 +60,7 @@ def draw_plane(
     style.named(line, "hyperplane", "hyperplane")
     if gap > 0 and len(band := clipped(clipped(box, normal, level - gap), -normal, -level - gap)):
         patch = Polygon(band, facecolor=style.GREY, alpha=0.22, linewidth=0, zorder=1)
-        style.named(ax.add_patch(patch), "margin", f"margin ±{gap:.3g}")
+        style.named(ax.add_patch(patch), "margin", f"margin ±{figure_below(gap, 3)}")
     return style.finish(ax, title, x_name, y_name, scene.note)
 
 

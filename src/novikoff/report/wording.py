@@ -3,7 +3,7 @@
 from decimal import Decimal
 from fractions import Fraction
 
-from novikoff._base.words import count, figure, listing
+from novikoff._base.words import count, count_above, figure, figure_above, listing
 from novikoff.rows.signed import SignedRows
 from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Places
@@ -55,9 +55,12 @@ def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]]
 def bound_sentence(finding: Finding) -> str:
     geometry = finding.geometry
     assert geometry is not None
+    bound = count_above(geometry.bound)
+    # Where a hair was dropped, the figure is sure to bound only the whole part.
+    formula = "(R/γ)²" if bound == figure_above(geometry.bound) else "⌊(R/γ)²⌋"
     return (
-        f"Margin {geometry.margin_in_words()}, radius R = {figure(geometry.radius)}, "
-        f"mistake bound (R/γ)² = {figure(geometry.bound)}."
+        f"Margin {geometry.margin_in_words()}, radius R = {figure_above(geometry.radius)}, "
+        f"mistake bound {formula} = {bound}."
     )
 
 
@@ -85,7 +88,7 @@ def run_sentence(finding: Finding) -> str:
     if bound is not None and finding.geometry is not None and 2 * bound < finding.geometry.bound:
         return (
             f"{outcome} Rescaling helps: on standardised columns the bound falls to "
-            f"{figure(bound, 3)}, though that run did not finish within the budget either."
+            f"{count_above(bound, 3)}, though that run did not finish within the budget either."
         )
     return f"{outcome} Rescaling does not help: on standardised columns it did not finish either."
 

@@ -7,7 +7,7 @@ from typing import Any
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.shown import Shown
-from novikoff._base.words import figure
+from novikoff._base.words import count_above, figure_above, figure_below
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
@@ -47,7 +47,7 @@ class Geometry:
         return sum(gap * gap for gap in gaps) / (eta * eta * square)
 
     def margin_in_words(self) -> str:
-        lower, upper = figure(self.margin.lower), figure(self.margin.upper)
+        lower, upper = figure_below(self.margin.lower), figure_above(self.margin.upper)
         return f"γ = {lower}" if self.margin.tight else f"{lower} ≤ γ ≤ {upper}"
 
 
@@ -114,7 +114,7 @@ def mistake_bound(
 
 def bound_result(geometry: Geometry, bound: Fraction, reading: str) -> MistakeBound:
     summary = (
-        f"At most {figure(bound)} updates, from R = {figure(geometry.radius)} and "
+        f"At most {count_above(bound)} updates, from R = {figure_above(geometry.radius)} and "
         f"{geometry.margin_in_words()}.\n{reading}."
     )
     margin = geometry.margin

@@ -9,7 +9,7 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.shown import Shown
 from novikoff._base.types import Array
-from novikoff._base.words import figure
+from novikoff._base.words import count_above, figure, figure_above
 from novikoff.proofs.hyperplane import vector_of
 from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, root_bracket
@@ -31,8 +31,9 @@ class OnePassBound(Shown):
 
     def __repr__(self) -> str:
         return (
-            f"At most {figure(self.bound)} mistakes in one pass, from R = {figure(self.radius)}, "
-            f"g = {figure(self.margin)} and D = {figure(self.deviation)}."
+            f"At most {count_above(self.bound)} mistakes in one pass, "
+            f"from R = {figure_above(self.radius)}, g = {figure(self.margin)} "
+            f"and D = {figure_above(self.deviation)}."
         )
 
 

@@ -1,16 +1,26 @@
 """A trace's steps as lines of text."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from novikoff._base.words import figure
+from novikoff._base.words import figure, figure_above, figure_below
 
 PROOF_COLUMNS = ("norm", "norm_ceiling", "alignment", "alignment_floor", "distance")
 
 
 def weight_text(value: float | Fraction | None) -> str:
     return "" if value is None else figure(value) if isinstance(value, float) else str(value)
+
+
+def _proof_figure(name: str, value: float) -> str:
+    if name == "norm_ceiling":
+        return figure_above(value, 4)
+    if name == "alignment_floor":
+        return figure_below(value, 4)
+    # As a fraction, it turns to an exponent at the same size as the bounds beside it.
+    return figure(Fraction(value) if math.isfinite(value) else value, 4)
 
 
 def step_table(trace: Any, steps: list[Any], number: Callable[[int], int]) -> list[list[str]]:
@@ -28,7 +38,7 @@ def step_table(trace: Any, steps: list[Any], number: Callable[[int], int]) -> li
         rows = ",".join(str(number(row)) for row in step.rows[:8])
         rows += f",+{len(step.rows) - 8}" if len(step.rows) > 8 else ""
         values = [step.score, *[step.intercept] * len(lead), *step.coef]
-        figures = [figure(getattr(step, name), 4) for name in PROOF_COLUMNS[: len(proof)]]
+        figures = [_proof_figure(name, getattr(step, name)) for name in PROOF_COLUMNS[: len(proof)]]
         table.append([str(step.step), str(step.epoch), rows, *map(weight_text, values), *figures])
     return table
 

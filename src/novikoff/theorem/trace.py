@@ -11,7 +11,7 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.shown import Shown
-from novikoff._base.words import count, figure
+from novikoff._base.words import count, count_above, figure_above, figure_below
 from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
@@ -198,10 +198,10 @@ class Trace(Shown):
             "max_iter": f"Stopped at the limit after {took}, which proves nothing.",
         }[self.stop_reason]
         if self.margin is None or self.bound is None:
-            return f"{ending} The data is not separable; R = {figure(self.radius)}."
+            return f"{ending} The data is not separable; R = {figure_above(self.radius)}."
         return (
-            f"{ending} With γ = {figure(self.margin)} and R = {figure(self.radius)}, the theorem "
-            f"allows {figure(self.bound)} updates."
+            f"{ending} With γ = {figure_below(self.margin)} and R = {figure_above(self.radius)}, "
+            f"the theorem allows {count_above(self.bound)} updates."
         )
 
 
