@@ -121,7 +121,7 @@ class Adaline(LinearClassifier):
         with self._all_or_nothing():
             allow.check_parameters(self, self._allowed)
             first = not hasattr(self, "classes_")
-            X = self._matrix(X, reset=first)
+            X, _ = self._training_matrix(X, reset=first)
             self._declare_classes(classes)
             known = {label: code for code, label in enumerate(self.classes_.tolist())}
             weights = sample_weights(sample_weight, X.shape[0], allow_all_zero=True)

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
+from novikoff.estimators.conversion import GivenColumn, check_conversion
 from novikoff.estimators.parameters import Allowed, check_parameters
 from novikoff.estimators.scores import linear_scores
 from novikoff.estimators.training_data import TrainingData, sample_weights
@@ -66,6 +67,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )  # fmt: skip
         return X if is_dense(X) else canonical_csr(X)
 
+    def _training_matrix(
+        self, given: Any, reset: bool, dtype: np.dtype | None = None
+    ) -> tuple[Matrix, tuple[GivenColumn, ...]]:
+        """`_matrix`, unless it would merge different values; and the columns it may round."""
+        X = self._matrix(given, reset)
+        if dtype is not None:
+            X = X.astype(dtype, copy=False)
+        return X, check_conversion(given, X)
+
     def _labels(self, y: Any, n_rows: int) -> tuple[Array, Array]:
         if y is None:
             name = type(self).__name__
@@ -104,14 +114,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
         check_parameters(self, self._allowed)
-        X = self._matrix(X, reset=True)
+        X, given = self._training_matrix(X, reset=True)
         self.classes_, codes = self._labels(y, X.shape[0])
         if len(self.classes_) < 2:
             raise ValueError(
                 f"y has only one class, {quoted(self.classes_[0])}; give at least two."
             )
         weights = sample_weights(sample_weight, len(codes))
-        return TrainingData(X, codes, weights, len(self.classes_))
+        return TrainingData(X, codes, weights, len(self.classes_), given)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from rows X and labels y: with several classes, each against the rest."""

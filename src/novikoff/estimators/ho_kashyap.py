@@ -73,5 +73,6 @@ class HoKashyap(LinearClassifier):
                 rows = counted_rows(data.source(), positive, self.fit_intercept, solver.weights > 0)
                 asked, conflict = True, decide(rows, Budget()).conflict
                 if conflict:
+                    data.warn_if_rounded(conflict)
                     return w, "not_separable", step, conflict
         return w, "max_iter", step, None

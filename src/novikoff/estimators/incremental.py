@@ -97,14 +97,13 @@ class IncrementalPerceptron(PerceptronState):
         with self._all_or_nothing():
             fitted = "classes_" in self.__dict__
             if not fitted:
-                X = self._matrix(X, reset=True)
+                X, _ = self._training_matrix(X, reset=True)
             self._declare_classes(classes)
             if not fitted:
                 self._begin(self.classes_, X.shape[1], X.dtype)
             prepared = self._ready()
             if fitted and not self._is_plain(X):
-                X = self._matrix(X, reset=False)
-            X = X.astype(self._models.W.dtype, copy=False)
+                X, _ = self._training_matrix(X, reset=False, dtype=self._models.W.dtype)
             codes = self._codes(y, X.shape[0], prepared.codes)
             weights = sample_weights(sample_weight, len(codes), allow_all_zero=True)
             if len(weights) and not weights.any():

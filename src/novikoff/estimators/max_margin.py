@@ -58,7 +58,7 @@ class MaxMarginClassifier(LinearClassifier):
             raise ValueError("A class has only rows of weight zero; a margin needs both sides.")
         if self.C is None:
             tasks = [counted_rows(source, k, True, weights > 0) for k in data.positives]
-            verdicts = [_proved_separable(rows) for rows in tasks]
+            verdicts = [_proved_separable(data, rows) for rows in tasks]
             solutions = list(map(_hard, [data] * len(tasks), data.positives, tasks, verdicts))
         else:
             solutions = [_soft(data, k, self.C, weights) for k in data.positives]
@@ -77,9 +77,10 @@ class MaxMarginClassifier(LinearClassifier):
             )
 
 
-def _proved_separable(rows: SignedRows) -> Verdict:
+def _proved_separable(data: TrainingData, rows: SignedRows) -> Verdict:
     verdict = decide(rows, Budget())
     if verdict.conflict:
+        data.warn_if_rounded(verdict.conflict)
         raise NotSeparable(verdict.conflict)
     return verdict
 

@@ -160,6 +160,9 @@ class Perceptron(IncrementalPerceptron):
             self._weigh_classes(models, np.bincount(data.codes) if self.class_weight else None)
             training = MemoryTraining(self, data, models, *self._order_and_split(data))
             warning = self._train(training, len(data.codes))
+            for run in training.progress:
+                if run.verdict:
+                    data.warn_if_rounded(run.verdict.conflict)
         return self._warned(warning)
 
     def _warned(self, warning: str) -> Self:

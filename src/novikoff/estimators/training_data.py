@@ -1,16 +1,21 @@
 """The rows that an estimator is fitted on: their classes, weights and order."""
 
+import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_random_state
 
 from novikoff._base.types import Array, Matrix
+from novikoff._base.words import listing
+from novikoff.estimators.conversion import REMEDY, GivenColumn
 from novikoff.kernels.primitives import frozen
-from novikoff.rows.block import Block
+from novikoff.proofs.conflict import Conflict
+from novikoff.rows.block import Block, dense
 from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource
 from novikoff.solvers.online import UNWEIGHTED, shuffled
@@ -28,6 +33,7 @@ class TrainingData:
     codes: Array
     weights: Array  # empty if none were given
     n_classes: int
+    given: tuple[GivenColumn, ...] = ()  # the columns that X may hold rounded
 
     @property
     def positives(self) -> list[int]:
@@ -44,6 +50,24 @@ class TrainingData:
         schema = Schema(self.X.shape[1], tuple(range(self.n_classes)))
         whole = Block(self.X, self.codes, range(len(self.codes)))
         return MemorySource(whole, schema, binary=bool(self.X.dtype == np.float32))
+
+    def warn_if_rounded(self, conflict: Conflict | None) -> None:
+        """Say so if a conflict was proved only for the floats, and not for the values given."""
+        if conflict is None or not self.given:
+            return
+        rows = dense(self.X[conflict.rows[:2]])
+        if len(conflict.rows) <= 2 and (rows == rows[0]).all():
+            return  # equal floats come from equal values, since collisions were refused
+        places = self.source().places
+        for column in self.given:
+            if rounded := column.first_rounded(conflict.rows, int(places[column.number])):
+                warnings.warn(
+                    f"The conflict among rows {listing(conflict.rows)} is about values rounded to "
+                    f"floats, so the data as given may be separable: {rounded}. {REMEDY}",
+                    DataConversionWarning,
+                    stacklevel=2,
+                )
+                return
 
 
 def counted_rows(
