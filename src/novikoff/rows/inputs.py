@@ -27,6 +27,10 @@ def as_source(X: Any, y: Any, numbers: str = "auto", like: Schema | None = None)
         from novikoff.rows.on_dask import dask_source
 
         return dask_source(X, y, wants_binary(numbers), like)
+    if is_dask(y):
+        from novikoff.rows.dask_pairing import paired_partitions
+
+        paired_partitions(X, y)  # refuses labels whose order does not repeat
     return source_from_table(table_from_arrays(X, y, like), numbers)
 
 

@@ -10,6 +10,7 @@ import dask
 import numpy as np
 
 from novikoff._base.types import Array
+from novikoff.rows.dask_pairing import paired_partitions, partitions
 from novikoff.rows.parted import Here, Job, PartedSource
 from novikoff.rows.streams import open_stream
 from novikoff.tables import arrays
@@ -69,14 +70,6 @@ class OnDask(Here):
             yield from dask.compute(*tasks[start : start + wave], optimize_graph=False)
 
 
-def partitions(collection: Any) -> list[Any]:
-    if not hasattr(collection, "chunks"):
-        return list(collection.to_delayed())
-    if collection.ndim == 2 and collection.numblocks[1] > 1:
-        collection = collection.rechunk({1: -1})
-    return list(collection.to_delayed().ravel())
-
-
 def _length(part: Any) -> int:
     return int(part.shape[0])
 
@@ -92,12 +85,11 @@ def _pieces(cuts: list[slice], *parts: Any) -> Array:
     return np.concatenate([np.asarray(part)[cut] for part, cut in zip(parts, cuts)])
 
 
-def _aligned(y: Any, sizes: list[int]) -> list[Any]:
+def _aligned(y: Any, parts: list[Any], sizes: list[int]) -> list[Any]:
     """The labels, cut where X is cut."""
     edges = list(accumulate(sizes, initial=0))
     if not dask.is_dask_collection(y):
         return np.split(arrays.label_vector(y, edges[-1]), edges[1:-1])
-    parts = partitions(y)
     own = list(accumulate(_sizes(y, parts), initial=0))
     if own[-1] != edges[-1]:
         raise ValueError(f"X has {edges[-1]:,} rows and y has {own[-1]:,}; give one label a row.")
@@ -152,7 +144,8 @@ class LabelledShard:
 
 
 def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> PartedSource:
-    runner, parts = OnDask(), partitions(X)
+    runner = OnDask()
+    parts, y_parts = paired_partitions(X, y)
     if arrays.is_frame(X):
         shards, names = [runner.bind(FrameShard, part) for part in parts], list(map(str, X.columns))
         stream = open_stream(
@@ -163,7 +156,7 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
         sizes, schema = _sizes(X, parts), Schema(int(X.shape[1]), ())
     else:
         raise ValueError(f"X must have two dimensions, not {X.ndim}.")
-    labels = _aligned(y, sizes)
+    labels = _aligned(y, y_parts, sizes)
     jobs = [partial(_classes_in, *pair) for pair in zip(sizes, accumulate(sizes, initial=0))]
     seen = [pair for pair in runner.run(jobs, labels) if len(pair[0])]
     found, counts = map(np.concatenate, zip(*seen or [(np.empty(0), np.empty(0))]))
