@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-lowest lint docs bench
+.PHONY: demo test test-released test-lowest lint docs bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/novikoff check examples/iris.csv --target species
@@ -26,11 +26,15 @@ docs: $(VENV)/.has-docs $(VENV)/.has-test
 bench: $(VENV)/.has-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
+# What earlier releases stored, if it lies beside the clone.
+test-released: $(VENV)/.has-test
+	if [ -f ../shared/released/check.py ]; then $(BIN)/python ../shared/released/check.py; fi
+
 # The tests again, on the oldest versions that pyproject.toml allows.
 test-lowest: | $(BIN)/python
 	$(BIN)/python -m pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)-lowest
-	$(BIN)/uv pip install -q --python $(VENV)-lowest --resolution lowest-direct -e ".[plot,dask,test]"
+	$(BIN)/uv pip install -q --python $(VENV)-lowest --resolution lowest-direct -e ".[test]"
 	NUMBA_CACHE_DIR=$(abspath $(VENV))-lowest/numba $(VENV)-lowest/bin/python -m pytest -q -n 2 --dist loadfile
 
 $(BIN)/python:

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
     from novikoff.checker import InvalidCertificate as InvalidCertificate
+    from novikoff.diagnosis.separation import detect_separation as detect_separation
+    from novikoff.diagnosis.verification import verify as verify
     from novikoff.estimators.adaline import Adaline as Adaline
     from novikoff.estimators.batch import BatchPerceptron as BatchPerceptron
     from novikoff.estimators.files import load as load
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
     from novikoff.proofs.removals import fewest_removals as fewest_removals
     from novikoff.proofs.separability import separability as separability
-    from novikoff.proofs.separation import detect_separation as detect_separation
-    from novikoff.proofs.verify import verify as verify
     from novikoff.theorem.bounds import mistake_bound as mistake_bound
     from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
     from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
@@ -46,7 +46,7 @@ _HOMES = {
     "Undecided": "_base.errors",
     "VotedPerceptron": "estimators.voted",
     "datasets": "datasets",
-    "detect_separation": "proofs.separation",
+    "detect_separation": "diagnosis.separation",
     "fewest_removals": "proofs.removals",
     "kernel_mistake_bound": "theorem.kernel_bound",
     "load": "estimators.files",
@@ -56,7 +56,7 @@ _HOMES = {
     "save": "estimators.files",
     "separability": "proofs.separability",
     "trace": "theorem.trace",
-    "verify": "proofs.verify",
+    "verify": "diagnosis.verification",
 }
 __all__ = [name for name in _HOMES if name != "plot"]  # which needs an extra
 

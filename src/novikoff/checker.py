@@ -11,15 +11,19 @@ import re
 import struct
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
-FORMAT, VERSION = "novikoff-certificate", 1
+FORMAT, VERSION = "novikoff-certificate", 2
 MAX_BYTES, MAX_DIGITS = 2**29, 2**20
 MASK, STEP = 2**64 - 1, 0x9E3779B97F4A7C15
 CONSTANT = -1  # the column that holds the 1 of the intercept
 
+Json = dict[str, Any]
 Row = tuple[int, int, dict[int, float]]  # position, class, and the non-zero cells by column
 Vector = dict[int, int]
 
@@ -37,11 +41,66 @@ def require(condition: object, failure: str) -> None:
         raise InvalidCertificate(f"The certificate does not hold: {failure}.")
 
 
+def damaged(cause: object) -> DamagedCertificate:
+    reason = f"the entry {cause} is missing" if isinstance(cause, KeyError) else str(cause)[:100]
+    return DamagedCertificate(f"The certificate is damaged ({reason}); make it again.")
+
+
+# ---- What a cell means. novikoff's own reader uses these rules too. ----
+
+_MARKERS_OF_VERSION_1 = "NA na Na NaN nan NAN -nan <NA>"
+_LATER_MARKERS = r". N/A n/a N/a NULL null Null \N #N/A #NA -NaN 1.#IND -1.#IND 1.#QNAN -1.#QNAN"
+
+
+def missing_markers(version: int, given: Sequence[str] | None) -> list[str]:
+    """An empty cell is always missing."""
+    if given is not None:
+        return ["", *given]
+    first = ["", *_MARKERS_OF_VERSION_1.split()]
+    return first if version == 1 else [*first, *_LATER_MARKERS.split(), "#N/A N/A"]
+
+
 def label_key(text: str) -> Decimal | str:
     """Spellings with one key are one label: '1' and '1.0', or 'Yes' and ' yes'."""
     text = unicodedata.normalize("NFKC", text).strip()
     number = re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?", text)
     return Decimal(text) if number else text.casefold()
+
+
+class Spellings:
+    """Finds a cell among some levels: as it is spelled, or else by its key.
+
+    If `case_sensitive`, a key stands in only for numbers and truths, which programs respell.
+    """
+
+    def __init__(self, levels: Sequence[str], case_sensitive: bool) -> None:
+        self.exact = {level: k for k, level in enumerate(levels)}
+        keys = [label_key(level) for level in levels]
+        times = Counter(keys)
+        self.by_key = {
+            key: k
+            for k, key in enumerate(keys)
+            if times[key] == 1
+            and (not case_sensitive or isinstance(key, Decimal) or key in ("true", "false"))
+        }
+
+    def find(self, text: str) -> int | None:
+        return self.exact[text] if text in self.exact else self.by_key.get(label_key(text))
+
+
+def is_printed_float(text: str) -> bool:
+    """Whether a number is its nearest float, printed to so many digits."""
+    near = float(text)
+    if near == 0 or abs(near) > sys.float_info.max:
+        return re.match("[^eE]*[1-9]", text) is None
+    _, digits, exponent = Decimal(text).as_tuple()
+    n_zeros = len(digits) - len(bytes(digits).rstrip(b"\0"))
+    # Some programs pad 17 digits with zeros.
+    last_digit = Fraction(10) ** (int(exponent) + n_zeros)
+    return abs(Fraction(Decimal(text)) - Fraction(near)) < last_digit
+
+
+# ---- The hash, which ties a certificate to its rows. ----
 
 
 def _mix(x: int) -> int:
@@ -57,26 +116,37 @@ def row_hash(position: int, label: int, cells: dict[int, float]) -> int:
     return _mix(_mix((position + 1) * STEP) + label + total)
 
 
+# ---- The claims. Each sees a row once, as integers x over a power of two, and then finishes. ----
+
+
 def hex_integer(text: str) -> int:
     if len(text) > MAX_DIGITS or not re.fullmatch(r"-?0x[0-9a-f]+", text):
         raise ValueError(f"a number is not hexadecimal, or has over {MAX_DIGITS:,} digits")
     return int(text, 16)
 
 
-def _index(value: Any, size: int) -> int:
+def _index(value: object, size: int) -> int:
     if type(value) is not int or not 0 <= value < size:
         raise ValueError("a row, column, class or count is out of range")
     return value
 
 
+def _dot(w: Vector, x: Vector) -> int:
+    return sum(w[j] * value for j, value in x.items() if j in w)
+
+
+def _rows(number: int) -> str:
+    return "1 row" if number == 1 else f"{number:,} rows"
+
+
 class Combination:
     """A weighted sum of signed rows that must come to zero."""
 
-    def __init__(self, entry: dict[str, Any], n_rows: int) -> None:
-        pairs = zip(entry["rows"], entry["weights"], strict=True)
+    def __init__(self, rows: Iterable[object], weights: list[str], n_rows: int) -> None:
+        pairs = zip(rows, weights, strict=True)
         self.weights = {_index(row, n_rows): hex_integer(weight) for row, weight in pairs}
         self.total: Vector = {}
-        self.scale, self.missing = 1, set(self.weights)
+        self.scale, self.unseen = 1, set(self.weights)
 
     def add(self, position: int, z: Vector, scale: int, base: int = 0) -> None:
         weight = base + self.weights.get(position, 0)
@@ -87,101 +157,243 @@ class Combination:
         weight *= self.scale // scale
         for j, value in z.items():
             self.total[j] = self.total.get(j, 0) + weight * value
-        self.missing.discard(position)
+        self.unseen.discard(position)
 
     def finish(self) -> None:
-        require(not self.missing, "a weighted row is not part of the task")
+        require(not self.unseen, "a weighted row is not part of the task")
         require(not any(self.total.values()), "the weighted rows do not cancel")
 
 
+def _conflict(entry: Json, n_rows: int) -> Combination:
+    require(entry["rows"], "a conflict has no rows")
+    return Combination(entry["rows"], entry["weights"], n_rows)
+
+
 class Claim:
-    """One statement. It sees each row once, as integers over a power of two, then finishes."""
+    """`counts` holds the number of rows in each class."""
 
-    def __init__(self, entry: dict[str, Any], proof: "Proof") -> None:
-        self.kind, n_rows = entry["kind"], proof.n_rows
-        self.positive, self.negative = _index(entry["positive"], proof.n_classes), entry["negative"]
-        if self.negative is not None and _index(self.negative, proof.n_classes) == self.positive:
+    named_rows: set[int]  # those that the witness lists
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        raise NotImplementedError
+
+    def finish(self, counts: list[int]) -> None:
+        raise NotImplementedError
+
+    def statement(self) -> str:
+        raise NotImplementedError
+
+
+class TaskClaim(Claim):
+    """About one class against another, or against all the others if `negative` is None."""
+
+    plane: Vector | None = None
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        self.positive = _index(entry["positive"], len(proof.classes))
+        self.negative = entry["negative"]
+        if self.negative is not None and _index(self.negative, len(proof.classes)) == self.positive:
             raise ValueError("a task sets a class against itself")
-        self.plane = None if self.kind == "conflict" else proof.plane(entry["hyperplane"])
-        key = {"separable": "", "conflict": "", "separation": "separated", "removals": "removed"}
-        self.listed = {_index(row, n_rows) for row in entry.get(key[self.kind], ())}
-        parts = (
-            entry["conflicts"] if self.kind == "removals" else [entry] * (self.kind != "separable")
-        )
-        self.sums = [Combination(part, n_rows) for part in parts]
-        self.base = hex_integer(entry["base"]) if self.kind == "separation" else 0
-        self.sums_of: dict[int, list[Combination]] = {}
-        for combination in self.sums:
-            for row in combination.weights:
-                self.sums_of.setdefault(row, []).append(combination)
-        self.n_seen = self.n_listed = self.lower_bound = 0
-        if self.kind == "removals":
-            self.lower_bound = _index(entry["lower_bound"], n_rows + 1)
-            capacity = _index(entry["capacity"], 2**63)
-            shares = {c: _index(part["share"], 2**63) for c, part in zip(self.sums, parts)}
-            heaviest = max(
-                (sum(map(shares.__getitem__, cs)) for cs in self.sums_of.values()), default=0
-            )
-            # Each conflict must lose a row, and a row meets conflicts worth `capacity` at most.
-            enough = sum(shares.values()) > (self.lower_bound - 1) * capacity
-            require(heaviest <= capacity and enough, "its conflicts do not give its lower bound")
+        self.named_rows = set()
+
+    def sizes(self, counts: list[int]) -> tuple[int, int]:
+        """The rows on the positive side, and on the negative."""
+        rest = sum(counts) - counts[self.positive]
+        return counts[self.positive], rest if self.negative is None else counts[self.negative]
 
     def see(self, position: int, label: int, x: Vector, scale: int) -> None:
-        side = 1 if label == self.positive else -1 if self.negative in (None, label) else 0
-        if not side:
-            return
-        listed, sums = position in self.listed, self.sums_of.get(position, [])
-        self.n_seen, self.n_listed = self.n_seen + 1, self.n_listed + listed
-        if self.kind == "separation":  # the rows that are not listed lie on the plane, and cancel
-            sums = [] if listed else self.sums
-        if self.plane is not None and not (listed and self.kind == "removals"):
-            score = side * _dot(self.plane, x)
-            placed = score == 0 if self.kind == "separation" and not listed else score > 0
-            require(placed, f"row {position + 1} is not on its side of the hyperplane")
-        for combination in sums:
-            combination.add(position, {j: side * value for j, value in x.items()}, scale, self.base)
+        if label == self.positive:
+            self.see_signed(position, x, scale)
+        elif self.negative in (None, label):
+            self.see_signed(position, {j: -value for j, value in x.items()}, scale)
 
-    def finish(self) -> None:
-        require(self.n_listed == len(self.listed), "a listed row is not part of the task")
-        for combination in self.sums:
-            require(combination.weights or self.kind == "separation", "a conflict has no rows")
-            combination.finish()
+    def see_signed(self, position: int, z: Vector, scale: int) -> None:
+        raise NotImplementedError
+
+    def require_own_side(self, position: int, z: Vector) -> None:
+        assert self.plane is not None
+        require(_dot(self.plane, z) > 0, f"row {position + 1} is not on its side of the hyperplane")
+
+    def finish(self, counts: list[int]) -> None:
+        require(all(self.sizes(counts)), "one side of its task has no rows")
 
 
-class MachineClaim:
-    """That linear scores put every row's own class first, or that no such scores exist."""
+class Separable(TaskClaim):
+    """A hyperplane has every row strictly on its own side."""
 
-    def __init__(self, entry: dict[str, Any], proof: "Proof") -> None:
-        self.kind, self.n_classes = entry["kind"], proof.n_classes
-        self.planes: list[Vector] = []
-        self.rivals: dict[int, list[tuple[int, int]]] = {}
-        if self.kind == "machine":
-            self.planes = [proof.plane(entry["hyperplanes"][k]) for k in range(self.n_classes)]
-            return
-        self.sum = Combination({**entry, "rows": range(len(entry["rows"]))}, len(entry["rows"]))
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        super().__init__(entry, proof)
+        self.plane = proof.plane(entry["hyperplane"])
+
+    def see_signed(self, position: int, z: Vector, scale: int) -> None:
+        self.require_own_side(position, z)
+
+    def statement(self) -> str:
+        return "separable"
+
+
+class NotSeparable(TaskClaim):
+    """Some signed rows cancel under positive weights."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        super().__init__(entry, proof)
+        self.conflict = _conflict(entry, proof.n_rows)
+        self.named_rows = set(self.conflict.weights)
+
+    def see_signed(self, position: int, z: Vector, scale: int) -> None:
+        if position in self.named_rows:
+            self.conflict.add(position, z, scale)
+
+    def finish(self, counts: list[int]) -> None:
+        super().finish(counts)
+        self.conflict.finish()
+
+    def statement(self) -> str:
+        return "not separable"
+
+
+class Separation(TaskClaim):
+    """The listed rows are strictly on their side. The others lie on the hyperplane, and cancel."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        super().__init__(entry, proof)
+        self.plane, self.base = proof.plane(entry["hyperplane"]), hex_integer(entry["base"])
+        self.separated = {_index(row, proof.n_rows) for row in entry["separated"]}
+        self.others = Combination(entry["rows"], entry["weights"], proof.n_rows)
+        self.n_separated = self.n_others = 0
+
+    def see_signed(self, position: int, z: Vector, scale: int) -> None:
+        assert self.plane is not None
+        if position in self.separated:
+            self.require_own_side(position, z)
+            self.n_separated += 1
+        else:
+            require(_dot(self.plane, z) == 0, f"row {position + 1} is not on the hyperplane")
+            self.others.add(position, z, scale, self.base)
+            self.n_others += 1
+
+    def finish(self, counts: list[int]) -> None:
+        has_one_outcome = max(counts) == sum(counts) == sum(self.sizes(counts))
+        if not has_one_outcome:
+            super().finish(counts)
+        require(self.n_separated == len(self.separated), "a listed row is not part of the task")
+        self.others.finish()
+
+    def statement(self) -> str:
+        if not self.separated:
+            return "overlap"
+        if not self.n_others:
+            return "complete separation"
+        return f"quasi-complete separation of {_rows(len(self.separated))}"
+
+
+class Removals(TaskClaim):
+    """A hyperplane separates the rows that stay, and conflicts show how many must go."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        super().__init__(entry, proof)
+        self.plane, self.n_removed = proof.plane(entry["hyperplane"]), 0
+        self.removed = {_index(row, proof.n_rows) for row in entry["removed"]}
+        self.conflicts = [_conflict(part, proof.n_rows) for part in entry["conflicts"]]
+        self.lower_bound = _index(entry["lower_bound"], proof.n_rows + 1)
+        shares = [_index(part["share"], 2**63) for part in entry["conflicts"]]
+        self.conflicts_of: dict[int, list[Combination]] = defaultdict(list)
+        loads: Counter[int] = Counter()
+        for conflict, share in zip(self.conflicts, shares):
+            for row in conflict.weights:
+                self.conflicts_of[row].append(conflict)
+                loads[row] += share
+        # Each conflict must lose a row, and a row meets conflicts worth `capacity` at most.
+        capacity = _index(entry["capacity"], 2**63)
+        fits = max(loads.values(), default=0) <= capacity
+        enough = sum(shares) > (self.lower_bound - 1) * capacity
+        require(fits and enough, "its conflicts do not give its lower bound")
+        self.named_rows = self.removed | set(loads)
+
+    def see_signed(self, position: int, z: Vector, scale: int) -> None:
+        if position in self.removed:
+            self.n_removed += 1
+        else:
+            self.require_own_side(position, z)
+        for conflict in self.conflicts_of.get(position, ()):
+            conflict.add(position, z, scale)
+
+    def finish(self, counts: list[int]) -> None:
+        super().finish(counts)
+        require(self.n_removed == len(self.removed), "a listed row is not part of the task")
+        for conflict in self.conflicts:
+            conflict.finish()
+
+    def statement(self) -> str:
+        without = _rows(len(self.removed))
+        return f"separable without {without}, and at least {self.lower_bound:,} must go"
+
+
+class Machine(Claim):
+    """Linear scores put each row's own class first, among the classes that have rows."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        if len(entry["hyperplanes"]) != len(proof.classes):
+            raise ValueError("a machine needs one hyperplane for each class")
+        self.planes = [proof.plane(plane) for plane in entry["hyperplanes"]]
+        self.first_loss: dict[int, int] = {}  # by rival: the first row on which it is not beaten
+        self.named_rows = set()
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        scores = [_dot(plane, x) for plane in self.planes]
+        for rival, score in enumerate(scores):
+            if rival != label and score >= scores[label]:
+                self.first_loss.setdefault(rival, position)
+
+    def finish(self, counts: list[int]) -> None:
+        require(max(counts) < sum(counts), "only one of its classes has rows")
+        for rival, position in self.first_loss.items():
+            require(not counts[rival], f"the class of row {position + 1} does not score highest")
+
+    def statement(self) -> str:
+        return "one linear machine classifies every row"
+
+
+class NoMachine(Claim):
+    """Rows cancel, each placed as x in its own class's block and as -x in its rival's."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        size, self.n_classes = len(entry["rows"]), len(proof.classes)
+        self.conflict = _conflict({**entry, "rows": range(size)}, size)
+        self.rivals_of: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for k, (row, rival) in enumerate(zip(entry["rows"], entry["rivals"], strict=True)):
-            pair = k, _index(rival, self.n_classes)
-            self.rivals.setdefault(_index(row, proof.n_rows), []).append(pair)
+            self.rivals_of[_index(row, proof.n_rows)].append((k, _index(rival, self.n_classes)))
+        self.rivals, self.named_rows = set(entry["rivals"]), set(self.rivals_of)
 
     def see(self, position: int, label: int, x: Vector, scale: int) -> None:
-        if scores := [_dot(plane, x) for plane in self.planes]:
-            first = sum(score >= scores[label] for score in scores) == 1
-            require(first, f"the class of row {position + 1} does not score highest")
-        for k, rival in self.rivals.get(position, ()):
+        for k, rival in self.rivals_of.get(position, ()):
             require(rival != label, f"row {position + 1} is its own rival")
-            blocks = (label, 1), (rival, -1)
-            self.sum.add(
-                k, {j * self.n_classes + c: s * v for c, s in blocks for j, v in x.items()}, scale
-            )
+            own = {j * self.n_classes + label: value for j, value in x.items()}
+            other = {j * self.n_classes + rival: -value for j, value in x.items()}
+            self.conflict.add(k, own | other, scale)
 
-    def finish(self) -> None:
-        if self.kind == "no-machine":
-            require(self.rivals, "a conflict has no rows")
-            self.sum.finish()
+    def finish(self, counts: list[int]) -> None:
+        require(all(counts[rival] for rival in self.rivals), "a rival class has no rows")
+        self.conflict.finish()
+
+    def statement(self) -> str:
+        return "no linear machine classifies every row"
 
 
-def _dot(w: Vector, x: Vector) -> int:
-    return sum(w[j] * value for j, value in x.items() if j in w)
+CLAIMS = {
+    "separable": Separable,
+    "conflict": NotSeparable,
+    "separation": Separation,
+    "removals": Removals,
+    "machine": Machine,
+    "no-machine": NoMachine,
+}
+
+
+def _texts(values: object) -> list[str]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise TypeError("a name is not text")
+    return values
 
 
 class Proof:
@@ -189,34 +401,40 @@ class Proof:
 
     def __init__(self, document: Any) -> None:
         try:
-            if document["format"] != FORMAT:
-                raise ValueError("it is some other kind of file")
-            if not 1 <= _index(document["version"], 2**31) <= VERSION:
-                raise DamagedCertificate(
-                    f"The certificate has format version {document['version']}, and this "
-                    f"novikoff reads up to {VERSION}; upgrade novikoff."
-                )
-            data = document["data"]
-            self.n_rows, self.n_features = (_index(data[k], 2**63) for k in ("rows", "features"))
-            self.n_classes, self.hash = len(data["classes"]), hex_integer(data["hash"])
-            self.codes = {label_key(name): code for code, name in enumerate(data["classes"])}
-            self.places = {self._column(j): _index(k, 23) for j, k in data["decimals"].items()}
-            self.intercept = {True: True, False: False}[document["fit_intercept"]]
-            self.claims = [
-                (MachineClaim if entry["kind"] in ("machine", "no-machine") else Claim)(entry, self)
-                for entry in document["claims"]
-            ]
-            if not self.claims:
-                raise ValueError("it claims nothing")
+            self._parse(document)
         except InvalidCertificate:
             raise
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise damaged(error) from None
 
+    def _parse(self, document: Json) -> None:
+        if document["format"] != FORMAT:
+            raise ValueError("it is some other kind of file")
+        self.version = _index(document["version"], 2**31)
+        if not 1 <= self.version <= VERSION:
+            raise DamagedCertificate(
+                f"The certificate has format version {self.version}, and this "
+                f"novikoff reads up to {VERSION}; upgrade novikoff."
+            )
+        self.data: Json = document["data"]
+        self.n_rows = _index(self.data["rows"], 2**63)
+        self.n_features = _index(self.data["features"], 2**63)
+        self.classes, self.hash = _texts(self.data["classes"]), hex_integer(self.data["hash"])
+        self.places = {self._column(j): _index(k, 23) for j, k in self.data["decimals"].items()}
+        self.intercept = {True: True, False: False}[document["fit_intercept"]]
+        columns = self.data["columns"] or []
+        names = _texts([column["name"] for column in columns])
+        for listed in (self.classes, names, *(_texts(c.get("levels", [])) for c in columns)):
+            require(len(set(listed)) == len(listed), "it lists a class, column or level twice")
+        self.claims: list[Claim] = [CLAIMS[c["kind"]](c, self) for c in document["claims"]]
+        if not self.claims:
+            raise ValueError("it claims nothing")
+        require(self.n_rows, "it is about no rows")
+
     def _column(self, text: str) -> int:
         return _index(int(text), self.n_features)
 
-    def plane(self, entry: dict[str, Any]) -> Vector:
+    def plane(self, entry: Json) -> Vector:
         """Integer weights for the rows that `_exact` gives, whose decimals lack their 10^-k."""
         w = {self._column(j): hex_integer(value) for j, value in entry["coef"].items()}
         w[CONSTANT] = hex_integer(entry["intercept"])
@@ -242,30 +460,114 @@ class Proof:
         require(n_rows == self.n_rows, f"it is about {self.n_rows:,} rows, not {n_rows:,}")
         require(digest & MASK == self.hash, "it was made for other values or labels")
 
-    def check_claims(self, rows: Iterable[Row]) -> None:
-        for position, label, cells in rows:
-            x, scale = self._exact(cells)
-            for claim in self.claims:
-                claim.see(position, label, x, scale)
+    def see(self, row: Row) -> None:
+        position, label, cells = row
+        x, scale = self._exact(cells)
         for claim in self.claims:
-            claim.finish()
+            claim.see(position, label, x, scale)
 
-    def check(self, rows: Iterable[Row]) -> None:
-        """Check the hash and every claim against all the rows, in one pass."""
+    def finish(self, counts: list[int]) -> None:
+        for claim in self.claims:
+            claim.finish(counts)
 
-        def hashed() -> Iterator[Row]:
-            n_rows = digest = 0
-            for row in rows:
-                n_rows, digest = n_rows + 1, digest + row_hash(*row)
-                yield row
-            self.check_data(n_rows, digest)
+    def check(self, rows: Iterable[Row]) -> list[int]:
+        """Check the hash and every claim in one pass. Returns the number of rows in each class."""
+        counts, digest = [0] * len(self.classes), 0
+        for row in rows:
+            counts[row[1]] += 1
+            digest += row_hash(*row)
+            self.see(row)
+        self.check_data(sum(counts), digest)
+        self.finish(counts)
+        return counts
 
-        self.check_claims(hashed())
+
+# ---- What was proved, in full. ----
 
 
-def damaged(cause: object) -> DamagedCertificate:
-    reason = f"the entry {cause} is missing" if isinstance(cause, KeyError) else str(cause)[:100]
-    return DamagedCertificate(f"The certificate is damaged ({reason}); make it again.")
+@dataclass
+class Subject:
+    """What the claims turned out to be about, in the data that was given."""
+
+    counts: list[int]
+    target: str | None
+    columns: list[Json] | None  # as a certificate lists them
+    unused_columns: list[str] = field(default_factory=list)
+    rows_left_out: int = 0
+    choices: Json = field(default_factory=dict)  # of reading, as in a certificate's `read`
+    merged: dict[str, list[list[str]]] = field(default_factory=dict)  # spellings, by column
+
+
+def _names(names: Sequence[str], most: int = 60) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def _claim_line(claim: Claim, proof: Proof, counts: list[int]) -> str:
+    if not isinstance(claim, TaskClaim):
+        return claim.statement()
+    positive, negative = map(_rows, claim.sizes(counts))
+    against = "the rest" if claim.negative is None else repr(proof.classes[claim.negative])
+    task = f"{proof.classes[claim.positive]!r} ({positive}) against {against} ({negative})"
+    return f"{task}: {claim.statement()}"
+
+
+def _column_lines(proof: Proof, subject: Subject) -> Iterator[str]:
+    if subject.columns is None:
+        yield f"Columns used: all {proof.n_features:,}."
+        return
+    yield f"Columns used: {_names([column['name'] for column in subject.columns]) or 'none'}."
+    yield f"Columns left out: {_names(subject.unused_columns) or 'none'}."
+    for column in subject.columns:
+        if column["kind"] == "category":
+            yield f"Column {column['name']!r} is taken as levels: {_names(column['levels'], 8)}."
+        elif column["kind"] != "number":
+            unit = "days" if column["kind"] == "date" else "seconds"
+            order = {"dmy": ", day first", "mdy": ", month first", None: ""}
+            since = f"{unit} since 1970{order[column.get('date_order')]}"
+            yield f"Column {column['name']!r} is taken as {since}."
+
+
+def _reading_lines(proof: Proof, subject: Subject) -> Iterator[str]:
+    if not proof.places:
+        yield "Numbers are taken at the exact values of their floats."
+    else:
+        columns = f"{len(proof.places):,} of {proof.n_features:,} columns"
+        yield f"Numbers are taken as decimals in {columns}, and as their floats in any others."
+    titles = {
+        "missing": "rows with missing values",
+        "na_values": "marks of a missing value",
+        "decimal": "decimal mark",
+        "header": "header line",
+        "case_sensitive": "spellings kept apart",
+    }
+    for name, value in subject.choices.items():
+        yield f"Choice of reading, {titles.get(name, name.replace('_', ' '))}: {value!r}."
+    for name, groups in subject.merged.items():
+        merged = ", ".join(" = ".join(map(repr, group)) for group in groups[:8])
+        yield f"In column {name!r}, read as one value: {merged}."
+    if proof.version < VERSION:
+        yield f"The data is coded by the rules of certificate version {proof.version}."
+
+
+def statement(proof: Proof, subject: Subject) -> list[str]:
+    """A heading, and then each claim and each thing that the certificate chose."""
+    numbers = "decimal" if proof.places else "binary"
+    intercept = "an intercept" if proof.intercept else "no intercept"
+    present = [name for name, size in zip(proof.classes, subject.counts) if size]
+    source = "" if subject.target is None else f", from column {subject.target!r}"
+    left_out = f"; {subject.rows_left_out:,} more were left out" if subject.rows_left_out else ""
+    return [
+        f"The certificate holds ({numbers} numbers, {intercept}). It proves:",
+        *(f"  {_claim_line(claim, proof, subject.counts)}" for claim in proof.claims),
+        f"Classes{source}: {_names(present)}.",
+        f"Rows: {proof.n_rows:,}{left_out}.",
+        *_column_lines(proof, subject),
+        *_reading_lines(proof, subject),
+    ]
+
+
+# ---- Running alone, on a plain CSV. ----
 
 
 def read_document(path: str | os.PathLike[str]) -> Any:
@@ -278,43 +580,113 @@ def read_document(path: str | os.PathLike[str]) -> Any:
             raise damaged(f"it is not JSON: {error}") from None
 
 
-def csv_rows(path: str, data: dict[str, Any], codes: dict[Any, int]) -> Iterator[Row]:
-    """The rows of a comma-separated file with a header, coded as the certificate says."""
+class CsvCoder:
+    """Codes the records of a comma-separated file with a header, as the certificate says."""
+
+    def __init__(self, proof: Proof, names: list[str]) -> None:
+        known = ["missing", "na_values", "case_sensitive"] if proof.version > 1 else ["missing"]
+        self.choices = {name: value for name, value in proof.data["read"].items() if name in known}
+        self.proof, self.target = proof, proof.data["target"] or names[-1]
+        unnamed = [{"name": name, "kind": "number"} for name in names if name != self.target]
+        self.columns: list[Json] = proof.data["columns"] or unnamed
+        used = [column["name"] for column in self.columns]
+        if len(set(names)) < len(names):
+            raise ValueError("two columns have one name")
+        require(self.target not in used, "its columns include the labels")
+        require({self.target, *used} <= set(names), "it is about other columns")
+        self.unused = [name for name in names if name not in {self.target, *used}]
+        levels = {c["name"]: c["levels"] for c in self.columns if c["kind"] == "category"}
+        self.levels = {**levels, self.target: proof.classes}
+        apart = bool(self.choices.get("case_sensitive"))
+        self.spellings = {name: Spellings(found, apart) for name, found in self.levels.items()}
+        self.markers = missing_markers(proof.version, self.choices.get("na_values"))
+        self.seen: dict[tuple[str, int], set[str]] = defaultdict(set)  # each level's spellings
+        self.numbers: dict[tuple[str, float], str] = {}
+        self.n_dropped = 0
+
+    def _is_missing(self, name: str, cell: str) -> bool:
+        return cell in self.markers or (cell == "?" and "?" not in self.levels.get(name, ()))
+
+    def _level(self, name: str, cell: str) -> int:
+        code = self.spellings[name].find(cell)
+        require(code is not None, f"column {name!r} holds the new value {cell[:60]!r}")
+        assert code is not None
+        self.seen[name, code].add(cell)
+        return code
+
+    def _number(self, name: str, cell: str, watched: bool) -> float:
+        """In the rows of a conflict, rounding must not have made different numbers equal."""
+        cell = {"true": "1", "false": "0"}.get(cell.lower(), cell)
+        value = float(cell)
+        if watched:
+            earlier = self.numbers.setdefault((name, value), cell if value else "0")
+            same = earlier == cell or (is_printed_float(earlier) and is_printed_float(cell))
+            require(same or Decimal(earlier) == Decimal(cell), f"a float would round {cell[:60]}")
+        return value
+
+    def _values(self, record: dict[str, str], watched: bool) -> list[float]:
+        values: list[float] = []
+        for column in self.columns:
+            name = column["name"]
+            if column["kind"] == "category":
+                code = self._level(name, record[name])
+                values += [float(k == code) for k in range(len(column["levels"]))]
+            elif column["kind"] == "number":
+                values.append(self._number(name, record[name], watched))
+            else:
+                raise ValueError("only novikoff verify reads dates")
+        require(len(values) == self.proof.n_features, "it is about other columns")
+        return values
+
+    def rows(self, records: Iterable[dict[str, str]]) -> Iterator[Row]:
+        claims, position = self.proof.claims, 0
+        named = {row for claim in claims for row in claim.named_rows}
+        sums_all = any(isinstance(claim, Separation) for claim in claims)
+        used = [self.target, *(column["name"] for column in self.columns)]
+        for record in records:
+            if any(self._is_missing(name, record[name]) for name in used):
+                require(self.choices.get("missing") == "drop", f"row {position + 1} has a gap")
+                self.n_dropped += 1
+                continue
+            watched = self.proof.version > 1 and (sums_all or position in named)
+            cells = {j: value for j, value in enumerate(self._values(record, watched)) if value}
+            yield position, self._level(self.target, record[self.target]), cells
+            position += 1
+
+    def subject(self, counts: list[int]) -> Subject:
+        merged = defaultdict(list)
+        for (name, _), spellings in self.seen.items():
+            if len(spellings) > 1:
+                merged[name].append(sorted(spellings))
+        return Subject(
+            counts, self.target, self.columns, self.unused, self.n_dropped, self.choices, merged
+        )
+
+
+def check_csv(proof: Proof, path: str) -> Subject:
     with open(path, encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file)
-        names = list(reader.fieldnames or [])
-        target = data["target"] or names[-1]
-        columns = data["columns"] or [{"name": n, "kind": "number"} for n in names if n != target]
-        levels = [{label_key(v): k for k, v in enumerate(c.get("levels", []))} for c in columns]
-        for position, record in enumerate(reader):
-            values: list[float] = []
-            for column, level in zip(columns, levels):
-                cell = record[column["name"]]
-                if column["kind"] == "category":
-                    require(label_key(cell) in level, f"row {position + 1} has an unknown level")
-                    values += [float(k == level[label_key(cell)]) for k in range(len(level))]
-                else:
-                    values.append(float({"true": 1, "false": 0}.get(cell.lower(), cell)))
-            require(len(values) == data["features"], "it is about other columns")
-            require(label_key(record[target]) in codes, f"row {position + 1} has an unknown label")
-            cells = {j: value for j, value in enumerate(values) if value}
-            yield position, codes[label_key(record[target])], cells
+        lines = ([cell.strip() for cell in cells] for cells in csv.reader(file))
+        filled = filter(any, lines)
+        names = next(filled, [""])
+        coder = CsvCoder(proof, names)
+        records = (dict(zip(names, cells, strict=True)) for cells in filled)
+        return coder.subject(proof.check(coder.rows(records)))
 
 
 def main(arguments: list[str]) -> int:
     try:
         if len(arguments) != 2:
             raise ValueError("usage: python checker.py CERTIFICATE DATA.csv")
-        document = read_document(arguments[0])
-        proof = Proof(document)
-        proof.check(csv_rows(arguments[1], document["data"], proof.codes))
+        proof = Proof(read_document(arguments[0]))
+        lines = statement(proof, check_csv(proof, arguments[1]))
     except InvalidCertificate as error:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, DamagedCertificate) else 1
     except (OSError, LookupError, TypeError, ValueError, AttributeError, csv.Error) as error:
         print(f"Cannot read a certificate and a plain CSV: {error!r}", file=sys.stderr)
         return 2
-    print("The certificate holds:", ", ".join(claim.kind for claim in proof.claims))
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
     return 0
 
 

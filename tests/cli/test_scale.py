@@ -17,14 +17,15 @@ import novikoff
 from novikoff.cli import scale
 from novikoff.cli.options import Scale
 from novikoff.cli.scale import planned
+from novikoff.rows.plan import Plan
 
 MEMORY = "--memory", "500MB"
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(scale.Plan, "block_bytes", 30_000)
-    monkeypatch.setattr(scale.Plan, "pool_cells", 5000)
+    monkeypatch.setattr(Plan, "block_bytes", 30_000)
+    monkeypatch.setattr(Plan, "pool_cells", 5000)
 
 
 def table(noise=0.0):

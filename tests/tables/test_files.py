@@ -16,8 +16,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from novikoff.formats.options import ReadOptions
+from novikoff.formats.shards import plan_shards
 from novikoff.tables.files import DataFile
-from novikoff.tables.schema import ReadOptions
+from novikoff.tables.notes import Merged
 
 HEADER = ["size", "rate", "kind", "y"]
 ROWS = [
@@ -91,16 +93,14 @@ def test_same_answer(cli, write, form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_same_rows_in_blocks(write, form, monkeypatch):
-    monkeypatch.setattr("novikoff.tables.files.SAMPLE_LINES", 1)
+    monkeypatch.setattr("novikoff.formats.delimited.SAMPLE_LINES", 1)
     content = FORMS[form]
-    if isinstance(content, str):
-        content += (
-            ("\n" + content.rstrip().splitlines()[-3 if form == "empty rows" else -1])
-            * 40
-            * (form != "R row names")
-        )
+    if isinstance(content, str) and form != "R row names":
+        last = content.rstrip().splitlines()[-3 if form == "empty rows" else -1]
+        content += f"\n{last}" * 40
     file = DataFile(str(write(content)), ReadOptions(target="y"))
-    lines = np.concatenate([sheet.lines for sheet in file.sheets(block_bytes=50)])
+    shards = plan_shards(file.file.title, file.options, block_bytes=150).shards
+    lines = np.concatenate([sheet.lines for shard in shards for sheet in shard.sheets()])
     assert lines.tolist() == file.sheet().lines.tolist()
 
 
@@ -184,10 +184,12 @@ def test_what_is_one_value_and_what_is_missing(write):
         'k,n,ok,y\n?,1,TRUE,1\n"a\nb",?,false,0\nA,2,false,1.0\na,NA,true,0\na,3,true,0\n',
         missing="drop",
     )
-    assert found.schema.classes == ("0", "1") and "'1' = '1.0'" in " ".join(found.notes)
+    assert (
+        found.schema.classes == ("0", "1") and Merged("y", (("1", "1.0"),)) in found.reading.notes
+    )
     assert found.positions.tolist() == [0, 2, 4] and found.lines.tolist() == [2, 5, 7]
     assert found.X.tolist() == [[1, 0, 0, 1, 1], [0, 1, 0, 2, 0], [0, 1, 0, 3, 1]]
-    assert found.left_out == ("2 rows with missing values",)
+    assert found.reading.n_missing == 2
 
 
 def test_choosing_columns(cli, write):

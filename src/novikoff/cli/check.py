@@ -39,11 +39,11 @@ def check(
     from novikoff.cli.reporting import Reporter
     from novikoff.theorem.findings import check_tasks
 
-    loading.check_outputs([data], certificate, report)
+    loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter(report, "check", data, certificate, reading, task)
     loaded = loading.load(data, loading.read_options(reading), scale, task.numbers)
-    tasks = loading.tasks_of(loaded.source, task)
     loading.tell(loaded)
+    tasks = loading.tasks_of(loaded.source, task)
     with console.progress("Checking"):
         checked = check_tasks(tasks, pairs, Budget(task.time_limit))
         if certificate:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from novikoff._base.errors import Undecided
+from novikoff._base.errors import Refusal, Undecided
 from novikoff.checker import DamagedCertificate, InvalidCertificate
 from novikoff.cli.console import note
 
@@ -46,6 +46,8 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
         fail(f"Cannot use {error.filename or 'the file'}: {cause}; check the path.", BAD_INPUT)
     except MemoryError:
         fail("The data does not fit in memory; give --memory to work in blocks.", BAD_INPUT)
+    except Refusal as error:
+        fail(error.in_terminal, BAD_INPUT)
     except (ValueError, ModuleNotFoundError) as error:
         fail(error, BAD_INPUT)
 

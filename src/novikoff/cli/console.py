@@ -59,6 +59,13 @@ def json_number(value: float) -> float | None:
     return value if 0 < value < math.inf else None
 
 
+def json_cell(cell: object) -> object:
+    """Any cell of a table, as JSON can hold it."""
+    if isinstance(cell, float):
+        return cell if math.isfinite(cell) else None
+    return cell if cell is None or isinstance(cell, str | int) else str(cell)
+
+
 def spelled_by_float(value: Fraction) -> float | None:
     """The float whose shortest spelling is exactly this decimal, if there is one."""
     near = float(value) if abs(value) < 1e300 else 0.0

@@ -36,7 +36,7 @@ def fit(
     from novikoff.cli import fitting, loading
     from novikoff.estimators.files import save
 
-    loading.check_outputs([data], output, checkpoint)
+    loading.check_outputs([data, reading.labels], output, checkpoint)
     estimator = fitting.configured(model, param or [])
     if checkpoint and size == Scale():
         size = Scale(memory="2GB")

@@ -2,51 +2,57 @@
 
 import errno
 import os
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from novikoff._base.words import listing, quoted
 from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
 from novikoff.cli.options import Reading, Scale, Task
-from novikoff.cli.scale import Plan, planned
+from novikoff.cli.scale import planned
+from novikoff.formats.folders import find_parts
+from novikoff.formats.options import ReadOptions
+from novikoff.regression.files import read_regression
+from novikoff.regression.model import Regression
+from novikoff.report.reading import reading_lines
 from novikoff.rows.inputs import source_from_table, wants_binary
+from novikoff.rows.plan import Plan
 from novikoff.rows.signed import SignedRows, chosen_tasks
 from novikoff.rows.source import Source
-from novikoff.tables.coding import dropped_rows
-from novikoff.tables.files import DataFile, describe_table
-from novikoff.tables.regression import Regression
-from novikoff.tables.regression_files import read_regression
-from novikoff.tables.schema import Places, ReadOptions, Schema, Table
-from novikoff.tables.shards import part_paths
+from novikoff.tables.files import DataFile
+from novikoff.tables.schema import Places, Schema, Table
 
 
-def read_options(reading: Reading, **defaults: str) -> ReadOptions:
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else str(value)
-        for name, value in asdict(reading).items()
-        if value is not None
-    }
-    return ReadOptions(**{**defaults, **given})
+def _markers(given: str | None) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    return tuple(filter(None, (marker.strip() for marker in given.split(","))))
 
 
-def options_like(options: ReadOptions, schema: Schema) -> ReadOptions:
-    """Options that choose the columns of a regression's certificate again."""
-    if schema.from_formula:
-        raise ValueError("The certificate was made with a formula; give it again with --formula.")
-    columns = schema.columns or ()
-    return replace(
-        options,
-        target=options.target or schema.target,
-        features=tuple(column.name for column in columns),
-        categorical=tuple(column.name for column in columns if column.levels),
+def read_options(reading: Reading) -> ReadOptions:
+    return ReadOptions(
+        target=reading.target,
+        features=tuple(reading.features or ()),
+        ignore=tuple(reading.ignore or ()),
+        categorical=tuple(reading.categorical or ()),
+        labels=reading.labels,
+        missing=reading.missing and reading.missing.value,
+        separator=reading.separator,
+        decimal=reading.decimal,
+        header=reading.header,
+        encoding=reading.encoding,
+        sheet=reading.sheet,
+        date_order=reading.date_order and reading.date_order.value,
+        na_values=_markers(reading.na_values),
+        case_sensitive=reading.case_sensitive,
     )
 
 
-def check_outputs(inputs: list[str | Path], *outputs: Path | None) -> None:
+def check_outputs(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = [Path(path).resolve() for name in inputs for path in part_paths(str(name))]
+    given = [str(name) for name in inputs if name is not None]
+    taken = [Path(path).resolve() for name in given for path in find_parts(name).taken]
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise ValueError(f"{path} is already an input or output; choose another name.")
@@ -69,11 +75,11 @@ def plan_for(scale: Scale) -> Plan:
 
 
 def load_table(
-    data: str, options: ReadOptions, numbers: str = "auto", like: Schema | None = None
+    file: DataFile, numbers: str = "auto", like: Schema | None = None
 ) -> tuple[Table, Loaded]:
     with progress("Reading"):
-        table = DataFile(data, options, like).table()
-    notes = [describe_table(len(table.codes), table.schema, table.left_out), *table.notes]
+        table = file.table(like)
+    notes = reading_lines(len(table.codes), table.schema, table.reading)
     return table, Loaded(table, source_from_table(table, numbers), notes)
 
 
@@ -82,14 +88,14 @@ def load(
 ) -> Loaded:
     plan = plan_for(scale)
     if not plan.streams(data, options):
-        return load_table(data, options, numbers, like)[1]
+        return load_table(DataFile(data, options), numbers, like)[1]
     with progress("Reading"):
         stream = plan.open(data, options, like)
         source = stream.source(wants_binary(numbers))
-        left_out = stream.left_out + dropped_rows(source.n_dropped)
+        source.reading = replace(stream.reading, n_missing=source.n_dropped)
     source.pool_cells = plan.pool_cells
-    read = describe_table(source.n_rows, source.schema, left_out)
-    return Loaded(source, source, [read, *stream.notes], plan.bounded)
+    notes = reading_lines(source.n_rows, source.schema, source.reading)
+    return Loaded(source, source, notes, plan.bounded)
 
 
 def tell(loaded: Loaded) -> None:
@@ -98,15 +104,15 @@ def tell(loaded: Loaded) -> None:
 
 
 def load_regression(
-    data: str, options: ReadOptions, formula: str | None, weights: str | None, task: Task
+    file: DataFile, formula: str | None, weights: str | None, task: Task, like: Schema | None = None
 ) -> tuple[Regression, Loaded]:
-    if formula and (options.target or options.features):
+    if formula and (file.options.target or file.options.features):
         raise ValueError("A formula names its own columns; leave out --target and --features.")
     with progress("Reading"):
-        model, notes = read_regression(
-            DataFile(data, options), formula, weights, not task.no_intercept
-        )
-    return model, Loaded(model.table, source_from_table(model.table, task.numbers), notes)
+        model = read_regression(file, formula, weights, not task.no_intercept, like)
+    table = model.table
+    notes = reading_lines(model.n_complete, model.source_schema or table.schema, table.reading)
+    return model, Loaded(table, source_from_table(table, task.numbers), notes)
 
 
 def tasks_of(source: Source, task: Task, intercept: bool = True) -> list[SignedRows]:

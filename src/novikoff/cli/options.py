@@ -1,11 +1,15 @@
 """Options that several commands share. A dataclass here is a group that a command takes whole."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+READING = "Reading the file"
 
 
 def option(text: str, *names: str, panel: str | None = None, **settings: Any) -> Any:
@@ -19,8 +23,23 @@ def option(text: str, *names: str, panel: str | None = None, **settings: Any) ->
     )
 
 
+def as_flags(options: Mapping[str, object], quote: bool = False) -> list[str]:
+    """Options as the words of a command. Those that were not given have none."""
+    words = []
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if name == "na_values" and isinstance(value, list):
+            value = ",".join(value)
+        for entry in value if isinstance(value, list) else [value]:
+            if entry is True:
+                words.append(flag)
+            elif entry is not None and entry is not False and (name, entry) != ("numbers", "auto"):
+                words += [flag, shlex.quote(str(entry)) if quote else str(entry)]
+    return words
+
+
 def _reading(text: str, metavar: str | None = None) -> Any:
-    return option(text, panel="Reading the file", metavar=metavar)
+    return option(text, panel=READING, metavar=metavar)
 
 
 Numbers = StrEnum("Numbers", ["auto", "binary"])
@@ -31,7 +50,8 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="CSV, TSV, .txt, Parquet, xlsx, LIBSVM or npz; text may be gzipped; - for stdin.",
+        help="CSV or other text, Parquet, xlsx, LIBSVM, npy, npz, ARFF, JSON lines, Stata, SPSS "
+        "or SAS, perhaps packed; - for stdin.",
     ),
 ]
 Json = Annotated[bool, option("Print one JSON object.", "--json")]
@@ -41,13 +61,22 @@ CertificatePath = Annotated[Path | None, option("Write the proof to this file.",
 @dataclass(frozen=True)
 class Reading:
     target: Annotated[str | None, option("The column of labels.", metavar="COL")] = None
+    labels: Annotated[str | None, _reading("The target is a column of this file.", "FILE")] = None
     features: Annotated[list[str] | None, _reading("Use only these columns.", "A,B")] = None
     ignore: Annotated[list[str] | None, _reading("Leave these columns out.", "A,B")] = None
     categorical: Annotated[list[str] | None, _reading("One-hot code these too.", "A,B")] = None
     missing: Annotated[Missing | None, _reading("What to do about missing values.")] = None
+    na_values: Annotated[
+        str | None, _reading("What marks a missing value, in place of NA, NULL and so on.", "A,B")
+    ] = None
+    case_sensitive: Annotated[
+        bool, option("Keep spellings such as AA and Aa apart.", "--case-sensitive", panel=READING)
+    ] = False
     separator: Annotated[str | None, _reading("A character, tab or space.", "SEP")] = None
     decimal: Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")] = None
-    header: Annotated[str | None, _reading("The line of the names, or none.", "LINE")] = None
+    header: Annotated[
+        str | None, _reading("The line of the names; 1,2 for two lines; or none.", "LINE")
+    ] = None
     encoding: Annotated[str | None, _reading("If it is not UTF-8.", "NAME")] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
     date_order: Annotated[DateOrder | None, _reading("How to read 01/02/2024.")] = None

@@ -27,23 +27,22 @@ def removals(
     from novikoff.proofs.removals import Removals
     from novikoff.report import wording
     from novikoff.tables.export import original_rows, write_csv
+    from novikoff.tables.files import DataFile
 
-    loading.check_outputs([data], output, certificate, report)
+    loading.check_outputs([data, reading.labels], output, certificate, report)
     reporter = report and Reporter(report, "removals", data, certificate, reading, task)
-    options = loading.read_options(reading)
-    table, loaded = loading.load_table(data, options, task.numbers)
+    file = DataFile(data, loading.read_options(reading))
+    table, loaded = loading.load_table(file, task.numbers)
     rows = loading.only_task(loaded.source, task)
     loading.tell(loaded)
     with console.progress("Searching"):
         result = Removals(
             rows, Budget(DEFAULT_SECONDS if task.time_limit is None else task.time_limit)
         )
+        if output:  # which reads the file again, and so may find that it changed
+            write_csv(output, *original_rows(file, table, result.removed_rows, result.distances))
         if certificate:
             result.certificate.save(certificate)
-    if output:
-        write_csv(
-            output, *original_rows(data, options, table, result.removed_rows, result.distances)
-        )
     if reporter:
         from novikoff.report.contents import removals_page
 

@@ -7,17 +7,8 @@ from typing import Any
 
 from novikoff._base.extras import require_extra
 from novikoff.cli.loading import Loaded
+from novikoff.cli.options import as_flags
 from novikoff.rows.profile import describe_reading
-
-
-def _flags(options: dict[str, Any]) -> list[str]:
-    words = []
-    for name, value in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        for entry in value if isinstance(value, list) else [value]:
-            if entry is not None and entry is not False and entry != "auto":
-                words += [flag] if entry is True else [flag, str(entry)]
-    return words
 
 
 class Reporter:
@@ -36,9 +27,15 @@ class Reporter:
         require_extra("plot")
         self.path, proof = path, str(certificate or "proof.json")
         given = {name: value for group in groups for name, value in asdict(group).items()}
-        make = ["novikoff", command, data, *_flags({**given, **again}), "--certificate", proof]
-        verify = ["novikoff", "verify", proof, data, *_flags(again)]
-        self.commands = [shlex.join(words) for words in [make, verify][bool(certificate) :]]
+        make = ["novikoff", command, data, *as_flags({**given, **again}), "--certificate", proof]
+        verify = [
+            "novikoff",
+            "verify",
+            proof,
+            data,
+            *as_flags({"labels": given["labels"], **again}),
+        ]
+        self.commands = list(map(shlex.join, [verify] if certificate else [make, verify]))
 
     def write(self, loaded: Loaded, verdict: str, sections: Any, stepper: Any = None) -> None:
         from novikoff.report.page import write_page

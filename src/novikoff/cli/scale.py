@@ -5,16 +5,12 @@ import re
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from novikoff._base.extras import require_extra
 from novikoff._base.words import quoted
 from novikoff.cli.options import Scale
 from novikoff.rows.parted import Here
-from novikoff.rows.streams import Stream, open_stream
-from novikoff.tables.files import DataFile
-from novikoff.tables.schema import ReadOptions, Schema
-from novikoff.tables.shards import has_parts, plan_shards
+from novikoff.rows.plan import Plan
 
 RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
 CONNECT_SECONDS = 10
@@ -30,39 +26,6 @@ def _bytes(text: str) -> float:
             "--memory bounds the whole process, libraries and all; give 500MB or more."
         )
     return size
-
-
-@dataclass(frozen=True)
-class Plan:
-    runner: Here
-    spare: float  # bytes
-    bounded: bool  # whether the user asked that the data not be held in this process
-
-    @property
-    def block_bytes(self) -> int:
-        return int(min(self.spare / 16, 2**25))
-
-    @property
-    def pool_cells(self) -> int:
-        return int(min(self.spare / 96, 2**23))
-
-    def streams(self, data: str, options: ReadOptions) -> bool:
-        if has_parts(data) or not self.bounded:
-            return has_parts(data)
-        if data != "-" and (file := DataFile(data, options)).streams():
-            return True
-        if data == "-" or self.runner.distributed or 40 * file.size > self.spare:
-            raise ValueError("Only CSV and Parquet files can be read in blocks; convert the data.")
-        return False
-
-    def open(
-        self, data: str, options: ReadOptions, like: Schema | None, predicting: bool = False
-    ) -> Stream:
-        shards, names = plan_shards(data, options, like, self.block_bytes)
-        return open_stream(
-            shards, names, options, like, self.runner, most_cells=self.block_bytes // 7,
-            labelled=not predicting, allow_unseen=predicting,
-        )  # fmt: skip
 
 
 def _connect(scale: Scale, stack: ExitStack) -> None:

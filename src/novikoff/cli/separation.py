@@ -1,5 +1,7 @@
 """novikoff separation"""
 
+from dataclasses import replace
+
 from novikoff._base.budget import Budget
 from novikoff._base.words import listing
 from novikoff.cli import console
@@ -30,16 +32,22 @@ def separation(
 
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.proofs.separation import Separation
+    from novikoff.diagnosis.separation import Separation
+    from novikoff.regression.model import regression_task
     from novikoff.report import wording
-    from novikoff.rows.inputs import regression_task
+    from novikoff.tables.files import DataFile
 
-    loading.check_outputs([data], certificate, report)
+    loading.check_outputs([data, reading.labels], certificate, report)
     again = {"formula": formula, "weights": weights}
     reporter = report and Reporter(report, "separation", data, certificate, reading, task, **again)
-    options = loading.read_options(reading, missing="drop")
-    model, loaded = loading.load_regression(data, options, formula, weights, task)
-    if task.positive or task.negative or (not formula and 2 < len(model.outcomes) <= 20):
+    options = loading.read_options(reading)
+    file = DataFile(data, replace(options, missing=options.missing or "drop"))
+    model, loaded = loading.load_regression(file, formula, weights, task)
+    if (
+        task.positive
+        or task.negative
+        or (not formula and 2 < len(model.table.schema.classes) <= 20)
+    ):
         rows = loading.only_task(loaded.source, task, model.intercept)
     else:
         rows = regression_task(model, task.numbers)

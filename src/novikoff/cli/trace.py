@@ -52,13 +52,14 @@ def trace(
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
     from novikoff.report import wording
+    from novikoff.tables.files import DataFile
     from novikoff.theorem.rule import Rule
     from novikoff.theorem.step_table import ends, step_table
     from novikoff.theorem.trace import Trace
 
-    loading.check_outputs([data], report)
+    loading.check_outputs([data, reading.labels], report)
     reporter = report and Reporter(report, "check", data, None, reading, task)
-    table, loaded = loading.load_table(data, loading.read_options(reading), task.numbers)
+    table, loaded = loading.load_table(DataFile(data, loading.read_options(reading)), task.numbers)
     rows = loading.only_task(loaded.source, task)
     coef = None if start is None else start.split(",")
     if coef is not None and len(coef) != (wanted := rows.n_features + rows.fit_intercept):

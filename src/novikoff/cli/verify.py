@@ -1,36 +1,70 @@
 """novikoff verify"""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from novikoff._base.words import count, quoted
-from novikoff.checker import Claim, MachineClaim, require
+from novikoff import checker
+from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
-from novikoff.cli.options import Data, Formula, Json, Reading, Scale, Task, Weights, option
+from novikoff.cli.options import Data, Formula, Reading, Scale, Task, Weights, option
+from novikoff.cli.options import Json as JsonFlag
+
+if TYPE_CHECKING:
+    from novikoff.cli.loading import Loaded
+    from novikoff.formats.options import ReadOptions
+    from novikoff.tables.schema import Schema
 
 
-def _statement(claim: Claim | MachineClaim) -> str:
-    if isinstance(claim, MachineClaim):
-        return f"{'one' if claim.planes else 'no'} linear machine classifies every row"
-    listed = len(claim.listed)
-    if claim.kind == "removals":
-        return (
-            f"separable without {count(listed, 'row')}, and at least {claim.lower_bound:,} must go"
-        )
-    if claim.kind == "separation":
-        quasi = f"quasi-complete separation of {count(listed, 'row')}"
-        return (
-            "overlap" if not listed else "complete separation" if listed == claim.n_seen else quasi
-        )
-    return "separable" if claim.kind == "separable" else "not separable"
+def _claim_json(claim: Claim, proof: Proof, subject: Subject) -> Json:
+    entry: Json = {"positive": None, "negative": None, "statement": claim.statement()}
+    if not isinstance(claim, TaskClaim):
+        return entry | {"rows": proof.n_rows}
+    entry["positive"] = proof.classes[claim.positive]
+    if claim.negative is not None:
+        entry["negative"] = proof.classes[claim.negative]
+    return entry | {"rows": sum(claim.sizes(subject.counts))}
 
 
-def _proved(claim: Claim | MachineClaim, labels: list[str]) -> dict[str, Any]:
-    codes = (claim.positive, claim.negative) if isinstance(claim, Claim) else (None, None)
-    positive, negative = (None if code is None else labels[code] for code in codes)
-    return {"positive": positive, "negative": negative, "statement": _statement(claim)}
+def _as_json(proof: Proof, subject: Subject) -> Json:
+    return {
+        "valid": True,
+        "fit_intercept": proof.intercept,
+        "claims": [_claim_json(claim, proof, subject) for claim in proof.claims],
+        "version": proof.version,
+        "target": subject.target,
+        "classes": [name for name, size in zip(proof.classes, subject.counts) if size],
+        "rows": proof.n_rows,
+        "rows_left_out": subject.rows_left_out,
+        "columns": subject.columns,
+        "columns_left_out": subject.unused_columns,
+        "decimal_columns": len(proof.places),
+        "read": subject.choices,
+        "merged": subject.merged,
+    }
+
+
+def _load_regression(
+    data: str,
+    options: "ReadOptions",
+    formula: str | None,
+    weights: str | None,
+    proof: Proof,
+    schema: "Schema",
+) -> "Loaded":
+    from novikoff.cli import loading
+    from novikoff.diagnosis.verification import regression_source
+    from novikoff.tables.files import DataFile
+
+    if schema.from_formula and not formula:
+        raise ValueError("The certificate was made with a formula; give it again with --formula.")
+    task = Task(no_intercept=not proof.intercept)
+    model, loaded = loading.load_regression(DataFile(data, options), formula, weights, task, schema)
+    source = regression_source(model, proof, schema)
+    source.reading = replace(source.reading, n_missing=model.n_missing + model.n_empty)
+    return replace(loaded, source=source)
 
 
 def verify(
@@ -43,44 +77,45 @@ def verify(
     strict: Annotated[
         bool, option("Check every row in integers, with no float shortcut.", "--strict")
     ] = False,
-    as_json: Json = False,
+    as_json: JsonFlag = False,
 ) -> None:
-    """Check a certificate against a file, with no solver."""
+    """Check a certificate against a file, with no solver, and say in full what it proves."""
     from novikoff.cli import loading
-    from novikoff.proofs import verify as proofs
+    from novikoff.diagnosis import verification
+    from novikoff.proofs.verify import verify_source
+    from novikoff.tables.coding import MissingValue
     from novikoff.tables.schema import OtherData
 
-    _, proof, schema = proofs.open_certificate(certificate)
-    options = loading.read_options(reading, **schema.read)
-    if proofs.is_regression(proof):
-        if scale != Scale():
-            raise ValueError("A certificate of separation needs all the rows in memory.")
-        if not formula:
-            options = loading.options_like(options, schema)
-        task = Task(no_intercept=not proof.intercept)
-        model, loaded = loading.load_regression(data, options, formula, weights, task)
-        require(model.intercept == proof.intercept, "it is about a model with an intercept")
-        proofs.check_labels(loaded.source, schema)
-    elif formula or weights:
-        raise ValueError("This certificate is not about separation; drop --formula and --weights.")
-    else:
-        try:
+    proof, schema = verification.open_certificate(certificate)
+    options = loading.read_options(reading).with_defaults(schema.read, schema.version)
+    try:
+        if verification.is_regression(proof):
+            if scale != Scale():
+                raise ValueError("A certificate of separation needs all the rows in memory.")
+            loaded = _load_regression(data, options, formula, weights, proof, schema)
+        elif formula or weights:
+            raise ValueError(
+                "This certificate is not about separation; drop --formula and --weights."
+            )
+        else:
             loaded = loading.load(data, options, scale, like=schema)
-        except OtherData as error:
-            raise proofs.other_data(error) from None
-    with console.progress("Verifying"):
-        proofs.verify_source(proof, loaded.source, strict)
+        with console.progress("Verifying"):
+            verify_source(proof, loaded.source, strict)
+    except OtherData as error:
+        raise verification.other_data(error.in_terminal) from None
+    except MissingValue as error:
+        if schema.read.get("missing") != "drop":
+            raise
+        raise verification.other_data(f"It leaves rows out. {error.in_terminal}") from None
     loading.tell(loaded)
-    claims = [_proved(claim, schema.class_names) for claim in proof.claims]
+    subject = verification.subject_of(loaded.source)
+    subject.choices = options.choices()
+    if loaded.source.reading.layout.decimal_comma:
+        subject.choices["decimal"] = ","
+    given = {"labels": options.labels, "formula": formula, "weights": weights}
+    subject.choices |= {name: value for name, value in given.items() if value}
     if as_json:
-        console.print_json({"valid": True, "fit_intercept": proof.intercept, "claims": claims})
+        console.print_json(_as_json(proof, subject))
         return
-    reading_used = "decimal" if proof.places else "binary"
-    intercept = "an intercept" if proof.intercept else "no intercept"
-    console.paragraph(f"The certificate holds ({reading_used} numbers, {intercept}). It proves:")
-    for claim in claims:
-        against = "the rest" if claim["negative"] is None else quoted(claim["negative"])
-        task_named = f"{quoted(claim['positive'])} against {against}: " * (
-            claim["positive"] is not None
-        )
-        console.paragraph(task_named + claim["statement"], 2)
+    for line in checker.statement(proof, subject):
+        console.paragraph(line.lstrip(), indent=len(line) - len(line.lstrip()))

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from novikoff._base.atomic import atomic_write
+from novikoff.checker import VERSION
 from novikoff.estimators.codec import decode, encode
-from novikoff.tables.archives import check_archive
+from novikoff.formats.input_file import Damaged
+from novikoff.formats.limits import check_archive
 
-VERSION, DOCUMENT = 1, "model.json"
+DOCUMENT = "model.json"
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]
 
@@ -52,7 +54,7 @@ def read_archive(path: FilePath, kind: str, build: Callable[[Any, Callable[[str]
             raise
         except (
             zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError,
-            AttributeError, RuntimeError, ArithmeticError, SyntaxError,
+            AttributeError, RuntimeError, ArithmeticError, SyntaxError, Damaged,
         ) as error:  # fmt: skip
             raise ValueError(
                 f"{path} is damaged, or is not a {kind.replace('-', ' ')} "

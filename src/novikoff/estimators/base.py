@@ -19,6 +19,7 @@ from novikoff.estimators.parameters import Allowed, check_parameters
 from novikoff.estimators.scores import linear_scores
 from novikoff.estimators.training_data import TrainingData, sample_weights
 from novikoff.rows.block import check_finite, is_dense
+from novikoff.rows.inputs import check_order_repeats
 from novikoff.tables.arrays import canonical_csr, encode_labels, is_dask, label_vector, refuse_dask
 
 
@@ -114,6 +115,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
         check_parameters(self, self._allowed)
+        check_order_repeats(X, y)
         X, given = self._training_matrix(X, reset=True)
         self.classes_, codes = self._labels(y, X.shape[0])
         if len(self.classes_) < 2:
@@ -173,6 +175,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
             check_is_fitted(self)
             return self._by_block("predict", X, self.classes_[:0])
         return self._chosen(self.decision_function(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that `predict` gets right."""
+        if is_dask(X) and sample_weight is None:
+            from novikoff.rows.on_dask import share_right
+
+            check_is_fitted(self)
+            return share_right(copy.deepcopy(self).predict, X, y)
+        check_order_repeats(X, y)
+        return float(super().score(X, y, sample_weight))
 
 
 class LinearClassifier(Classifier):

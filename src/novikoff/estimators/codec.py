@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from novikoff.checker import hex_integer
+from novikoff.formats.numpy_arrays import read_member
 from novikoff.proofs.conflict import Conflict, conflict_entry
-from novikoff.tables.archives import read_array
 
 
 def encode(value: Any, archive: zipfile.ZipFile) -> Any:
@@ -59,7 +59,7 @@ def decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if kind == "objects":
         return np.array(content, dtype=object)
     if kind == "array":
-        return read_array(archive, content)
+        return read_member(archive, content)
     if kind == "random_state":
         generator = np.random.RandomState()
         if not 0 <= content[2] <= 624:

@@ -1,7 +1,6 @@
 """Model files. See docs/models.md."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
@@ -32,11 +31,13 @@ def save(model: Any, path: FilePath) -> None:
         raise ValueError(f"save takes a novikoff estimator, not a {type(estimator).__name__}.")
     check_is_fitted(estimator)
     sections = {"parameters": estimator.get_params(deep=False), "state": state_of(estimator)}
-    table = None
+    table, version = None, 1  # version 2 changed only how a table is coded
     if isinstance(model, TableModel):
         table = {**model._schema.to_json(), "classes": list(model._schema.classes)}
+        version = model._schema.version
         sections["scaler"] = vars(model._scaler) if model._scaler else {}
-    write_archive(path, FORMAT, sections, estimator=type(estimator).__name__, table=table)
+    name = type(estimator).__name__
+    write_archive(path, FORMAT, sections, version=version, estimator=name, table=table)
 
 
 def _build(document: Any, section: Callable[[str], Any]) -> Any:
@@ -45,13 +46,13 @@ def _build(document: Any, section: Callable[[str], Any]) -> Any:
     restore(estimator, section("state"))
     if document["table"] is None:
         return estimator
-    schema = Schema.from_json(document["table"], estimator.n_features_in_)
+    schema = Schema.from_json(document["table"], estimator.n_features_in_, document["version"])
     scaling = section("scaler")
     if any(values.shape != (schema.n_features,) for values in scaling.values()):
         raise ValueError("its scaling does not fit its columns")
     if not 0 <= estimator.classes_.min() <= estimator.classes_.max() < len(schema.classes):
         raise ValueError("its labels do not fit its classes")
-    return TableModel(estimator, replace(schema, read={}), Scaler(**scaling) if scaling else None)
+    return TableModel(estimator, schema, Scaler(**scaling) if scaling else None)
 
 
 def load(path: FilePath) -> Any:

@@ -82,7 +82,7 @@ class TableModel:
         if is_frame(X):
             from novikoff.tables.frames import code_frame
 
-            X = code_frame(X, self._schema, allow_unseen=True)[0]
+            X = code_frame(X, self._schema, predicting=True).X
         X = numeric_matrix(X)
         if X.shape[1] != self._schema.n_features:
             raise ValueError(

@@ -82,6 +82,13 @@ def decide(
     rows: SignedRows, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
 ) -> Verdict:
     """`prefer_twins` spends one more scan to answer with two identical rows where it can."""
+    verdict = _decide(rows, budget, pool, prefer_twins)
+    if verdict.conflict is not None:
+        rows.source.check_unrounded(verdict.conflict.rows)
+    return verdict
+
+
+def _decide(rows: SignedRows, budget: Budget, pool: Block | None, prefer_twins: bool) -> Verdict:
     budget.spend()
     if rows.wide and (twins := _twins(rows)):
         return twins

@@ -92,6 +92,7 @@ def decide_machine(
         if conflict := verdict.conflict:
             pairs = [(row, rival) for block, _, rival in pool for row in block.positions.tolist()]
             rows, rivals = zip(*(pairs[place] for place in conflict.rows))
+            task.source.check_unrounded(list(rows))
             return Machine(None, Conflict(list(rows), conflict._weights), list(rivals))
         planes = {k: {} for k in classes}
         for j, value in (verdict.vector or {}).items():

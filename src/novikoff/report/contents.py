@@ -7,13 +7,13 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.words import count, figure
+from novikoff.diagnosis.separation import Separation
 from novikoff.plot.hulls import draw_conflict
 from novikoff.plot.proof import convergence
 from novikoff.plot.scene import Scene
 from novikoff.plot.separator import draw_plane, draw_widest
 from novikoff.proofs.decide import decide
 from novikoff.proofs.removals import Removals
-from novikoff.proofs.separation import Separation
 from novikoff.report import wording
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense

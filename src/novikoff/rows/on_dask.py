@@ -10,13 +10,14 @@ import dask
 import numpy as np
 
 from novikoff._base.types import Array
+from novikoff.formats.frames import frame_sheet
+from novikoff.formats.sheet import Heading, Sheet
 from novikoff.rows.dask_pairing import paired_partitions, partitions
 from novikoff.rows.parted import Here, Job, PartedSource
-from novikoff.rows.streams import open_stream
+from novikoff.rows.streams import Opening
 from novikoff.tables import arrays
-from novikoff.tables.frames import frame_sheet
-from novikoff.tables.schema import ReadOptions, Schema, Table
-from novikoff.tables.sheet import Sheet
+from novikoff.tables.frames import frame_options, warn_of_spelled_values
+from novikoff.tables.schema import Schema, Table
 
 BULKY_WAVE = 8  # shards whose rows may be on the driver at once
 _PARTITION = ...  # marks a partition's place among arguments, and survives pickling
@@ -115,7 +116,7 @@ class FrameShard:
     frame: Any
     part = ""
 
-    def sheets(self) -> Iterator[Sheet]:
+    def sheets(self, keep_text: bool = False) -> Iterator[Sheet]:
         yield frame_sheet(self.frame)
 
 
@@ -146,14 +147,16 @@ class LabelledShard:
 def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> PartedSource:
     runner = OnDask()
     parts, y_parts = paired_partitions(X, y)
+    stream = None
     if arrays.is_frame(X):
-        shards, names = [runner.bind(FrameShard, part) for part in parts], list(map(str, X.columns))
-        stream = open_stream(
-            shards, names, ReadOptions(), like, runner, labelled=False, first_row=0
-        )
+        shards = [runner.bind(FrameShard, part) for part in parts]
+        heading = Heading(list(map(str, X.columns)))
+        opening = Opening(shards, heading, frame_options(like), runner, first_row=0)
+        stream = opening.stream(like, labelled=False)
+        warn_of_spelled_values(stream.reading.notes)
         parts, sizes, schema = stream.shards, stream.sizes, stream.coder.schema
     elif X.ndim == 2:
-        sizes, schema = _sizes(X, parts), Schema(int(X.shape[1]), ())
+        sizes, schema = _sizes(X, parts), Schema(int(X.shape[1]), (), read={"case_sensitive": True})
     else:
         raise ValueError(f"X must have two dimensions, not {X.ndim}.")
     labels = _aligned(y, y_parts, sizes)
@@ -172,7 +175,23 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
     ]
     source = PartedSource(shards, sizes, schema, binary, runner)
     source.class_counts = np.bincount(codes[places], counts, len(schema.classes)).astype(np.int64)
+    if stream is not None:
+        source.reading, source.rounding_check = stream.reading, stream.check_unrounded
     return source
+
+
+def _n_right(predict: Callable[[Any], Array], rows: Any, labels: Any) -> int:
+    return int((predict(rows) == np.ravel(labels)).sum()) if rows.shape[0] else 0
+
+
+def share_right(predict: Callable[[Any], Array], X: Any, y: Any) -> float:
+    """The accuracy, with each row beside its own label."""
+    runner = OnDask()
+    parts, y_parts = paired_partitions(X, y)
+    sizes = _sizes(X, parts)
+    pairs = zip(parts, _aligned(y, y_parts, sizes))
+    counts = [runner.bind(partial(_n_right, predict), *pair) for pair in pairs]
+    return sum(runner.run([int] * len(counts), counts)) / sum(sizes)
 
 
 def _on_rows(function: Callable[[Any], Array], empty: Array, part: Any) -> Array:

@@ -100,7 +100,7 @@ class FirstLook(Visit):
             lines = None if table.lines is None else Steps.of(table.lines)
             facts = (
                 len(block),
-                len(block) + table.n_dropped,
+                len(block) + table.reading.n_missing,
                 hash_block(block),
                 not is_dense(block.X),
             )

@@ -14,6 +14,7 @@ from novikoff._base.types import Array
 from novikoff._base.words import quoted
 from novikoff.rows.block import Block, cell_count, dense, is_dense, join, not_finite
 from novikoff.rows.profile import Profile, hash_block, profile_block
+from novikoff.tables.notes import Reading
 from novikoff.tables.schema import Schema
 
 R = TypeVar("R")
@@ -60,6 +61,8 @@ class Source(ABC):
     binary: Array | bool = False  # the columns that stand for their binary values in any case
     distributed: bool = False  # whether the blocks lie on Dask's workers
     pool_cells: int = 2**23  # how many values a solver may keep at hand
+    reading: Reading = Reading()
+    rounding_check: Callable[[list[int]], None] | None = None  # where it was not made on reading
 
     @abstractmethod
     def map(self, function: Callable[..., R], *args: Any) -> Iterable[R]:
@@ -96,6 +99,11 @@ class Source(ABC):
 
     @abstractmethod
     def lowest(self, sides: Array, w: Array, k: int) -> Lowest: ...
+
+    def check_unrounded(self, rows: list[int]) -> None:
+        """Refuse a conflict among these rows if rounding to floats could have made it."""
+        if self.rounding_check is not None and rows:
+            self.rounding_check(rows)
 
     def take(self, positions: Iterable[int]) -> Block:
         """These rows, in the order of the input."""

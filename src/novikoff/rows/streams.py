@@ -1,44 +1,74 @@
 """Sheets in shards, with one coding settled over all of them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
+import polars as pl
+
+from novikoff.formats.options import ReadOptions
+from novikoff.formats.sheet import Heading, Layout, Origin, Sheet
 from novikoff.rows.parted import Here, PartedSource
-from novikoff.tables.coding import Coder, adopt, roles_for
-from novikoff.tables.schema import ReadOptions, Schema, Table
-from novikoff.tables.sheet import Roles, Sheet
-from novikoff.tables.survey import Tally, settle, survey
+from novikoff.tables.coding import Coder, adopt, needs_survey
+from novikoff.tables.notes import Note, Reading
+from novikoff.tables.numbers import Floats
+from novikoff.tables.roles import Roles, roles_for
+from novikoff.tables.rounding import check_rounding
+from novikoff.tables.schema import Schema, Table
+from novikoff.tables.settling import settle
+from novikoff.tables.survey import Tally, survey
 
-Surveyed = tuple[int, dict[str, Tally], tuple[str, ...]]  # rows, evidence, and what was left out
+
+class Shard(Protocol):
+    """Rows that can be read alone."""
+
+    @property
+    def part(self) -> str: ...
+
+    def sheets(self, keep_text: bool = False) -> Iterator[Sheet]: ...
 
 
-def _numbered(shard: Any, first_row: int) -> Iterator[Sheet]:
-    for sheet in shard.sheets():
+def _numbered(shard: Shard, first_row: int, keep_text: bool = False) -> Iterator[Sheet]:
+    for sheet in shard.sheets(keep_text):
         yield replace(sheet, first_row=first_row)
-        first_row += len(sheet.frame)
+        first_row += len(sheet)
 
 
-def _merged(total: Surveyed, more: Surveyed) -> Surveyed:
-    for name, tally in more[1].items():
-        total[1].setdefault(name, Tally()).add(tally)
-    return total[0] + more[0], total[1], total[2] or more[2]
+@dataclass
+class Surveyed:
+    """What the first pass learns. It adds up over sheets and shards."""
+
+    n_rows: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    layout: Layout | None = None
+    may_round: bool = False  # whether some cells hold more than floats can
+
+    def add(self, other: "Surveyed") -> None:
+        for name, tally in other.tallies.items():
+            self.tallies.setdefault(name, Tally()).add(tally)
+        self.n_rows += other.n_rows
+        self.layout = self.layout or other.layout
+        self.may_round |= other.may_round
 
 
-def _survey_shard(roles: Roles | None, first_row: int, shard: Any) -> Surveyed:
-    total: Surveyed = 0, {}, ()
-    for sheet in _numbered(shard, first_row):
-        total = _merged(
-            total, (len(sheet.frame), survey(sheet, roles) if roles else {}, sheet.left_out)
-        )
+def _survey_shard(roles: Roles | None, options: ReadOptions, first: int, shard: Shard) -> Surveyed:
+    total = Surveyed()
+    for sheet in _numbered(shard, first):
+        has_times = any(kind.is_temporal() for kind in sheet.frame.dtypes)
+        may_round = sheet.origin is Origin.TEXT or bool(sheet.spelled) or has_times
+        tallies = survey(sheet, roles, options) if roles else {}
+        total.add(Surveyed(len(sheet), tallies, sheet.layout, may_round))
     return total
 
 
 @dataclass(frozen=True)
 class CodedShard:
-    shard: Any
+    shard: Shard
     coder: Coder
     first_row: int
     most_cells: int  # one-hot coding can make a sheet far larger
@@ -47,54 +77,101 @@ class CodedShard:
     def part(self) -> str:
         return self.shard.part
 
-    def tables(self) -> Iterator[Table]:
+    def sheets(self) -> Iterator[Sheet]:
         step = max(1, self.most_cells // min(self.coder.schema.n_features + 1, 2048))
         for sheet in _numbered(self.shard, self.first_row):
-            for start in range(0, max(len(sheet.frame), 1), step):
-                yield self.coder.code(sheet.rows(start, step))
+            for start in range(0, max(len(sheet), 1), step):
+                yield sheet.rows(start, step)
+
+    def tables(self) -> Iterator[Table]:
+        return map(self.coder.code, self.sheets())
+
+
+def _exact_cells(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
+    """Each number in some rows, which count from the shard's first, as a float and as text."""
+    found = []
+    for sheet in _numbered(coded.shard, 0, keep_text=True):
+        keep = np.isin(np.arange(len(sheet)) + sheet.first_row, rows)
+        numbers = np.flatnonzero(keep) + sheet.first_row + coded.first_row
+        for floats in coded.coder.floats(sheet.filtered(keep), every_column=True):
+            values = floats.values
+            digits = values.cast(pl.String) if floats.digits is None else floats.digits
+            cells = pl.DataFrame({"row": numbers, "value": values, "digits": digits})
+            found.append(cells.with_columns(column=pl.lit(values.name)))
+    return found
 
 
 @dataclass(frozen=True)
 class Stream:
-    shards: list[Any]  # each gives `tables()`
+    shards: list[Any]  # each is a CodedShard, where the runner evaluates it
     sizes: list[int]  # their rows, before any are dropped
     coder: Coder
-    left_out: tuple[str, ...]
-    notes: list[str]
+    reading: Reading
+    may_round: bool
     runner: Here
 
     def source(self, binary: bool) -> PartedSource:
         sizes = None if self.coder.options.missing == "drop" else self.sizes
-        return PartedSource(self.shards, sizes, self.coder.schema, binary, self.runner)
+        source = PartedSource(self.shards, sizes, self.coder.schema, binary, self.runner)
+        source.rounding_check = lambda rows: self.check_unrounded(map(source.position, rows))
+        return source
+
+    def check_unrounded(self, positions: Iterable[int]) -> None:
+        """No block sees another's values, so the rows of a conflict are read again, together."""
+        if not self.may_round or self.coder.options.version == 1:
+            return
+        starts, wanted = list(accumulate(self.sizes, initial=0)), defaultdict(list)
+        for position in positions:
+            k = bisect_right(starts, position) - 1
+            wanted[k].append(position - starts[k])
+        jobs = [partial(_exact_cells, rows) for rows in wanted.values()]
+        found = self.runner.run(jobs, [self.shards[k] for k in wanted])
+        cells = [part for parts in found for part in parts]
+        for column in pl.concat(cells).partition_by("column") if cells else ():
+            floats = Floats(column["value"].alias(column["column"][0]), column["digits"])
+            where = partial(_cell_name, column["row"])
+            check_rounding([floats], where, np.zeros((len(column), 1)), None)
 
 
-def open_stream(
-    shards: Sequence[Any], names: list[str], options: ReadOptions, like: Schema | None,
-    runner: Here, *, most_cells: int = 2**62, labelled: bool = True, allow_unseen: bool = False,
-    first_row: int = 1,
-) -> Stream:  # fmt: skip
-    """One pass counts the rows and settles what each column is. Shards give `sheets()`."""
-    roles, unknown = roles_for(names, options, like, labelled), like is None or like.columns is None
+def _cell_name(row_numbers: pl.Series, row: int, column: str) -> str:
+    return f"Row {row_numbers[row]}, column {column!r},"
 
-    def look(firsts: list[int]) -> tuple[list[int], Surveyed]:
-        jobs = [partial(_survey_shard, roles if unknown else None, first) for first in firsts]
-        sizes, total = [], (0, {}, ())  # type: list[int], Surveyed
-        for surveyed in runner.run(jobs, shards):
-            sizes.append(surveyed[0])
-            total = _merged(total, surveyed)
+
+@dataclass(frozen=True)
+class Opening:
+    """Shards that are about to be read, and how."""
+
+    shards: Sequence[Any]  # each is a Shard, where the runner evaluates it
+    heading: Heading
+    options: ReadOptions
+    runner: Here
+    first_row: int = 1
+    most_cells: int = 2**62
+
+    def _survey(self, roles: Roles | None, firsts: list[int]) -> tuple[list[int], Surveyed]:
+        jobs = [partial(_survey_shard, roles, self.options, first) for first in firsts]
+        sizes, total = [], Surveyed()
+        for surveyed in self.runner.run(jobs, self.shards):
+            sizes.append(surveyed.n_rows)
+            total.add(surveyed)
         return sizes, total
 
-    sizes, (_, tallies, left_out) = look([first_row] * len(shards))
-    firsts = list(accumulate(sizes, initial=first_row))[:-1]
-    try:
-        found, notes = settle(tallies, roles, options) if unknown else (None, [])
-    except ValueError:  # only now can the message number the row as in the whole input
-        found, notes = settle(look(firsts)[1][1], roles, options)
-    schema = adopt(like, found) if like else found
-    assert schema is not None
-    coder = Coder(schema, roles, options, allow_unseen)
-    coded = [
-        runner.bind(partial(CodedShard, coder=coder, first_row=f, most_cells=most_cells), s)
-        for s, f in zip(shards, firsts)
-    ]
-    return Stream(coded, sizes, coder, (*left_out, *roles.left_out), notes, runner)
+    def stream(self, like: Schema | None, labelled: bool, predicting: bool = False) -> Stream:
+        """One pass counts the rows and settles what each column is."""
+        options, roles = self.options, roles_for(self.heading, self.options, like, labelled)
+        unsettled = roles if needs_survey(like) else None
+        sizes, total = self._survey(unsettled, [self.first_row] * len(self.shards))
+        firsts = list(accumulate(sizes, initial=self.first_row))[:-1]
+        found, notes = None, list[Note]()
+        if unsettled:
+            try:
+                found, notes = settle(total.tallies, roles, options)
+            except ValueError:  # only now can the message number the row as in the whole input
+                found, notes = settle(self._survey(roles, firsts)[1].tallies, roles, options)
+        coder = Coder(adopt(like, found), roles, options, predicting)
+        coded = []
+        for shard, first in zip(self.shards, firsts):
+            make = partial(CodedShard, coder=coder, first_row=first, most_cells=self.most_cells)
+            coded.append(self.runner.bind(make, shard))
+        reading = Reading(total.layout or Layout(), roles.target, roles.unused, notes=tuple(notes))
+        return Stream(coded, sizes, coder, reading, total.may_round, self.runner)

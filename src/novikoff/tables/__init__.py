@@ -1,1 +1,1 @@
-"""Files and frames to named, coded columns."""
+"""Typed columns to coded ones: one path for files, frames, streams and formulas."""

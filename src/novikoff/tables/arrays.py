@@ -7,7 +7,8 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
-from novikoff.tables.schema import Column, OtherData, Schema, Table
+from novikoff.checker import Spellings
+from novikoff.tables.schema import OtherData, Schema, Table
 
 
 def is_frame(X: Any) -> bool:
@@ -135,7 +136,9 @@ def missing_labels(labels: Array) -> Array:
 
 def encode_labels(labels: Array, first_row: int = 0) -> tuple[Array, Array]:
     """The sorted classes, and each row's place among them."""
-    for row in np.flatnonzero(missing_labels(labels))[:1]:
+    missing = missing_labels(labels)
+    if missing.any():
+        row = int(missing.argmax())
         kind = "infinity" if labels.dtype.kind == "f" and np.isinf(labels[row]) else "NaN"
         raise ValueError(
             f"y has no label in row {first_row + row} ({kind}); drop that row or label it."
@@ -155,29 +158,21 @@ def encode_labels(labels: Array, first_row: int = 0) -> tuple[Array, Array]:
 
 def recode(codes: Array, classes: Any, like: Schema) -> Array:
     """Class codes as an earlier table had them."""
-    known = [like.class_code(label) for label in classes]
+    spellings = Spellings(like.class_names, like.case_sensitive)
+    known = [spellings.find(str(label)) for label in classes]
     if None in known:
         raise OtherData(f"The label {quoted(classes[known.index(None)])} is new.")
     return np.array(known, dtype=np.int32)[codes]
 
 
+def name_of(y: Any) -> str | None:
+    name = getattr(y, "name", None)
+    return name if name and isinstance(name, str) else None
+
+
 def labelled(X: Matrix, y: Any, like: Schema | None = None) -> Table:
     classes, codes = encode_labels(label_vector(y, X.shape[0]))
-    name = getattr(y, "name", None)
-    schema = Schema(
-        X.shape[1], tuple(classes.tolist()), None, (isinstance(name, str) and name) or None
-    )
+    schema = Schema(X.shape[1], tuple(classes.tolist()), None, name_of(y), {"case_sensitive": True})
     if like is not None:
         codes, schema = recode(codes, schema.classes, like), replace(schema, classes=like.classes)
     return Table(X, codes, schema, binary=bool(X.dtype == np.float32))
-
-
-def table_from_arrays(X: Any, y: Any, like: Schema | None = None) -> Table:
-    if not is_frame(X):
-        return labelled(numeric_matrix(X), y, like)
-    from novikoff.tables.frames import code_frame
-
-    columns: tuple[Column, ...]
-    matrix, columns, binary = code_frame(X, like)
-    table = labelled(matrix, y, like)
-    return replace(table, schema=replace(table.schema, columns=columns), binary=binary)

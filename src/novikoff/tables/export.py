@@ -4,46 +4,57 @@ import csv
 import io
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+
+import polars as pl
 
 from novikoff._base.atomic import atomic_write
-from novikoff.tables.cells import marks_of
+from novikoff.formats.cells import is_number
+from novikoff.formats.sheet import Sheet
 from novikoff.tables.files import DataFile
-from novikoff.tables.schema import ReadOptions, Table
+from novikoff.tables.schema import Table
 
 
-def as_text(cell: Any) -> Any:
+def as_text(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from evaluating a cell. Numbers need none."""
-    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky and not marks_of(cell) else cell
+    if not isinstance(cell, str) or is_number(cell):
+        return cell
+    return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
-def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(as_text, row) for row in rows)
     return out.getvalue()
 
 
 def write_csv(
-    path: str | os.PathLike[str], header: list[str], rows: Iterable[Sequence[Any]]
+    path: str | os.PathLike[str], header: list[str], rows: Iterable[Sequence[object]]
 ) -> None:
     with atomic_write(path) as file:
         file.write(csv_text([header, *rows]).encode())
 
 
+def own_cells(sheet: Sheet) -> pl.DataFrame:
+    """The cells of a sheet that was read with `keep_text`, as its file spells them."""
+    if sheet.matrix is not None:
+        return sheet.frame.select("text")
+    shown = [name for name in sheet.frame.columns if name not in sheet.unreadable]
+    return pl.DataFrame({name: sheet.exact(name) for name in shown})
+
+
+def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """A header for our columns and then the input's, in which ours give way."""
+    return [*(f"novikoff_{name}" if name in theirs else name for name in ours), *theirs]
+
+
 def original_rows(
-    data: str, options: ReadOptions, table: Table, rows: list[int], distances: list[float]
-) -> tuple[list[str], list[list[Any]]]:
+    file: DataFile, table: Table, rows: list[int], distances: list[float]
+) -> tuple[list[str], list[list[object]]]:
     """These rows as the file spells them, each after its number, line and distance."""
-    file, positions = DataFile(data, options, keep_text=True), [table.position(k) for k in rows]
-    if file.is_libsvm():
-        lines = file.text().split("\n")
-        names, cells = ["text"], [[lines[(table.line(k) or 1) - 1]] for k in rows]
-    else:
-        frame = file.sheet().frame
-        names, cells = frame.columns, [list(frame.row(position)) for position in positions]
-    added = [
-        name if name not in names else f"novikoff_{name}" for name in ("row", "line", "distance")
-    ]
-    leads = zip(positions, map(table.line, rows), distances, cells)
-    return [*added, *names], [[p + 1, line, distance, *rest] for p, line, distance, rest in leads]
+    cells = own_cells(file.sheet(replace(file.options, keep_text=True)))
+    lines: list[list[object]] = []
+    for row, distance in zip(rows, distances):
+        position = table.position(row)
+        lines.append([position + 1, table.line(row), distance, *cells.row(position)])
+    return beside(["row", "line", "distance"], cells.columns), lines

@@ -1,48 +1,58 @@
-"""pandas and polars frames, coded as a file of the same cells would be."""
+"""A caller's pandas or polars frame as a coded table."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from novikoff._base.types import Array, Matrix
-from novikoff.tables.arrays import refuse_dask
+from novikoff._base.words import quoted
+from novikoff.formats.frames import frame_sheet
+from novikoff.formats.options import ReadOptions
+from novikoff.tables.arrays import is_frame, labelled, numeric_matrix, refuse_dask
 from novikoff.tables.coding import code_sheet
-from novikoff.tables.schema import Column, ReadOptions, Schema
-from novikoff.tables.sheet import Sheet, check_names
+from novikoff.tables.notes import Note, TextOfValues
+from novikoff.tables.schema import Schema, Table
 
 
-def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Through NumPy, because polars' own conversion refuses columns of mixed objects."""
-    kind = column.dtype
-    if getattr(kind, "tz", None) is not None:
-        column = column.dt.tz_convert(None)
-    elif kind.kind == "c":
-        raise ValueError(f"Column {name!r} holds complex numbers; pass real ones.")
-    if kind.kind in "Mm":
-        return pl.Series(name, column.to_numpy().astype(f"{kind.kind}8[us]"))
-    if kind.kind in "biuf":
-        plain = getattr(kind, "numpy_dtype", getattr(kind, "subtype", kind))
-        values = column.to_numpy(dtype=plain, na_value=0) if kind != plain else column.to_numpy()
-        values = values.astype(np.float32) if values.dtype == np.float16 else values
-        return pl.Series(name, values).scatter(np.flatnonzero(column.isna()), None)
-    cells = [None if gap else str(cell) for cell, gap in zip(column.tolist(), column.isna())]
-    text = pl.Series(name, cells, dtype=pl.String)
-    return text.cast(pl.Categorical) if str(kind) == "category" else text
+def frame_options(like: Schema | None) -> ReadOptions:
+    """A caller's values are taken as they are, unless an earlier coding merged spellings."""
+    if like is None:
+        return ReadOptions(case_sensitive=True)
+    return ReadOptions(case_sensitive=like.case_sensitive, version=like.version)
 
 
-def frame_sheet(frame: Any) -> Sheet:
-    refuse_dask(frame)
-    if not isinstance(frame, pl.DataFrame):
-        names = [str(name) for name in frame.columns]
-        check_names(names)
-        frame = pl.DataFrame([_from_pandas(name, frame.iloc[:, j]) for j, name in enumerate(names)])
-    return Sheet(frame, first_row=0, in_python=True)
+def warn_of_spelled_values(notes: tuple[Note, ...]) -> None:
+    """Levels make most data separable, so this must not pass unseen."""
+    for note in notes:
+        if isinstance(note, TextOfValues):
+            warnings.warn(
+                f"Column {quoted(note.column)} is text that spells {note.spells}, and is coded as "
+                f"levels; convert it to {note.spells}, or to a Categorical if levels are meant.",
+                stacklevel=2,
+            )
 
 
 def code_frame(
-    frame: Any, like: Schema | None, allow_unseen: bool = False
-) -> tuple[Matrix, tuple[Column, ...], Array | bool]:
-    """The matrix, its columns, and which of them came as float32."""
-    table = code_sheet(frame_sheet(frame), ReadOptions(), like, False, allow_unseen)
-    return table.X, table.schema.columns or (), table.binary
+    frame: Any, like: Schema | None = None, predicting: bool = False, for_regression: bool = False
+) -> Table:
+    """With no labels yet. A regression drops rows with gaps, and keeps a Categorical's order."""
+    refuse_dask(frame)
+    options = replace(frame_options(like), missing="drop" if for_regression else None)
+    table = code_sheet(
+        frame_sheet(frame),
+        options,
+        like,
+        labelled=False,
+        predicting=predicting,
+        in_declared_order=for_regression,
+    )
+    warn_of_spelled_values(table.reading.notes)
+    return table
+
+
+def table_from_arrays(X: Any, y: Any, like: Schema | None = None) -> Table:
+    if not is_frame(X):
+        return labelled(numeric_matrix(X), y, like)
+    coded = code_frame(X, like)
+    table = labelled(coded.X, y, like)
+    schema = replace(table.schema, columns=coded.schema.columns, read=coded.schema.read)
+    return replace(table, schema=schema, binary=coded.binary, reading=coded.reading)

@@ -6,37 +6,17 @@ from decimal import Context, Decimal
 from functools import cached_property
 from typing import Any, Protocol
 
+from novikoff._base.errors import Refusal
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import listing, quoted
-from novikoff.checker import label_key
+from novikoff.checker import VERSION, Spellings, label_key
+from novikoff.formats.options import TEXT_CHOICES, Choice
+from novikoff.tables.notes import Reading
 
 KINDS = ("number", "category", "date", "datetime")
 
 
-class OtherData(ValueError):
+class OtherData(Refusal):
     """The table does not fit the coding that it was to be read with."""
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    target: str | None = None
-    features: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    missing: str | None = None  # "drop", or else an error
-    separator: str | None = None
-    decimal: str | None = None
-    header: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    date_order: str | None = None
-
-    def spelling(self) -> dict[str, str]:
-        """The options that were given about how to read the file itself."""
-        return {name: value for name in SPELLING if (value := getattr(self, name))}
-
-
-SPELLING = ("missing", "separator", "decimal", "header", "encoding", "sheet", "date_order")
 
 
 @dataclass(frozen=True)
@@ -60,6 +40,8 @@ class Column:
         if entry["kind"] not in KINDS or order not in (None, "dmy", "mdy"):
             raise ValueError("a column is of an unknown kind")
         levels = tuple(map(_text, entry.get("levels", ())))
+        if levels and entry["kind"] != "category":
+            raise ValueError("only a category has levels")
         return cls(_text(entry["name"]), entry["kind"], levels, order)
 
 
@@ -69,12 +51,27 @@ def _text(value: Any) -> str:
     return value
 
 
-def plain_label(label: Any) -> str:
+def _stored_choices(entry: dict[str, Any], version: int) -> dict[str, Choice]:
+    choices: dict[str, Choice] = {k: _text(v) for k, v in entry.items() if k in TEXT_CHOICES}
+    if version > 1 and "na_values" in entry:
+        choices["na_values"] = list(map(_text, entry["na_values"]))
+    if version > 1 and entry.get("case_sensitive"):
+        choices["case_sensitive"] = True
+    return choices
+
+
+def plain_label(label: object) -> str:
     """A label as text, with one spelling for each number."""
     key = label_key(str(label))
     if isinstance(key, Decimal) and abs(key.adjusted()) < 30:
         return f"{key.normalize(Context(prec=999)):f}" if key else "0"
     return str(label)
+
+
+def plain_labels(labels: Sequence[object]) -> list[str]:
+    """Likewise, unless two would then be the same."""
+    names = [plain_label(label) for label in labels]
+    return names if len(set(names)) == len(names) else [str(label) for label in labels]
 
 
 @dataclass(frozen=True)
@@ -83,32 +80,38 @@ class Schema:
     classes: tuple[Any, ...]  # in order, as the data spells them
     columns: tuple[Column, ...] | None = None  # None where they have no names
     target: str | None = None
-    read: dict[str, str] = field(default_factory=dict)
+    read: dict[str, Choice] = field(default_factory=dict)
     first_index: int = 0  # what the data calls its first unnamed column
     from_formula: bool = False
+    version: int = VERSION  # of the stored formats, whose rules made this coding
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"version": 1, **state})  # a model pickled at version 1 does not say so
+
+    @property
+    def case_sensitive(self) -> bool:
+        return bool(self.read.get("case_sensitive"))
 
     @cached_property
     def class_names(self) -> list[str]:
-        names = [plain_label(label) for label in self.classes]
-        return names if len(set(names)) == len(names) else [str(c) for c in self.classes]
+        return plain_labels(self.classes)
 
     @cached_property
     def _feature_names(self) -> list[str]:
-        return [
-            name
-            for c in self.columns or ()
-            for name in ([f"{c.name}={plain_label(level)}" for level in c.levels] or [c.name])
-        ]
+        names: list[str] = []
+        for column in self.columns or ():
+            if column.kind == "category":
+                names += [f"{column.name}={level}" for level in plain_labels(column.levels)]
+            else:
+                names.append(column.name)
+        return names
 
     def feature_name(self, j: int) -> str:
         return self._feature_names[j] if self.columns else f"x{j + self.first_index}"
 
-    def class_code(self, label: Any) -> int | None:
-        names = self.class_names
-        if str(label) in names:
-            return names.index(str(label))
-        key = label_key(str(label))
-        return next((k for k, name in enumerate(names) if label_key(name) == key), None)
+    def class_code(self, label: object) -> int | None:
+        """For a label that someone typed, so its letter case matters only where it must."""
+        return Spellings(self.class_names, case_sensitive=False).find(str(label))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -121,7 +124,7 @@ class Schema:
         }
 
     @classmethod
-    def from_json(cls, entry: dict[str, Any], n_features: int) -> "Schema":
+    def from_json(cls, entry: dict[str, Any], n_features: int, version: int) -> "Schema":
         columns = tuple(map(Column.from_json, entry["columns"])) if entry["columns"] else None
         if columns and sum(column.width for column in columns) != n_features:
             raise ValueError("its columns do not add up")
@@ -130,9 +133,10 @@ class Schema:
             tuple(map(_text, entry["classes"])),
             columns,
             None if entry["target"] is None else _text(entry["target"]),
-            {k: _text(v) for k, v in entry["read"].items() if k in SPELLING},
+            _stored_choices(entry["read"], version),
             int(entry["first_index"] == 1),
             bool(entry.get("from_formula")),
+            version,
         )
 
 
@@ -144,9 +148,7 @@ class Table:
     binary: Array | bool = False  # the columns that came as float32
     positions: Array | None = None  # of the rows in the input, if some were left out
     lines: Array | None = None  # of the rows in the file
-    left_out: tuple[str, ...] = ()  # what was not used, in words
-    notes: tuple[str, ...] = ()
-    n_dropped: int = 0  # rows with missing values
+    reading: Reading = Reading()
 
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])
@@ -167,19 +169,3 @@ class Places(Protocol):
     def position(self, row: int) -> int: ...
 
     def place(self, row: int) -> str: ...
-
-
-def match_name(wanted: str, names: Sequence[str]) -> str | None:
-    """The name as given, or the only one that differs by letter case or outer spaces."""
-    if wanted in names:
-        return wanted
-    close = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
-    return close[0] if len(close) == 1 else None
-
-
-def find_name(wanted: str, names: Sequence[str]) -> str:
-    found = match_name(wanted, names)
-    if found is None:
-        known = listing(map(quoted, names), most=60)
-        raise ValueError(f"There is no column {quoted(wanted)}; choose from {known}.")
-    return found

@@ -1,5 +1,7 @@
 """Stated limits on input. docs/files.md lists them."""
 
+import zipfile
+
 COLUMNS = 100_000  # in a table, before coding
 LEVELS = 100_000  # in one text column
 CLASSES = 1_000
@@ -19,3 +21,9 @@ def check_unpacked(size: int, packed: int, name: str, whole: bool = True) -> Non
             f"{name} unpacks to more than {limit >> 20:,} MB, the limit for a file of its size; "
             "save the data as plain CSV, or in parts."
         )
+
+
+def check_archive(archive: zipfile.ZipFile, name: str) -> None:
+    members = archive.infolist()
+    packed = sum(member.compress_size for member in members)
+    check_unpacked(sum(member.file_size for member in members), packed, name)

@@ -11,10 +11,10 @@ from novikoff._base.words import count, listing
 from novikoff.proofs.certificate import Certificate, claims_of, task_entry
 from novikoff.proofs.coefficients import blamed_terms, classify
 from novikoff.proofs.peeling import peel
-from novikoff.rows.inputs import regression_of, regression_task
+from novikoff.regression.inputs import regression_of
+from novikoff.regression.model import Regression, regression_task
 from novikoff.rows.profile import describe_reading
 from novikoff.rows.signed import SignedRows
-from novikoff.tables.regression import Regression
 from novikoff.tables.schema import plain_label
 
 STATUS_WORDS = {
@@ -89,13 +89,17 @@ class Separation(Shown):
                 f"{name} = {plain_label(v[first[k]])}" for name, v in variables.items()
             )
             code = rows.positive if balance[k] > 0 else rows.negative
-            outcome = (
-                f"not {model.outcomes[rows.positive]}" if code is None else model.outcomes[code]
-            )
+            outcome = f"not {self._outcome(rows.positive)}" if code is None else self._outcome(code)
             verb = "have" if sizes[k] > 1 else "has"
             subject = f"all {sizes[k]:,} rows" if sizes[k] > 1 else "the one row"
             sentences.append(f"{subject} with {level} {verb} {outcome}")
         return sentences
+
+    def _outcome(self, code: int) -> str:
+        if self._model.grouped:
+            return "only successes" if code else "only failures"
+        schema = self._model.table.schema
+        return f"{schema.target or 'y'} = {schema.class_names[code]}"
 
     def _table(self) -> list[list[Any]]:
         return [["coefficient", "estimate"], *map(list, self.coefficients.items())]
@@ -168,9 +172,11 @@ def detect_separation(
     Parameters
     ----------
     X : array, sparse matrix or frame
-        Without a column of ones. A text column is coded against its first level.
+        Without a column of ones. A text column is coded against its first level,
+        and a Categorical against its first category.
     y : array
-        Two labels, of which the larger is success; or two columns, successes and failures.
+        Two labels, of which the larger is success, or for a Categorical the later; or two
+        columns, successes and failures.
     formula : str
         For formulaic: "y ~ a + b", or "successes + failures ~ a + b". It is evaluated as code.
     data : frame
@@ -186,5 +192,5 @@ def detect_separation(
     ('quasi-complete', [0, 3], {'Intercept': '-inf', 'x0': '+inf'})
     """
     budget = Budget(time_limit)
-    model = regression_of(X, y, formula, data, weights, fit_intercept)
+    model = regression_of(X, y, formula, data, weights, bool(fit_intercept))
     return Separation(model, regression_task(model, numbers), budget)

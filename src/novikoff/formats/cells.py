@@ -1,11 +1,12 @@
-"""Cells of text as people write them: numbers, labels, and the lack of a value."""
+"""Cells of text as people write them: numbers, truths, and the lack of a value."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
-MISSING = ["", "NA", "na", "Na", "NaN", "nan", "NAN", "-nan", "<NA>"]
 _GAPS = " '’\u00a0\u202f\u2009"  # also group thousands
 _CURRENCY = r"^([+-]?)[$€£¥]\s*|\s*[$€£¥]$"
 
@@ -39,53 +40,60 @@ def marks_of(cell: str) -> set[str]:
     return {mark for mark, pattern in PATTERNS.items() if re.match(pattern, cell)}
 
 
-def tidy(text: pl.Series) -> pl.Series:
+def is_number(cell: str) -> bool:
+    return bool(marks_of(cell))
+
+
+def likeliest_mark(cells: Iterable[str]) -> str | None:
+    """By a vote of the cells that are numbers under only one mark."""
+    votes = Counter(marks.pop() for marks in map(marks_of, cells) if len(marks) == 1)
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def tidy(text: pl.Series, markers: list[str]) -> pl.Series:
     """Without outer spaces, and null where the cell is missing."""
     cell = pl.first().str.strip_chars()
-    return text.to_frame().select(pl.when(~cell.is_in(MISSING)).then(cell)).to_series()
+    return text.to_frame().select(pl.when(~cell.is_in(markers)).then(cell)).to_series()
 
 
-def _under(cell: pl.Expr, mark: str) -> pl.Expr:
+def _plain_digits(cell: pl.Expr, mark: str) -> pl.Expr:
+    """The number that a cell is under this mark, as Python would spell it; else null."""
     cell = cell.str.replace_all("−", "-", literal=True).str.replace(_CURRENCY, "${1}")
     body = cell.str.strip_suffix("%").str.strip_chars_end()
-    digits = body.str.replace_all(f"[{_GAPS}{',' if mark == '.' else '.'}]", "")
-    digits = digits.str.replace(",", ".", literal=True)
+    group = "," if mark == "." else "."
+    digits = body.str.replace_all(f"[{_GAPS}{group}]", "").str.replace(",", ".", literal=True)
     # Moving the exponent rounds once. Dividing by 100 would round twice.
     digits = pl.when(cell.str.ends_with("%")).then(digits + "e-2").otherwise(digits)
-    return pl.when(body.str.contains(PATTERNS[mark])).then(digits.cast(pl.Float64, strict=False))
+    return pl.when(body.str.contains(PATTERNS[mark])).then(digits)
 
 
-def parse_numbers(text: pl.Series, spelling: Spelling) -> pl.Series:
-    """Tidy cells as floats: null where one is no number, and NaN where it is ambiguous."""
-    quick = text.str.replace(",", ".", literal=True) if spelling.mark == "," else text
-    values = quick.cast(pl.Float64, strict=False).fill_nan(None)
+def _careful_digits(spelling: Spelling) -> pl.Expr:
+    if spelling.mark:
+        return _plain_digits(pl.first(), spelling.mark)
+    point, comma = _plain_digits(pl.first(), "."), _plain_digits(pl.first(), ",")
+    return pl.when(point != comma).then(pl.lit("NaN")).otherwise(pl.coalesce(point, comma))
+
+
+def parse_numbers(text: pl.Series, spelling: Spelling) -> tuple[pl.Series, pl.Series]:
+    """Tidy cells as floats, and as plain digits.
+
+    A float is null where its cell is no number, and NaN where it is ambiguous.
+    """
+    digits = text.str.replace(",", ".", literal=True) if spelling.mark == "," else text
+    values = digits.cast(pl.Float64, strict=False).fill_nan(None)
     unsure = values.is_null() & text.is_not_null()
     if not spelling.plain:
         unsure |= text.str.contains(".", literal=True).fill_null(False)
     if not unsure.any():
-        return values
-    cell = pl.first()
-    if spelling.mark:
-        careful = _under(cell, spelling.mark)
-    else:
-        point, comma = _under(cell, "."), _under(cell, ",")
-        careful = pl.when(point != comma).then(float("nan")).otherwise(pl.coalesce(point, comma))
+        return values, digits
     odd = text.filter(unsure)
     distinct = odd.unique()
-    parsed = distinct.to_frame().select(careful).to_series()
-    return values.scatter(unsure.arg_true(), odd.replace_strict(distinct, parsed))
+    careful = distinct.to_frame().select(_careful_digits(spelling)).to_series()
+    mended = text.replace_strict(distinct, careful, default=None, return_dtype=pl.String)
+    digits = mended.zip_with(unsure, digits)
+    return digits.cast(pl.Float64, strict=False), digits
 
 
 def parse_truths(text: pl.Series) -> pl.Series:
     words = {"true": 1.0, "false": 0.0}
     return text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float64)
-
-
-def as_labels(values: pl.Series, spelling: Spelling) -> pl.Series:
-    """Any column as tidy text, with numbers in a spelling that `label_key` knows."""
-    if values.dtype.is_float():
-        values = values.fill_nan(None)
-    text = tidy(values.cast(pl.String)).str.replace(r"^−([0-9])", "-${1}")
-    if spelling.mark == ",":
-        text = text.str.replace(r"^([+-]?[0-9]+),([0-9]+)$", "${1}.${2}")
-    return text

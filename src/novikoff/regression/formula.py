@@ -1,20 +1,35 @@
 """Formulas, through formulaic. A formula is code, so it only ever comes from the caller."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from formulaic import Formula
 from formulaic.errors import FormulaicError
 
 from novikoff._base.types import Array
 from novikoff._base.words import listing, quoted
-from novikoff.tables import arrays
-from novikoff.tables.regression import NOT_BINARY, Regression, Term, check_width, with_response
-from novikoff.tables.schema import Column, Schema, Table, match_name
+from novikoff.formats.sheet import match_name
+from novikoff.regression.model import (
+    NOT_BINARY,
+    Regression,
+    Response,
+    Term,
+    check_width,
+    with_response,
+)
+from novikoff.tables.schema import Column, Schema, Table
+
+
+@dataclass(frozen=True)
+class Variables:
+    frame: Any  # pandas; its index gives the rows' positions in the input
+    names: list[str]  # of all the columns on offer, of which `frame` has those in use
+    n_input: int
+    orders: dict[str, list[Any]]  # of the levels, where the input declares one
+    first_row: int = 0  # what a message calls the first row
 
 
 def _cause(error: Exception) -> str:
@@ -65,54 +80,38 @@ def respellings(formula: str, names: list[str]) -> dict[str, str]:
     return {name: w for w in words if (name := match_name(w, names)) and name not in words}
 
 
-def as_pandas(data: Any) -> Any:
-    arrays.refuse_dask(data)
-    if not hasattr(data, "get_columns"):
-        return pd.DataFrame(data).reset_index(drop=True)
-    columns = {c.name: c.to_numpy() for c in data.get_columns()}
-    for c in data.get_columns():
-        if c.dtype.is_integer() and c.null_count():
-            columns[c.name] = pd.array(c.to_list(), dtype="Int64")
-        elif hasattr(levels := getattr(c.dtype, "categories", None), "to_list"):
-            columns[c.name] = pd.Categorical(columns[c.name], levels.to_list())  # type: ignore[union-attr]
-    return pd.DataFrame(columns)
-
-
 def _values(frame: Any, names: list[str], positions: Array) -> dict[str, Array]:
     return {name: frame[name].to_numpy()[positions] for name in names}
 
 
 def _is_computed(term: Any, frame: Any) -> bool:
     """Whether floats did arithmetic on the way to this term's columns."""
-    numeric = 0
+    n_numeric = 0
     for factor in term.factors:
         if factor.eval_method.value == "python":
-            numeric += 2 * (not re.fullmatch(r"[CQ]\((?!.*(Poly|Diff|Helmert)).*\)", factor.expr))
-        elif factor.expr in frame:
-            numeric += frame[factor.expr].dtype.kind in "iuf"
-    return numeric > 1
+            if not re.fullmatch(r"[CQ]\((?!.*(Poly|Diff|Helmert)).*\)", factor.expr):
+                return True
+        elif factor.expr in frame and frame[factor.expr].dtype.kind in "iuf":
+            n_numeric += 1
+    return n_numeric > 1
 
 
-def _complete_rows(frame: Any, first_row: int) -> Any:
-    frame = frame.dropna()
+def _complete_rows(frame: Any) -> Any:
+    frame = frame.dropna().copy()
+    if not len(frame):
+        raise ValueError("No row is complete in the formula's columns; fill some in.")
     for name in frame:
-        if frame[name].dtype.kind in "iu":
-            values = np.asarray(frame[name].to_numpy(), dtype=f"{frame[name].dtype.kind}8")
-            if (k := arrays.first_inexact(values)) is not None:
-                where = f"Row {frame.index[k] + first_row}, column {quoted(name)},"
-                raise arrays.inexact_integer(values[k], where)
-            frame[name] = values
-        elif frame[name].dtype.kind == "M":
-            frame[name] = (frame[name].dt.tz_localize(None) - pd.Timestamp(0)).dt.total_seconds()
+        if (kind := frame[name].dtype.kind) in "iu":  # narrow integers would wrap in a product
+            frame[name] = np.asarray(frame[name].to_numpy(), dtype=f"{kind}8")
     return frame
 
 
-def _response(lhs: Any, frame: Any, n_input: int) -> tuple[Array, str | None]:
+def _response(lhs: Any, frame: Any, variables: Variables, weights: Any) -> Response:
     """Labels or counts for every row of the input, None or NaN where a row was left out."""
     terms, values = list(lhs.model_spec.formula), np.asarray(lhs, dtype=np.float64)
     if len(terms) > 2 or (len(terms) == 2 and values.shape[1] != 2):
         raise ValueError(f"The response has {values.shape[1]} columns; {NOT_BINARY}.")
-    name, y = None, np.full((n_input, len(terms)), np.nan)
+    name, y = None, np.full((variables.n_input, len(terms)), np.nan)
     if len(terms) == 1:
         name = str(terms[0]).strip("`")
         if name in frame and frame[name].dtype.kind not in "iuf":
@@ -120,50 +119,53 @@ def _response(lhs: Any, frame: Any, n_input: int) -> tuple[Array, str | None]:
         elif values.shape[1] > 1:
             values = values.argmax(axis=1)[:, None]
     y[lhs.index] = values
-    return y, name
+    return Response(y, name, variables.orders.get(name or ""), weights, variables.first_row)
 
 
-def from_formula(
-    formula: str, data: Any, weights: Any, intercept: bool, first_row: int = 0,
-    n_input: int | None = None,
-) -> Regression:  # fmt: skip
-    """With `n_input`, `data` is a pandas frame indexed by its rows' positions in a longer input."""
-    whole = as_pandas(data) if n_input is None else data
-    n_input, names = len(whole) if n_input is None else n_input, list(map(str, whole.columns))
-    whole = whole.set_axis(names, axis=1)
-    parsed = _parse(formula if intercept else f"{formula} - 1", names)
-    frame = _complete_rows(whole[_mentioned([*parsed.lhs, *parsed.rhs], names)].copy(), first_row)
-    if not len(frame):
-        raise ValueError("No row is complete in the formula's columns; fill some in.")
+def _evaluate(parsed: Any, frame: Any) -> Any:
     try:
         with np.errstate(all="ignore"):
-            matrices = parsed.get_model_matrix(frame, context={}, na_action="drop")
+            return parsed.get_model_matrix(frame, context={}, na_action="drop")
     except Exception as error:  # the formula's own code can raise anything
-        raise ValueError(
-            f"The formula cannot be evaluated ({_cause(error)}); correct it."
-        ) from None
+        cause = _cause(error)
+        raise ValueError(f"The formula cannot be evaluated ({cause}); correct it.") from None
+
+
+def _check_finite(X: Array, labels: list[str], row_numbers: Array) -> None:
+    if not np.isfinite(X).all():
+        row, j = np.argwhere(~np.isfinite(X))[0]
+        cell = f"Row {row_numbers[row]}, term {quoted(labels[j])},"
+        raise ValueError(f"{cell} is not finite; correct it, or remove the row.")
+
+
+def _is_rounded(column: Array) -> bool:
+    return bool((column % 1).any() or abs(column).max() > 2**53)
+
+
+def from_formula(formula: str, variables: Variables, weights: Any, intercept: bool) -> Regression:
+    parsed = _parse(formula if intercept else f"{formula} - 1", variables.names)
+    frame = _complete_rows(variables.frame)
+    matrices = _evaluate(parsed, frame)
     rhs, positions = matrices.rhs, matrices.rhs.index.to_numpy()
     indices = {t: list(ks) for t, ks in rhs.model_spec.term_indices.items() if str(t) != "1"}
     kept = [k for ks in indices.values() for k in ks]
     check_width(len(kept))
     labels = [str(rhs.columns[k]) for k in kept]
     X = np.ascontiguousarray(rhs.iloc[:, kept].to_numpy(dtype=np.float64))
-    for row, j in np.argwhere(~np.isfinite(X))[:1]:
-        place = f"Row {positions[row] + first_row}, term {quoted(labels[j])},"
-        raise ValueError(f"{place} is not finite; correct it, or remove the row.")
+    _check_finite(X, labels, positions + variables.first_row)
     terms, rounded, start = {}, [], 0
+    in_frame = frame.index.get_indexer(positions)
     for term, ks in indices.items():
         columns, start = list(range(start, start + len(ks))), start + len(ks)
-        at = frame.index.get_indexer(positions)
-        terms[str(term)] = Term(columns, partial(_values, frame, _mentioned([term], names), at))
+        names = _mentioned([term], variables.names)
+        terms[str(term)] = Term(columns, partial(_values, frame, names, in_frame))
         if _is_computed(term, frame):
-            rounded += [
-                labels[j] for j in columns if (X[:, j] % 1).any() or abs(X[:, j]).max() > 2**53
-            ]
+            rounded += [labels[j] for j in columns if _is_rounded(X[:, j])]
     single = np.array([name in frame and frame[name].dtype == np.float32 for name in labels], bool)
-    schema = Schema(len(kept), (), tuple(map(Column, labels)), from_formula=True)
+    named = tuple(map(Column, labels))
+    schema = Schema(len(kept), (), named, read={"case_sensitive": True}, from_formula=True)
     table = Table(X, np.zeros(len(X), np.int32), schema, single, positions)
     has_intercept = len(kept) < rhs.shape[1]
-    model = Regression(table, dict(enumerate(labels)), terms, has_intercept, positions, [], 0)
-    y, target = _response(matrices.lhs, frame, n_input)
-    return replace(with_response(model, y, weights, n_input, target, first_row), rounded=rounded)
+    model = Regression(table, dict(enumerate(labels)), terms, has_intercept, positions)
+    response = _response(matrices.lhs, frame, variables, weights)
+    return replace(with_response(model, response, variables.n_input), rounded=rounded)

@@ -1,0 +1,1 @@
+"""Questions about a table, each answered by a function that returns a frozen result."""

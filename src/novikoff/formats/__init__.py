@@ -1,0 +1,1 @@
+"""Bytes and frames to typed columns: one file a format."""

@@ -1,0 +1,107 @@
+"""The formats, and how each is known by its content.
+
+To add one, write a file with a function `read(file, options) -> Sheet`, and list it here.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from novikoff._base.words import listing
+from novikoff.formats import (
+    arff_file,
+    delimited,
+    json_lines,
+    libsvm,
+    numpy_arrays,
+    parquet,
+    sas,
+    spss,
+    stata,
+    workbook,
+)
+from novikoff.formats.input_file import HEAD_BYTES, InputFile
+from novikoff.formats.options import ReadOptions
+from novikoff.formats.sheet import Sheet
+
+_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
+_CONTROL_BYTES = re.compile(rb"[\x00\x02-\x06\x0e-\x19]")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Callable[[InputFile, ReadOptions], Sheet]
+
+
+DELIMITED = Format("CSV and other delimited text", delimited.read)
+PARQUET = Format("Parquet", parquet.read)
+WORKBOOK = Format("xlsx", workbook.read)
+NPZ = Format("npz", numpy_arrays.read_npz)
+BY_FIRST_BYTES = {
+    b"PAR1": PARQUET,
+    rb"\x93NUMPY": Format("npy", numpy_arrays.read_npy),
+    stata.MAGIC: Format("Stata", stata.read),
+    spss.MAGIC: Format("SPSS", spss.read),
+    sas.MAGIC: Format("SAS", sas.read),
+}
+BY_FIRST_LINES: dict[Callable[[list[str]], bool], Format] = {
+    arff_file.looks_like_arff: Format("ARFF", arff_file.read),
+    json_lines.looks_like_json: Format("JSON lines", json_lines.read),
+    libsvm.looks_like_libsvm: Format("LIBSVM", libsvm.read),
+}
+FORMATS = [DELIMITED, WORKBOOK, NPZ, *BY_FIRST_BYTES.values(), *BY_FIRST_LINES.values()]
+
+
+def _unknown(file: InputFile, remedy: str) -> ValueError:
+    known = listing(known.name for known in FORMATS)
+    return ValueError(
+        f"{file.title} is in an unknown format; {remedy}. The known ones are {known}, "
+        "each plain or packed by gzip, bz2 or xz."
+    )
+
+
+def _zip_format(file: InputFile) -> Format:
+    with file.reading(), zipfile.ZipFile(file.plain_path or io.BytesIO(file.content())) as archive:
+        members = archive.namelist()
+    if "xl/workbook.xml" in members:
+        return WORKBOOK
+    if any(member.endswith(".npy") for member in members):
+        return NPZ
+    raise _unknown(file, "if it is a zip of a table, unpack it first")
+
+
+def recognise(file: InputFile, options: ReadOptions) -> Format:
+    head = file.head()
+    for magic, known in BY_FIRST_BYTES.items():
+        if re.match(magic, head, re.DOTALL):
+            return known
+    if head.startswith(b"PK\x03\x04"):
+        return _zip_format(file)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise _unknown(file, "if it is an old Excel workbook, save it as .xlsx")
+    try:
+        with file.reading(), file.open_text(options.encoding) as text:
+            start = text.read(4 * HEAD_BYTES)
+            if "\0" in start:
+                raise UnicodeError
+    except ValueError:
+        could_be_text = options.encoding or head.startswith(_BYTE_ORDER_MARKS)
+        if _CONTROL_BYTES.search(head) and not could_be_text:
+            raise _unknown(file, "convert it, or if it is UTF-16 text give --encoding") from None
+        raise
+    if not options.separator:
+        lines = start.split("\n")
+        for looks_like, known in BY_FIRST_LINES.items():
+            if looks_like(lines):
+                return known
+    return DELIMITED
+
+
+def read_sheet(file: InputFile, options: ReadOptions) -> Sheet:
+    """A whole file, in whichever format it is."""
+    known = recognise(file, options)
+    with file.reading():
+        return known.read(file, options)

@@ -1,0 +1,57 @@
+"""The choices of reading, from a command's flags or from a stored certificate or model."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from novikoff.checker import VERSION, missing_markers
+
+Choice: TypeAlias = str | bool | list[str]
+TEXT_CHOICES = ("missing", "separator", "decimal", "header", "encoding", "sheet", "date_order")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    target: str | None = None
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    labels: str | None = None  # another file, which holds the target
+    missing: str | None = None  # "drop", or else an error
+    separator: str | None = None
+    decimal: str | None = None
+    header: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    na_values: tuple[str, ...] | None = None  # None for the usual markers
+    case_sensitive: bool = False
+    version: int = VERSION  # of the stored file whose rules of coding apply
+    expected: tuple[str, ...] = ()  # names that help to find the header, besides the target's
+    keep_text: bool = False  # leave a text file's numbers as they are spelled
+    keep_empty_rows: bool = False
+
+    @property
+    def markers(self) -> list[str]:
+        """The cells of a text file that stand for a missing value."""
+        return missing_markers(self.version, self.na_values)
+
+    def choices(self) -> dict[str, Choice]:
+        """Those that were made about the file itself, as a certificate or a model stores them."""
+        made: dict[str, Choice] = {}
+        for name in TEXT_CHOICES:
+            if value := getattr(self, name):
+                made[name] = value
+        if self.na_values is not None:
+            made["na_values"] = list(self.na_values)
+        if self.case_sensitive:
+            made["case_sensitive"] = True
+        return made
+
+    def with_defaults(self, stored: dict[str, Choice], version: int) -> "ReadOptions":
+        """These options, and the stored choices wherever they are silent."""
+        options = replace(self, version=version)
+        for name, value in stored.items():
+            if name not in self.choices():
+                given = tuple(value) if isinstance(value, list) else value
+                options = replace(options, **{name: given})  # type: ignore[arg-type]
+        return options

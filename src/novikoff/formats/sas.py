@@ -1,0 +1,13 @@
+"""SAS's .sas7bdat and .xpt. pandas is not used, since it reads a transport file's 0 as 5.4e-79."""
+
+from novikoff.formats.input_file import InputFile
+from novikoff.formats.labelled import read_with_readstat
+from novikoff.formats.options import ReadOptions
+from novikoff.formats.sheet import Sheet
+
+MAGIC = rb"HEADER RECORD\*{7}LIB|\x00{12}\xc2\xea\x81\x60"
+
+
+def read(file: InputFile, options: ReadOptions) -> Sheet:
+    is_transport = file.head().startswith(b"HEADER")
+    return read_with_readstat("read_xport" if is_transport else "read_sas7bdat", file, options)

@@ -1,0 +1,133 @@
+"""A large file, a folder or a glob, cut into shards that can each be read alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from novikoff._base.errors import Refusal
+from novikoff._base.words import listing, quoted
+from novikoff.formats import delimited, parquet
+from novikoff.formats.catalogue import DELIMITED, PARQUET, recognise
+from novikoff.formats.dialect import Dialect
+from novikoff.formats.folders import Parts, find_parts, has_parts
+from novikoff.formats.input_file import InputFile
+from novikoff.formats.options import ReadOptions
+from novikoff.formats.sheet import Heading, NoRows, Sheet
+
+TEXT_SHARE = 3  # a byte of text can become several of values
+
+
+def can_stream(file: InputFile, options: ReadOptions) -> bool:
+    """Whether it is a regular file in a format that can be read in blocks."""
+    known = recognise(file, options) if file.stamp else None
+    return known is DELIMITED or (known is PARQUET and file.plain_path is not None)
+
+
+@contextmanager
+def naming(part: str) -> Iterator[None]:
+    """Put the part's name on an error that lacks it."""
+    try:
+        yield
+    except ValueError as error:
+        if not part or part in str(error):
+            raise
+        if isinstance(error, Refusal):
+            raise type(error)(f"In {part}: {error}", f"In {part}: {error.in_terminal}") from None
+        raise (NoRows if isinstance(error, NoRows) else ValueError)(f"In {part}: {error}") from None
+
+
+@dataclass(frozen=True)
+class FileShard:
+    file: InputFile
+    options: ReadOptions
+    part: str  # the file's name, if the input has several
+    block_bytes: int
+    span: range | None  # of row groups in Parquet, or of bytes in text; None for all the text
+    dialect: Dialect | None = None  # of text, with the line on which the span starts
+
+    def _read(self, keep_text: bool) -> Iterator[Sheet]:
+        file, options, dialect = self.file, self.options, self.dialect
+        if dialect is None:
+            assert self.span is not None
+            yield from parquet.read_groups(file, self.span, self.block_bytes)
+            return
+        if keep_text:
+            dialect = replace(dialect, floats=[False] * len(dialect.floats))
+        if self.span is None:
+            yield from delimited.read_blocks(file, dialect, options, self.block_bytes // TEXT_SHARE)
+        else:
+            yield delimited.read_span(file, self.span, dialect, options)
+
+    def sheets(self, keep_text: bool = False) -> Iterator[Sheet]:
+        with naming(self.part), self.file.reading():
+            for sheet in self._read(keep_text):
+                self.file.check_unchanged()
+                yield replace(sheet, part=self.part)
+
+
+@dataclass(frozen=True)
+class Shards:
+    shards: list[FileShard]
+    heading: Heading  # which every part has
+    parts: Parts | None  # None for a single file
+
+
+def _cut(
+    file: InputFile, options: ReadOptions, part: str, size: int
+) -> tuple[list[FileShard], Heading | None]:
+    if recognise(file, options) is PARQUET:
+        heading, runs = parquet.group_runs(file, size)
+        return [FileShard(file, options, part, size, run) for run in runs], heading
+    dialect, is_seekable = delimited.read_dialect(file, options)
+    heading = Heading([name for name in dialect.header.names if name is not None])
+    if not is_seekable:
+        return [FileShard(file, options, part, size, None, dialect)], heading
+    spans = delimited.block_spans(file, dialect, size // TEXT_SHARE)
+    return [FileShard(file, options, part, size, *span) for span in spans], heading
+
+
+def _common_decimal_mark(files: dict[str, InputFile], options: ReadOptions) -> str | None:
+    """One part's evidence settles another's ambiguous numbers."""
+    marks = set()
+    for part, file in files.items():
+        with suppress(NoRows), naming(part), file.reading():
+            if not can_stream(file, options):
+                raise ValueError(
+                    f"{file.title} is not a CSV or Parquet file, so it cannot be read in blocks."
+                )
+            if recognise(file, options) is DELIMITED:
+                marks.add(delimited.read_dialect(file, options)[0].spelling.mark)
+    marks.discard(None)
+    if len(marks) > 1:
+        raise ValueError("The parts differ in their decimal mark; save them all with the same one.")
+    return next(iter(marks), None)
+
+
+def _data_columns(heading: Heading) -> set[str]:
+    return set(heading.names) - set(heading.index)
+
+
+def plan_shards(data: str, options: ReadOptions, block_bytes: int) -> Shards:
+    if options.labels:
+        raise ValueError("--labels pairs two whole files, so it cannot be used on data in blocks.")
+    parts, several = find_parts(data), has_parts(data)
+    files = {path if several else "": InputFile(path) for path in parts.taken}
+    options = replace(options, decimal=_common_decimal_mark(files, options))
+    shards: list[FileShard] = []
+    headings: dict[str, Heading] = {}
+    for part, file in files.items():
+        with suppress(NoRows), naming(part), file.reading():
+            cut, heading = _cut(file, options, part, block_bytes)
+            shards += cut
+            if heading is not None:
+                headings[part] = heading
+    if not shards:
+        raise ValueError(f"{data} has no rows; give a table with at least one row of each class.")
+    first = next(iter(headings))
+    for part, heading in headings.items():
+        if odd := sorted(_data_columns(heading) ^ _data_columns(headings[first])):
+            raise ValueError(
+                f"{part} and {first} differ in the columns {listing(map(quoted, odd))}; "
+                "give every part the same ones."
+            )
+    return Shards(shards, headings[first], parts if several else None)

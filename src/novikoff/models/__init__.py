@@ -1,0 +1,1 @@
+"""Model files, and models that know the coding of their table."""

@@ -1,0 +1,1 @@
+"""The design of a regression, from columns or from a formula."""

@@ -1,0 +1,94 @@
+"""How a table was read, in words: for a terminal, with flags, or for a Python caller, without."""
+
+from novikoff._base.words import count, listing, quoted
+from novikoff.tables import notes
+from novikoff.tables.notes import Note, Reading
+from novikoff.tables.schema import Schema
+
+
+def _left_out(reading: Reading) -> list[str]:
+    layout, unused, parts = reading.layout, reading.unused_columns, []
+    if layout.title_lines:
+        parts.append(f"{count(layout.title_lines, 'line')} above the table")
+    if layout.extra_header_lines:
+        parts.append(
+            count(layout.extra_header_lines, "more line of header", "more lines of header")
+        )
+    if layout.unnamed_index:
+        parts.append("the unnamed index column")
+    if unused:
+        noun = "columns" if len(unused) > 1 else "column"
+        parts.append(f"{noun} {listing(map(quoted, unused), 4)}")
+    if reading.n_missing:
+        parts.append(f"{count(reading.n_missing, 'row')} with missing values")
+    return parts
+
+
+def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
+    columns = schema.columns or ()
+    n_columns = len(columns) or schema.n_features
+    clauses = [f"Read {count(n_rows, 'row')} and {count(n_columns, 'column')}"]
+    if reading.layout.decimal_comma:
+        clauses[0] += ", with decimal commas"
+    if text := [column for column in columns if column.kind == "category"]:
+        names = listing((quoted(column.name) for column in text), 3)
+        clauses.append(f"one-hot coded {names} as {count(sum(c.width for c in text), 'column')}")
+    for kind, unit in (("date", "days"), ("datetime", "seconds")):
+        if dated := [quoted(column.name) for column in columns if column.kind == kind]:
+            clauses.append(f"coded {listing(dated, 3)} as {unit} since 1970")
+    if left_out := _left_out(reading):
+        clauses.append(f"left out {listing(left_out)}")
+    return "; ".join(clauses) + "."
+
+
+def parts_sentence(reading: Reading) -> str | None:
+    if reading.parts is None:
+        return None
+    taken, skipped = reading.parts.taken, reading.parts.skipped
+    sentence = f"Took {count(len(taken), 'part')}: {listing(taken, 4)}."
+    if skipped:
+        sentence += f" Skipped {count(len(skipped), 'other file')}: {listing(skipped, 4)}."
+    return sentence
+
+
+def note_sentence(note: Note, in_terminal: bool) -> str:
+    name = quoted(note.column)
+
+    def ending(remedy: str, with_flags: str) -> str:
+        chosen = with_flags if in_terminal else remedy
+        return f"; {chosen}." if chosen else "."
+
+    match note:
+        case notes.Merged(groups=groups):
+            merged = listing((" = ".join(map(quoted, group)) for group in groups), 3)
+            remedy = ending("", "--case-sensitive keeps spellings apart")
+            return f"In column {name}, read as one value: {merged}{remedy}"
+        case notes.LookAlike(levels=levels):
+            return (
+                f"In column {name}, {listing(map(quoted, levels))} look alike but are kept apart."
+            )
+        case notes.Identifiers(as_levels=as_levels):
+            harm = "make any data separable" if as_levels else "can make data separable by accident"
+            remedy = ending("leave it out if so", f"leave it out with --ignore {name}")
+            return f"Column {name} looks like identifiers, which {harm}{remedy}"
+        case notes.NewLevels(levels=levels):
+            new = listing(map(quoted, levels), 5)
+            return f"Column {name} has new levels: {new}; they count as none of the known ones."
+        case notes.TextOfValues(spells=spells):
+            return (
+                f"Column {name} is stored as text, so it is coded as levels, though it spells "
+                f"{spells}; store it as {spells} if those are meant."
+            )
+        case notes.MarkersKept(markers=markers):
+            flag = f"--na-values {quoted(','.join(markers))}"
+            remedy = ending("make it null if it is missing", f"if it is missing, give {flag}")
+            return f"In column {name}, the text {listing(map(quoted, markers))} is a value{remedy}"
+        case notes.Rounded():
+            return f"Column {name} has more digits than floats do, and is rounded to the nearest."
+
+
+def reading_lines(n_rows: int, schema: Schema, reading: Reading) -> list[str]:
+    """All that a terminal tells of a file."""
+    lines = [table_sentence(n_rows, schema, reading), parts_sentence(reading)]
+    lines += [note_sentence(note, in_terminal=True) for note in reading.notes]
+    return [line for line in lines if line]

@@ -1,0 +1,75 @@
+"""What was read, merged, skipped and left out. `report/reading.py` puts it into words."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from novikoff.formats.folders import Parts
+from novikoff.formats.sheet import Layout
+
+
+@dataclass(frozen=True)
+class Merged:
+    """Spellings that were read as one value. The first of each group stands for it."""
+
+    column: str
+    groups: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    """Levels that differ only in punctuation or spaces, and were kept apart."""
+
+    column: str
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Identifiers:
+    column: str
+    as_levels: bool
+
+
+@dataclass(frozen=True)
+class NewLevels:
+    """Levels that an earlier table lacked, and that set none of the column's indicators."""
+
+    column: str
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TextOfValues:
+    """A column whose type is text, though it spells numbers or dates."""
+
+    column: str
+    spells: str  # "numbers" or "dates"
+
+
+@dataclass(frozen=True)
+class MarkersKept:
+    """Text such as NA, in a format that has its own way to leave a value out."""
+
+    column: str
+    markers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """A column with more digits than floats have, whose values all stay apart."""
+
+    column: str
+
+
+Note: TypeAlias = (
+    Merged | LookAlike | Identifiers | NewLevels | TextOfValues | MarkersKept | Rounded
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    layout: Layout = Layout()
+    target: str | None = None  # the column that the labels came from
+    unused_columns: tuple[str, ...] = ()
+    n_missing: int = 0  # rows that were left out for a missing value
+    parts: Parts | None = None
+    notes: tuple[Note, ...] = ()

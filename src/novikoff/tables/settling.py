@@ -1,0 +1,153 @@
+"""From the evidence on each column to its coding."""
+
+import re
+from decimal import Decimal
+
+import polars as pl
+
+from novikoff._base.errors import Refusal
+from novikoff._base.words import quoted
+from novikoff.checker import label_key, missing_markers
+from novikoff.formats import dates, limits
+from novikoff.formats.cells import is_number
+from novikoff.formats.options import ReadOptions
+from novikoff.tables.levels import distinct_levels
+from novikoff.tables.notes import Identifiers, MarkersKept, Note, TextOfValues
+from novikoff.tables.numbers import ambiguous_date, stray
+from novikoff.tables.roles import Roles
+from novikoff.tables.schema import Column, Schema
+from novikoff.tables.survey import IS_DATE, IS_NO_DATE, Sign, Tally
+
+
+def _is_dates(tally: Tally) -> bool:
+    counts = tally.counts
+    return 2 * max(counts[Sign.DMY], counts[Sign.MDY]) > counts[Sign.WORD] + counts[Sign.NUMBER]
+
+
+def _date_column(name: str, tally: Tally, order: str | None) -> Column:
+    counts = tally.counts
+    best = order or max(dates.ORDERS, key=lambda order: counts[IS_DATE[order]])
+    if counts[IS_NO_DATE[best]]:
+        raise stray(tally.examples[IS_NO_DATE[best]], "dates")
+    fits_both = counts[Sign.DMY] == counts[Sign.MDY]
+    if order is None and counts[Sign.TWO_DATES] and fits_both:
+        raise ambiguous_date(tally.examples[Sign.TWO_DATES])
+    kind = "datetime" if counts[Sign.TIME_OF_DAY] else "date"
+    return Column(name, kind, date_order=order if fits_both else best)
+
+
+def _is_numbers(tally: Tally) -> bool:
+    counts = tally.counts
+    if counts[Sign.DECLARED_LEVELS] or not counts[Sign.NUMBER]:
+        return False
+    if counts[Sign.NUMBER] >= counts[Sign.WORD] or counts[Sign.MANY_NUMBERS]:
+        return True
+    numeric_levels = sum(map(is_number, tally.levels))
+    return numeric_levels > max(3, len(tally.levels) - numeric_levels)
+
+
+def _number_column(name: str, tally: Tally) -> tuple[Column, list[Note]]:
+    counts = tally.counts
+    if counts[Sign.WORD]:
+        raise stray(tally.examples[Sign.WORD], "numbers")
+    if counts[Sign.PERCENT] and counts[Sign.NO_PERCENT]:
+        cell = tally.examples[Sign.NO_PERCENT]
+        raise ValueError(
+            f"{cell.where} holds {quoted(cell.text)} among percentages, which is ambiguous; "
+            "give every value of the column a percent sign, or none."
+        )
+    are_identifiers = counts[Sign.IDENTIFIER] == counts[Sign.CELL] > 5
+    return Column(name), [Identifiers(name, as_levels=False)] if are_identifiers else []
+
+
+def _kept_markers(name: str, tally: Tally, options: ReadOptions) -> list[Note]:
+    usual = missing_markers(options.version, None)
+    kept = tuple(marker for marker in usual if marker in tally.levels)
+    return [MarkersKept(name, kept)] if kept and options.na_values is None else []
+
+
+def _spelled_values(name: str, tally: Tally, options: ReadOptions) -> list[Note]:
+    sample = [level.strip() for level in list(tally.levels)[:200] if level not in options.markers]
+    if not tally.counts[Sign.TYPED_TEXT] or not sample:
+        return []
+    if all(map(is_number, sample)):
+        return [TextOfValues(name, "numbers")]
+    if all(re.search("[0-9][-/. ,]", level) for level in sample):
+        for order in dates.ORDERS:
+            if not dates.parse_dates(pl.Series(sample), order).micros.null_count():
+                return [TextOfValues(name, "dates")]
+    return []
+
+
+def _category_column(name: str, tally: Tally, options: ReadOptions) -> tuple[Column, list[Note]]:
+    counts = tally.counts
+    if counts[Sign.WORD]:
+        under_either_mark = sum(n for level, n in tally.levels.items() if is_number(level))
+        if 2 * under_either_mark > counts[Sign.WORD] > 2 * counts[Sign.NUMBER]:
+            raise stray(tally.examples[Sign.WORD], "numbers")
+    if len(tally.levels) > limits.LEVELS:
+        raise Refusal.of(
+            f"Column {quoted(name)} has more than {limits.LEVELS:,} different texts, the limit",
+            "if it holds identifiers, leave it out",
+            "if it holds identifiers, leave it out with --ignore",
+        )
+    levels, notes = distinct_levels(name, tally.levels, options.case_sensitive)
+    notes += _kept_markers(name, tally, options) + _spelled_values(name, tally, options)
+    if len(levels) > max(4, 0.95 * tally.levels.total()):
+        notes.append(Identifiers(name, as_levels=True))
+    return Column(name, "category", tuple(levels)), notes
+
+
+def _column(name: str, tally: Tally, options: ReadOptions) -> tuple[Column, list[Note]]:
+    counts = tally.counts
+    if counts[Sign.TYPED_TEXT] and tally.levels and (_is_numbers(tally) or _is_dates(tally)):
+        raise ValueError(f"Column {quoted(name)} is text in only some parts; give it one type.")
+    if _is_dates(tally):
+        return _date_column(name, tally, options.date_order), []
+    if 0 < counts[Sign.WORD] == counts[Sign.TRUTH] and not counts[Sign.NUMBER]:
+        return Column(name), []
+    if _is_numbers(tally) or not tally.levels:
+        return _number_column(name, tally)
+    return _category_column(name, tally, options)
+
+
+def _classes(name: str, tally: Tally, options: ReadOptions) -> tuple[list[str], list[Note]]:
+    counts = tally.counts
+    if _is_numbers(tally):
+        word = tally.examples.get(Sign.WORD)
+        if word and (counts[Sign.NUMBER] > 10 * counts[Sign.WORD] or word.header_lines):
+            raise stray(word, "numeric labels")
+        tally.levels.pop("?", None)
+    classes, notes = distinct_levels(name, tally.levels, options.case_sensitive)
+    measured = len(classes) > 20 and any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", c) for c in classes)
+    if len(classes) > limits.CLASSES or measured or counts[Sign.MANY_NUMBERS]:
+        raise ValueError(
+            f"Column {quoted(name)} has too many different values to be class labels; "
+            "name the column of classes with --target."
+        )
+    are_numbers = all(isinstance(label_key(label), Decimal) for label in classes)
+    if not are_numbers and len(classes) == len(tally.levels):
+        classes.sort()  # as NumPy would order them, since the file's letter case can be trusted
+    return classes, notes + _kept_markers(name, tally, options)
+
+
+def settle(
+    tallies: dict[str, Tally], roles: Roles, options: ReadOptions
+) -> tuple[Schema, list[Note]]:
+    """The coding of the whole input, and what the user should know about it."""
+    columns, classes, notes = [], list[str](), list[Note]()
+    for name in roles.features:
+        column, more = _column(name, tallies[name], options)
+        columns.append(column)
+        notes += more
+    if roles.target is not None:
+        classes, more = _classes(roles.target, tallies[roles.target], options)
+        notes += more
+    choices = options.choices()
+    if any(isinstance(note, MarkersKept) for note in notes):
+        choices["na_values"] = []  # so that the same table, saved as text, is read the same
+    width = sum(column.width for column in columns)
+    schema = Schema(
+        width, tuple(classes), tuple(columns), roles.target, choices, version=options.version
+    )
+    return schema, notes
