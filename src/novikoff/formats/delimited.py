@@ -10,13 +10,12 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from novikoff._base.threads import thread_map
 from novikoff._base.types import Array
 from novikoff.formats import limits
 from novikoff.formats.dialect import Dialect, sniff
 from novikoff.formats.header import without_repeats
 from novikoff.formats.input_file import InputFile
-from novikoff.formats.long_numbers import has_long_numbers, may_be_rounded
+from novikoff.formats.long_numbers import has_long_numbers, suspect_columns
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.separator import BLANKS, split_lines
 from novikoff.formats.sheet import Origin, Sheet, first_true
@@ -80,12 +79,11 @@ def _parse(
 
 def _suspects(source: Path | bytes, frame: pl.DataFrame, dialect: Dialect) -> list[int]:
     """The columns of floats whose text must be kept, since rounding may have done them harm."""
-    floats = [j for j, kind in enumerate(frame.dtypes) if kind == pl.Float64]
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        if not floats or not has_long_numbers(file):
-            return []
-    rounded = thread_map(may_be_rounded, [frame.to_series(j) for j in floats])
-    return [j for j, is_suspect in zip(floats, rounded) if is_suspect or dialect.too_precise[j]]
+    floats = [j for j, kind in enumerate(frame.dtypes) if kind == pl.Float64 and dialect.in_use[j]]
+    if not floats or not len(frame) or not has_long_numbers(source):
+        return []
+    suspects = set(suspect_columns(frame[:, floats]))
+    return [j for j in floats if frame.columns[j] in suspects or dialect.too_precise[j]]
 
 
 def _past_exact_integers(frame: pl.DataFrame) -> list[int]:

@@ -18,6 +18,7 @@ class Dialect:
     first_line: int  # of the data
     spelling: Spelling
     floats: list[bool]  # by column: whether to try parsing it straight into floats
+    in_use: list[bool]  # by column: whether the options ask for its numbers
     too_precise: list[bool]  # by column: whether its first cells have more digits than floats
 
 
@@ -42,21 +43,24 @@ def find_spelling(
         if options.decimal not in (".", ","):
             raise ValueError(f"--decimal takes '.' or ',', not {options.decimal[:20]!r}.")
         return Spelling(options.decimal)
-    wanted = _number_columns(list(columns), options)
-    voters, others = set[str](), set[str]()
-    for name, cells in columns.items():
-        marked = {cell for cell in cells if "," in cell or "." in cell} - set(options.markers)
-        given = set(cells[:40]) - set(options.markers)
-        is_numeric = bool(marked) and 2 * sum(map(is_number, given)) > len(given)
-        has_a_say = options.version == 1 or (name in wanted and is_numeric)
-        (voters if has_a_say else others).update(marked)
+    marked = {name: _marked(cells, options) for name, cells in columns.items()}
+    everything = set[str]().union(*marked.values())
+    if not semicolons and not any("," in cell for cell in everything):
+        return Spelling("." if any(marks_of(cell) == {"."} for cell in everything) else None)
+    voters = set[str]()
+    for name in columns if options.version == 1 else _number_columns(list(columns), options):
+        given = set(columns[name][:40]) - set(options.markers)
+        if options.version == 1 or 2 * sum(map(is_number, given)) > len(given):
+            voters |= marked[name]
     mark = likeliest_mark(voters)
-    if mark is None and (outside := likeliest_mark(others)):
+    if mark is None and (outside := likeliest_mark(everything - voters)):
         groups_thousands = "." if outside == "," else ","
         mark = None if any(groups_thousands in cell for cell in voters) else outside
-    if mark == "," and not semicolons and not any("," in cell for cell in voters):
-        mark = "." if any(marks_of(cell) == {"."} for cell in voters) else None  # 1.2.3 is no proof
     return Spelling(mark, trust_points=not semicolons)
+
+
+def _marked(cells: list[str], options: ReadOptions) -> set[str]:
+    return {cell for cell in cells if "," in cell or "." in cell} - set(options.markers)
 
 
 def _is_float(cell: str, markers: list[str]) -> bool:
@@ -92,7 +96,7 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
     named = {name: cells for name, cells in zip(header.names, columns) if name is not None}
     spelling = find_spelling(dict(list(named.items())[:200]), options, separator == ";")
     as_text = named_in((options.target or "", *options.categorical), list(named))
-    markers = options.markers
+    markers, wanted = options.markers, _number_columns(list(named), options)
     floats = [
         name is not None and name not in as_text and all(_is_float(c, markers) for c in cells[:200])
         for name, cells in zip(header.names, columns)
@@ -108,5 +112,6 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
         first_line,
         spelling,
         floats,
+        [name in wanted for name in header.names],
         [any(map(_is_too_precise, cells[:5])) for cells in columns],
     )

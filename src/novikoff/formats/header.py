@@ -51,6 +51,10 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
+def _used_width(cells: list[str]) -> int:
+    return next(j for j in range(len(cells), 0, -1) if cells[j - 1])
+
+
 def _ambiguous(line: int) -> ValueError:
     return ValueError(
         f"It is ambiguous whether line {line} holds column names or data; "
@@ -73,7 +77,8 @@ def _holds_names(record: Record, body: list[list[str]], options: ReadOptions) ->
         body = [row[1:] for row in body]
     as_names = as_data = 0
     for j, cell in enumerate(cells[:500]):
-        below = _column(body, j, options)
+        below = _column(body[:60], j, options)
+        below = below if _mostly_numbers(below) else _column(body, j, options)
         if cell in (*options.markers, "?") or not below:
             continue
         if _mostly_numbers(below):
@@ -163,7 +168,7 @@ def _find_start(records: list[Record], options: ReadOptions) -> tuple[int, bool]
 
 def _lines_of_words(below: list[Record], options: ReadOptions) -> list[int]:
     """The first lines under a header, if they have words where the later ones have numbers."""
-    body = [cells for _, cells in below]
+    body = [cells for _, cells in below[:20]]
     numeric = [
         j for j in range(min(len(body[0]), 50)) if _mostly_numbers(_column(body, j, options))
     ]
@@ -190,7 +195,7 @@ def _header_records(records: list[Record], options: ReadOptions) -> list[Record]
 
 def _tidied_names(cells: list[str], body: list[list[str]], options: ReadOptions) -> list[str]:
     names, width = list(cells), max(map(len, body))
-    used = {max(j + 1 for j, cell in enumerate(row) if cell) for row in body}
+    used = set(map(_used_width, body))
     if names[0].startswith("# ") and not match_name(names[0], known_names(options)):
         names[0] = names[0].lstrip("# ")
     if names[0] == "#" and len(names) > width:
@@ -230,7 +235,7 @@ def find_header(records: list[Record], options: ReadOptions) -> tuple[Header, li
         if wordy := _lines_of_words(below, options):
             likely_lines = [record.line for record in header] + wordy
     else:
-        width = max(j + 1 for row in body for j, cell in enumerate(row) if cell)
+        width = max(map(_used_width, body))
         given = [str(j + 1) for j in range(width)]
     names = _column_names(given, body)
     found = Header(

@@ -1,6 +1,5 @@
 """JSON lines: an object on each line, and a column for each key."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -27,7 +26,7 @@ def looks_like_json(lines: list[str]) -> bool:
 
 
 def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    exact = has_long_numbers(io.BytesIO(text.encode()))
+    exact = has_long_numbers(text.encode())
     decoder = json.JSONDecoder(parse_float=Decimal if exact else float)
     for line, content in enumerate(text.split("\n"), 1):
         if not content.strip():

@@ -7,16 +7,18 @@ import sys
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
-from typing import IO
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from novikoff._base.threads import thread_map
 from novikoff._base.types import Array
 from novikoff.checker import is_printed_float
 
 LONG = 16  # characters
-_CHUNK = 2**18  # bytes, which stay in the cache between passes
+_CHUNK = 2**21  # bytes
+_MANY_ROWS = 20_000
 _SAMPLE = 200
 
 
@@ -27,6 +29,8 @@ def _words(mask: Array) -> Array:
 
 
 def _chunk_has_long_numbers(data: Array) -> bool:
+    if len(data) != _CHUNK + 32:
+        data = np.pad(data, (0, 64 - len(data) % 32))
     digits = _words(data - np.uint8(ord(".")) <= ord("9") - ord("."))
     run = digits
     for shift in (1, 2, 4, 8):
@@ -42,16 +46,16 @@ def _chunk_has_long_numbers(data: Array) -> bool:
     return bool(exponent.any())
 
 
-def has_long_numbers(file: IO[bytes]) -> bool:
+def has_long_numbers(text: Path | bytes) -> bool:
     """Whether some text has 16 digits in a row, or an exponent below -99."""
-    carried = b""
-    while piece := file.read(_CHUNK):
-        piece = carried + piece
-        padded = piece + bytes(32 + -len(piece) % 32)
-        if _chunk_has_long_numbers(np.frombuffer(padded, np.uint8)):
-            return True
-        carried = piece[-32:]
-    return False
+    if isinstance(text, bytes):
+        data = np.frombuffer(text, np.uint8)
+    else:
+        data = np.asarray(np.memmap(text, np.uint8, "r"))
+    chunks = [data[start : start + _CHUNK + 32] for start in range(0, len(data), _CHUNK)]
+    return any(map(_chunk_has_long_numbers, chunks[:1])) or any(
+        thread_map(_chunk_has_long_numbers, chunks[1:])
+    )
 
 
 def _are_short(values: pl.Series) -> bool:
@@ -60,16 +64,27 @@ def _are_short(values: pl.Series) -> bool:
     return not (digits.str.len_bytes() > 15).any()
 
 
-def may_be_rounded(column: pl.Series) -> bool:
-    """Whether a column that was parsed as floats gives cause to look at its text."""
-    if _are_short(column.head(20)):
-        return True
+def _has_repeats(column: pl.Series) -> bool:
     ordered = np.sort(column.to_numpy())
-    if (ordered[1:] == ordered[:-1]).any():
-        return True
-    least_normal = sys.float_info.min
-    edges = np.searchsorted(ordered, [-(2.0**53), -least_normal, least_normal, 2.0**53, np.inf])
-    return bool(edges[0] > 0 or edges[1] < edges[2] or edges[3] < edges[4])
+    return bool((ordered[1:] == ordered[:-1]).any())
+
+
+def suspect_columns(floats: pl.DataFrame) -> list[str]:
+    """The columns that give cause to look at the text that they were parsed from.
+
+    A large table is not sorted column by column. If one column has no value twice, no two rows
+    have become equal; and a column of few values shows that in its first rows.
+    """
+    size = pl.all().abs()
+    odd = floats.select((size.min() < sys.float_info.min) | (size.max() >= 2.0**53))
+    suspects, all_rows_differ = [], False
+    for column in floats:
+        looked_at = column.head(_MANY_ROWS) if all_rows_differ else column
+        if odd[column.name][0] or _are_short(column.head(20)) or _has_repeats(looked_at):
+            suspects.append(column.name)
+        else:
+            all_rows_differ = True
+    return suspects
 
 
 class Harm(Enum):

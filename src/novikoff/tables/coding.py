@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from novikoff._base.errors import Refusal
+from novikoff._base.threads import thread_map
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
 from novikoff.formats.options import ReadOptions
@@ -46,6 +47,17 @@ def _assemble(numbers: Array, levels: dict[int, Array], columns: tuple[Column, .
     values = np.r_[numbers[rows, among_numbers], np.ones(len(hot_rows))]
     cells = np.r_[rows, hot_rows], np.r_[plain[among_numbers], hot_columns]
     return sparse.csr_array((values, cells), shape=(n_rows, starts[-1]))
+
+
+def _row_major(floats: pl.DataFrame) -> Array:
+    """Into NumPy's own memory, whose large pages are quicker to fill than polars' small ones."""
+    X, step = np.empty(floats.shape), max(256, 2**19 // floats.width)
+
+    def fill(start: int) -> None:
+        X[start : start + step] = floats.slice(start, step).to_numpy()
+
+    thread_map(fill, range(0, len(floats), step))
+    return X
 
 
 def _rows_with_nan(sheet: Sheet, numbers: Array, names: list[str]) -> Array:
@@ -102,7 +114,7 @@ class Coder:
         columns, floats, levels = self._columns, self.floats(sheet), self.levels(sheet)
         plain = [name for name, column in columns.items() if column.kind != "category"]
         parsed = sheet.frame.with_columns(in_own_unit(f, columns[f.values.name]) for f in floats)
-        numbers = parsed[plain].to_numpy(order="c") if plain else np.empty((len(sheet), 0))
+        numbers = _row_major(parsed[plain]) if plain else np.empty((len(sheet), 0))
         keep = self._complete_rows(sheet, numbers, plain, levels)
         notes = self._level_notes(sheet, levels, keep)
         labels = None if self.roles.target is None else levels[self.roles.target].codes
