@@ -73,6 +73,26 @@ def _zip_format(file: InputFile) -> Format:
     raise _unknown(file, "if it is a zip of a table, unpack it first")
 
 
+def _start_of_text(file: InputFile, options: ReadOptions) -> str:
+    head = file.head()
+    could_be_text = options.encoding or head.startswith(_BYTE_ORDER_MARKS)
+    n_control_bytes = len(_CONTROL_BYTES.findall(head))
+    unknown = _unknown(file, "convert it, or if it is UTF-16 text give --encoding")
+    try:
+        with file.reading(), file.open_text(options.encoding) as text:
+            start = text.read(4 * HEAD_BYTES)
+    except ValueError:
+        if n_control_bytes and not could_be_text:
+            raise unknown from None
+        raise
+    if "\0" not in start:
+        return start
+    if n_control_bytes > len(head) / 20:
+        raise file.not_text(options.encoding) if could_be_text else unknown
+    line = start.count("\n", 0, start.index("\0")) + 1
+    raise ValueError(f"Line {line} of {file.title} holds a NUL character; remove it.")
+
+
 def recognise(file: InputFile, options: ReadOptions) -> Format:
     head = file.head()
     for magic, known in BY_FIRST_BYTES.items():
@@ -82,16 +102,7 @@ def recognise(file: InputFile, options: ReadOptions) -> Format:
         return _zip_format(file)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise _unknown(file, "if it is an old Excel workbook, save it as .xlsx")
-    try:
-        with file.reading(), file.open_text(options.encoding) as text:
-            start = text.read(4 * HEAD_BYTES)
-            if "\0" in start:
-                raise UnicodeError
-    except ValueError:
-        could_be_text = options.encoding or head.startswith(_BYTE_ORDER_MARKS)
-        if _CONTROL_BYTES.search(head) and not could_be_text:
-            raise _unknown(file, "convert it, or if it is UTF-16 text give --encoding") from None
-        raise
+    start = _start_of_text(file, options)
     if not options.separator:
         lines = start.split("\n")
         for looks_like, known in BY_FIRST_LINES.items():
