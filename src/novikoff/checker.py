@@ -592,6 +592,8 @@ class CsvCoder:
         used = [column["name"] for column in self.columns]
         if len(set(names)) < len(names):
             raise ValueError("two columns have one name")
+        if proof.data.get("from_formula") and not {self.target, *used} <= set(names):
+            raise ValueError("a formula made its columns, and only novikoff verify evaluates one")
         require(self.target not in used, "its columns include the labels")
         require({self.target, *used} <= set(names), "it is about other columns")
         self.unused = [name for name in names if name not in {self.target, *used}]
@@ -683,7 +685,7 @@ def main(arguments: list[str]) -> int:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, DamagedCertificate) else 1
     except (OSError, LookupError, TypeError, ValueError, AttributeError, csv.Error) as error:
-        print(f"Cannot read a certificate and a plain CSV: {error!r}", file=sys.stderr)
+        print(f"Cannot read a certificate and a plain CSV: {str(error)!r}", file=sys.stderr)
         return 2
     encoding = sys.stdout.encoding or "utf-8"
     print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))

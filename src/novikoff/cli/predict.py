@@ -40,6 +40,7 @@ class Totals:
             reading=replace(total.reading, notes=notes, n_missing=n_missing),
             n_labelled=total.n_labelled + batch.n_labelled,
             n_right=total.n_right + batch.n_right,
+            n_unknown=total.n_unknown + batch.n_unknown,
         )
 
     def tell(self) -> None:
@@ -57,7 +58,9 @@ class Totals:
             console.note("Columns past the model's last are new, and count as zero.")
         if n_empty:
             console.note(f"The output has an empty prediction for {count(n_empty, 'row')}.")
-        if total.n_labelled:
+        if total.n_unknown:
+            console.note(f"The model does not know the label of {count(total.n_unknown, 'row')}.")
+        if total.n_labelled > total.n_unknown:
             share, labelled = total.n_right / total.n_labelled, count(total.n_labelled, "row")
             console.note(f"Accuracy: {share:.2%} ({total.n_right:,} of {labelled} with a label).")
 
@@ -75,7 +78,7 @@ def _print_json(batches: list["Batch"], with_accuracy: bool) -> None:
         cells = [row[j] for batch in batches for row in batch.rows]
         document[name] = list(map(console.json_cell, cells))
     n_labelled = sum(batch.n_labelled for batch in batches)
-    if with_accuracy and n_labelled:
+    if with_accuracy and n_labelled > sum(batch.n_unknown for batch in batches):
         document.setdefault("accuracy", sum(batch.n_right for batch in batches) / n_labelled)
     console.print_json(document)
 

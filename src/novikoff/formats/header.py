@@ -238,6 +238,9 @@ def find_header(records: list[Record], options: ReadOptions) -> tuple[Header, li
         width = max(map(_used_width, body))
         given = [str(j + 1) for j in range(width)]
     names = _column_names(given, body)
+    layout = Layout(start, len(header[1:]), unnamed_index=names[0] is None)
+    if options.keep_text and names[0] is None and "index" not in names:  # to be carried along
+        names[0], layout = "index", replace(layout, unnamed_index=False, index_columns=("index",))
     found = Header(
         names,
         n_named=len(given),
@@ -245,7 +248,7 @@ def find_header(records: list[Record], options: ReadOptions) -> tuple[Header, li
         likely_lines=tuple(likely_lines),
         skips_repeats=len(_given_lines(options)) > 1,
         last_line_above=records[n_above - 1].line if n_above else 0,
-        layout=Layout(start, len(header[1:]), unnamed_index=names[0] is None),
+        layout=layout,
     )
     return found, below
 

@@ -54,11 +54,13 @@ def read_labelled(file: InputFile, label_file: InputFile, options: ReadOptions) 
     spelled = {key: text for key, text in data.spelled.items() if key != name}
     if source in labels.spelled:
         spelled[name] = labels.spelled[source]
-    column = labels.frame[source].alias(name)
+    column = labels.exact(source) if source in labels.value_labels else labels.frame[source]
+    column = column.alias(name)
     joined = replace(
         data,
         frame=data.frame.with_columns(column),
         spelled=spelled,
+        value_labels={key: found for key, found in data.value_labels.items() if key != name},
         default_target=name,
         other_origins={name: labels.origin},
     )

@@ -5,39 +5,31 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from novikoff._base.extras import require_extra
 from novikoff.formats import limits
-from novikoff.formats.frames import ordered_levels, pandas_columns
+from novikoff.formats.frames import frame_sheet
 from novikoff.formats.input_file import Damaged, InputFile
 from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Origin, Sheet, TypedColumn
+from novikoff.formats.sheet import Origin, Sheet
 
 
-def _as_levels(name: str, column: Any, labels: dict[Any, str]) -> TypedColumn | None:
-    """None unless every value has a label: one on 99 alone does not make ages into levels."""
-    codes = sorted(column.dropna().unique())
-    if not codes or not all(code in labels for code in codes):
-        return None
-    names = [labels[code] for code in codes]
-    if len(set(names)) < len(names):
-        names = [f"{labels[code]} ({code})" for code in codes]
-    places = column.map({code: k for k, code in enumerate(codes)}).fillna(-1)
-    return ordered_levels(name, places.to_numpy(np.int64), names)
-
-
-def labelled_sheet(frame: Any, value_labels: dict[str, dict[Any, str]]) -> Sheet:
-    """From a pandas frame of the stored values. Levels stand in the order of their codes."""
-    columns: list[TypedColumn] = []
-    for name in frame.columns:
-        if levels := _as_levels(name, frame[name], value_labels.get(name, {})):
-            columns.append(levels)
-        else:
-            columns += pandas_columns(name, frame[name])
-    sheet = Sheet.of(columns, Origin.TYPED_FILE)
-    return replace(sheet, frame=sheet.frame.with_columns(pl.col(pl.String).replace("", None)))
+def labelled_sheet(
+    frame: Any, value_labels: dict[str, dict[float, str]], options: ReadOptions
+) -> Sheet:
+    """From a pandas frame of the stored values. A labelled column keeps its codes."""
+    sheet = frame_sheet(frame, Origin.TYPED_FILE)
+    kinds = sheet.frame.schema
+    labels = {name: found for name, found in value_labels.items() if found and name in kinds}
+    labels = {name: found for name, found in labels.items() if kinds[name].is_numeric()}
+    without_marks = [pl.col(pl.String).replace("", None)]
+    for name, found in labels.items():
+        marks = [code for code, label in found.items() if label in (options.na_values or ())]
+        codes = pl.col(name).cast(pl.Float64)
+        is_missing = codes.is_in([*map(float, marks), *options.numeric_markers])
+        without_marks.append(pl.when(~is_missing).then(pl.col(name)))
+    return replace(sheet, frame=sheet.frame.with_columns(without_marks), value_labels=labels)
 
 
 def read_with_readstat(reader_name: str, file: InputFile, options: ReadOptions) -> Sheet:
@@ -55,4 +47,4 @@ def read_with_readstat(reader_name: str, file: InputFile, options: ReadOptions) 
         raise Damaged(error) from None
     except UnicodeError:
         raise file.not_text(options.encoding) from None
-    return labelled_sheet(frame, described.variable_value_labels)
+    return labelled_sheet(frame, described.variable_value_labels, options)

@@ -1,9 +1,10 @@
 """The choices of reading, from a command's flags or from a stored certificate or model."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import TypeAlias
 
-from novikoff.checker import VERSION, missing_markers
+from novikoff.checker import VERSION, label_key, missing_markers
 
 Choice: TypeAlias = str | bool | list[str]
 TEXT_CHOICES = ("missing", "separator", "decimal", "header", "encoding", "sheet", "date_order")
@@ -34,6 +35,12 @@ class ReadOptions:
     def markers(self) -> list[str]:
         """The cells of a text file that stand for a missing value."""
         return missing_markers(self.version, self.na_values)
+
+    @property
+    def numeric_markers(self) -> list[float]:
+        """Those of the given markers that are numbers, such as -999, however a cell spells them."""
+        keys = map(label_key, self.na_values or ())
+        return [float(key) for key in keys if isinstance(key, Decimal)]
 
     def choices(self) -> dict[str, Choice]:
         """Those that were made about the file itself, as a certificate or a model stores them."""

@@ -15,7 +15,15 @@ from novikoff.formats.frames import pandas_columns, polars_columns
 from novikoff.formats.input_file import Damaged, InputFile
 from novikoff.formats.objects import exact_numbers
 from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import INDEX_NAMES, Heading, Origin, Sheet, TypedColumn, check_width
+from novikoff.formats.sheet import (
+    INDEX_NAMES,
+    Heading,
+    Layout,
+    Origin,
+    Sheet,
+    TypedColumn,
+    check_width,
+)
 
 
 class WideIntegers(ValueError):
@@ -97,10 +105,14 @@ def _sheet(table: Any, pandas_metadata: dict[str, Any] | None) -> Sheet:
 
 
 def _with_index(sheet: Sheet, declared: list[Any]) -> Sheet:
-    def is_index(name: str) -> bool:
-        return name in declared or name in INDEX_NAMES or name.startswith("__index_level_")
+    """A single index with a name is a column like any other."""
+    levels = declared if len(declared) > 1 else []
 
-    return replace(sheet, index=tuple(filter(is_index, sheet.frame.columns)))
+    def is_index(name: str) -> bool:
+        is_unnamed = name.startswith(("__index_level_", "__null_dask_index__"))
+        return is_unnamed or name in levels or name in INDEX_NAMES
+
+    return replace(sheet, layout=Layout(index_columns=tuple(filter(is_index, sheet.frame.columns))))
 
 
 def _check_size(file: InputFile, n_values: int) -> None:

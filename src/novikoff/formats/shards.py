@@ -79,7 +79,8 @@ def _cut(
         heading, runs = parquet.group_runs(file, size)
         return [FileShard(file, options, part, size, run) for run in runs], heading
     dialect, is_seekable = delimited.read_dialect(file, options)
-    heading = Heading([name for name in dialect.header.names if name is not None])
+    names = [name for name in dialect.header.names if name is not None]
+    heading = Heading(names, dialect.header.layout.index_columns)
     if not is_seekable:
         return [FileShard(file, options, part, size, None, dialect)], heading
     spans = delimited.block_spans(file, dialect, size // TEXT_SHARE)

@@ -1,5 +1,6 @@
 """Named columns of typed cells: what every format gives."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -32,6 +33,7 @@ class Layout:
     title_lines: int = 0
     extra_header_lines: int = 0
     unnamed_index: bool = False  # which is not among the columns
+    index_columns: tuple[str, ...] = ()  # which are, but are used only if they are named
     decimal_comma: bool = False
 
 
@@ -67,7 +69,7 @@ class Sheet:
     part: str = ""  # the file's name, if the input has several
     spelled: dict[str, pl.Series] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
-    index: tuple[str, ...] = ()
+    value_labels: dict[str, dict[float, str]] = field(default_factory=dict)  # names for codes
     vectors: dict[str, list[str]] = field(default_factory=dict)
     default_target: str | None = None
     other_origins: dict[str, Origin] = field(default_factory=dict)  # of columns from another file
@@ -95,6 +97,10 @@ class Sheet:
         return len(self.frame)
 
     @property
+    def index(self) -> tuple[str, ...]:
+        return self.layout.index_columns
+
+    @property
     def heading(self) -> Heading:
         return Heading(self.frame.columns, self.index, self.vectors)
 
@@ -102,8 +108,17 @@ class Sheet:
         return self.other_origins.get(name, self.origin)
 
     def exact(self, name: str) -> pl.Series:
-        """A column with no digit lost."""
+        """A column with no digit lost, or with its codes' labels."""
+        if name in self.value_labels:
+            return _labelled(self.frame[name], self.value_labels[name])
         return self.spelled.get(name, self.frame[name]).alias(name)
+
+    def declares_levels(self, name: str) -> bool:
+        """Value labels count only if every value has one: a label on 99 leaves ages as numbers."""
+        values = self.frame[name]
+        if name in self.value_labels:
+            return all(code in self.value_labels[name] for code in values.drop_nulls().unique())
+        return values.dtype in (pl.Categorical, pl.Enum)
 
     def where(self, row: int, column: str) -> str:
         places = [self.part] if self.part else []
@@ -141,7 +156,7 @@ class Sheet:
             frame=self.frame.rename(names),
             spelled={names.get(old, old): text for old, text in self.spelled.items()},
             unreadable={names.get(old, old): holds for old, holds in self.unreadable.items()},
-            index=tuple(names.get(old, old) for old in self.index),
+            value_labels={names.get(old, old): found for old, found in self.value_labels.items()},
         )
 
     def empty_rows(self) -> Array:
@@ -154,6 +169,19 @@ class Sheet:
         has_text = pl.col(pl.String).str.strip_chars().str.len_bytes().fill_null(0) > 0
         filled = pl.any_horizontal(has_text, pl.exclude(pl.String).is_not_null())
         return ~self.frame.select(filled).to_series().to_numpy()
+
+
+def _labelled(codes: pl.Series, labels: dict[float, str]) -> pl.Series:
+    """As levels, in the order of their codes."""
+    present = codes.drop_nulls().unique().sort()
+    times_used = Counter(labels.values())
+    names = []
+    for code in present:
+        number = str(code).removesuffix(".0")
+        label = labels.get(code, number)
+        is_shared = times_used[label] > (1 if code in labels else 0)
+        names.append(f"{label} ({number})" if is_shared else label)
+    return codes.replace_strict(present, names, default=None, return_dtype=pl.Enum(names))
 
 
 def check_width(n_columns: int) -> None:

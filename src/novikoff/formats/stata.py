@@ -12,7 +12,7 @@ from novikoff.formats.sheet import Sheet
 MAGIC = rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00"
 
 
-def _read_frame(content: bytes) -> tuple[Any, dict[str, dict[Any, str]]]:
+def _read_frame(content: bytes) -> tuple[Any, dict[str, dict[float, str]]]:
     import pandas as pd
 
     with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
@@ -28,4 +28,4 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         frame, value_labels = _read_frame(content)
     except (ValueError, LookupError, OverflowError, StopIteration, struct.error) as error:
         raise Damaged(error) from None
-    return labelled_sheet(frame, value_labels)
+    return labelled_sheet(frame, value_labels, options)

@@ -16,7 +16,7 @@ from novikoff.rows.plan import Plan
 from novikoff.rows.streams import CodedShard
 from novikoff.tables.export import beside, own_cells
 from novikoff.tables.files import DataFile, code_file_sheet
-from novikoff.tables.levels import MISSING, code_levels
+from novikoff.tables.levels import MISSING, UNSEEN, code_levels
 from novikoff.tables.notes import Reading
 from novikoff.tables.schema import Column, Schema, Table
 
@@ -33,6 +33,7 @@ class Batch:
     reading: Reading
     n_labelled: int = 0  # among the rows that were predicted
     n_right: int = 0
+    n_unknown: int = 0  # rows whose label is none of the model's
     has_new_columns: bool = False  # past the model's last, in sparse data
     remembered: tuple[tuple[str, Choice], ...] = ()  # the model's choices of reading that were used
 
@@ -115,7 +116,8 @@ class Predictor:
             return batch
         truth = code_levels(sheet, target, self.labels, options).codes[positions]
         n_labelled, n_right = int((truth != MISSING).sum()), int((truth == chosen).sum())
-        return replace(batch, n_labelled=n_labelled, n_right=n_right)
+        n_unknown = int((truth == UNSEEN).sum())
+        return replace(batch, n_labelled=n_labelled, n_right=n_right, n_unknown=n_unknown)
 
     def _of_file(self, file: DataFile, options: ReadOptions) -> Iterator[Batch]:
         sheet = file.sheet(options, self.schema)

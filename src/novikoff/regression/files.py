@@ -78,7 +78,8 @@ def _formula_sheet(file: DataFile, formula: str, weights: str | None) -> Sheet:
     if file.label_file:
         left_side = formula.partition("~")[0]
         target = next(reversed(_words(left_side)), None)
-    sheet = file.sheet(replace(file.options, features=named, target=target))
+    expected = tuple(word for word in _words(formula) if not word.isdigit())
+    sheet = file.sheet(replace(file.options, features=named, target=target, expected=expected))
     return (
         sheet
         if sheet.matrix is not None

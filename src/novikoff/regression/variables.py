@@ -12,7 +12,7 @@ from novikoff.formats.sheet import Sheet
 from novikoff.regression.formula import Variables, formula_columns
 from novikoff.regression.model import declared_order
 from novikoff.rows.block import dense
-from novikoff.tables.arrays import refuse_dask
+from novikoff.tables.frames import refuse_lazy
 from novikoff.tables.numbers import read_floats
 from novikoff.tables.rounding import check_rounding
 from novikoff.tables.schema import Column, Table, plain_labels
@@ -42,7 +42,7 @@ def _as_floats(sheet: Sheet, name: str, version: int) -> Any:
 
 def frame_variables(formula: str, data: Any, version: int) -> Variables:
     """Times become seconds, and exact numbers floats. All else stays as the caller has it."""
-    refuse_dask(data)
+    refuse_lazy(data)
     if not isinstance(data, pl.DataFrame):
         data = pd.DataFrame(data).reset_index(drop=True)
         data = data.set_axis(list(map(str, data.columns)), axis=1)
@@ -76,7 +76,7 @@ def table_variables(table: Table, sheet: Sheet) -> Variables:
         levels = plain_labels(column.levels)
         coded = pd.Categorical.from_codes(np.ravel(part.argmax(axis=1)), levels)
         columns[column.name] = coded.remove_unused_categories()
-        if sheet.frame[column.name].dtype == pl.Enum:
+        if sheet.exact(column.name).dtype == pl.Enum:
             orders[column.name] = levels
     positions = np.arange(len(sheet)) if table.positions is None else table.positions
     frame = pd.DataFrame(columns, index=positions)

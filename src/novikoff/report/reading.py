@@ -7,7 +7,9 @@ from novikoff.tables.schema import Schema
 
 
 def _left_out(reading: Reading) -> list[str]:
-    layout, unused, parts = reading.layout, reading.unused_columns, []
+    layout, parts = reading.layout, []
+    index = [name for name in reading.unused_columns if name in layout.index_columns]
+    unused = [name for name in reading.unused_columns if name not in index]
     if layout.title_lines:
         parts.append(f"{count(layout.title_lines, 'line')} above the table")
     if layout.extra_header_lines:
@@ -16,6 +18,8 @@ def _left_out(reading: Reading) -> list[str]:
         )
     if layout.unnamed_index:
         parts.append("the unnamed index column")
+    if index:
+        parts.append(f"the index {listing(map(quoted, index), 4)}")
     if unused:
         noun = "columns" if len(unused) > 1 else "column"
         parts.append(f"{noun} {listing(map(quoted, unused), 4)}")
@@ -76,8 +80,8 @@ def note_sentence(note: Note, in_terminal: bool) -> str:
             return f"Column {name} has new levels: {new}; they count as none of the known ones."
         case notes.TextOfValues(spells=spells):
             return (
-                f"Column {name} is stored as text, so it is coded as levels, though it spells "
-                f"{spells}; store it as {spells} if those are meant."
+                f"Column {name} is text, so it is coded as levels, though it seems to spell "
+                f"{spells}; convert it if those are meant."
             )
         case notes.MarkersKept(markers=markers):
             flag = f"--na-values {quoted(','.join(markers))}"

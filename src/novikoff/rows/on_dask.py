@@ -16,7 +16,7 @@ from novikoff.rows.dask_pairing import paired_partitions, partitions
 from novikoff.rows.parted import Here, Job, PartedSource
 from novikoff.rows.streams import Opening
 from novikoff.tables import arrays
-from novikoff.tables.frames import frame_options, warn_of_spelled_values
+from novikoff.tables.frames import frame_options, warn_of_notes
 from novikoff.tables.schema import Schema, Table
 
 BULKY_WAVE = 8  # shards whose rows may be on the driver at once
@@ -153,7 +153,7 @@ def dask_source(X: Any, y: Any, binary: bool, like: Schema | None = None) -> Par
         heading = Heading(list(map(str, X.columns)))
         opening = Opening(shards, heading, frame_options(like), runner, first_row=0)
         stream = opening.stream(like, labelled=False)
-        warn_of_spelled_values(stream.reading.notes)
+        warn_of_notes(stream.reading.notes)
         parts, sizes, schema = stream.shards, stream.sizes, stream.coder.schema
     elif X.ndim == 2:
         sizes, schema = _sizes(X, parts), Schema(int(X.shape[1]), (), read={"case_sensitive": True})

@@ -12,7 +12,7 @@ from novikoff.tables.schema import OtherData, Schema, Table
 
 
 def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "dtypes")
+    return hasattr(X, "collect_schema") or (hasattr(X, "columns") and hasattr(X, "dtypes"))
 
 
 def is_dask(X: Any) -> bool:

@@ -208,12 +208,12 @@ def _refuse_empty(sheet: Sheet, coder: Coder) -> None:
 def _in_declared_order(schema: Schema, sheet: Sheet) -> Schema:
     """The levels and the classes in the order of their Categoricals, where they have one."""
     columns = tuple(
-        replace(column, levels=declared_levels(column.levels, sheet.frame[column.name]))
+        replace(column, levels=declared_levels(column.levels, sheet.exact(column.name)))
         for column in schema.columns or ()
     )
     if schema.target is None:
         return replace(schema, columns=columns)
-    classes = declared_levels(schema.classes, sheet.frame[schema.target])
+    classes = declared_levels(schema.classes, sheet.exact(schema.target))
     return replace(schema, columns=columns, classes=classes)
 
 

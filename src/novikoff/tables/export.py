@@ -40,7 +40,8 @@ def own_cells(sheet: Sheet) -> pl.DataFrame:
     if sheet.matrix is not None:
         return sheet.frame.select("text")
     shown = [name for name in sheet.frame.columns if name not in sheet.unreadable]
-    return pl.DataFrame({name: sheet.exact(name) for name in shown})
+    cells = pl.DataFrame({name: sheet.exact(name) for name in shown})
+    return cells.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))  # 2.66 stays so
 
 
 def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

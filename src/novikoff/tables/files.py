@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from novikoff._base.types import Matrix
 from novikoff.formats.catalogue import read_sheet
+from novikoff.formats.folders import has_parts
 from novikoff.formats.input_file import InputFile
 from novikoff.formats.label_file import read_labelled
 from novikoff.formats.options import ReadOptions
@@ -78,6 +79,10 @@ class DataFile:
     """
 
     def __init__(self, name: str, options: ReadOptions) -> None:
+        if has_parts(name):
+            raise ValueError(
+                f"{name} is in parts, and this command reads one file; join them first."
+            )
         self.options, self.file = options, InputFile(name)
         self.label_file = InputFile(options.labels) if options.labels else None
 

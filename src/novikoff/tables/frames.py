@@ -4,12 +4,14 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from novikoff._base.words import quoted
+import polars as pl
+
+from novikoff._base.words import listing, quoted
 from novikoff.formats.frames import frame_sheet
 from novikoff.formats.options import ReadOptions
 from novikoff.tables.arrays import is_frame, labelled, numeric_matrix, refuse_dask
 from novikoff.tables.coding import code_sheet
-from novikoff.tables.notes import Note, TextOfValues
+from novikoff.tables.notes import NewLevels, Note, TextOfValues
 from novikoff.tables.schema import Schema, Table
 
 
@@ -20,9 +22,12 @@ def frame_options(like: Schema | None) -> ReadOptions:
     return ReadOptions(case_sensitive=like.case_sensitive, version=like.version)
 
 
-def warn_of_spelled_values(notes: tuple[Note, ...]) -> None:
-    """Levels make most data separable, so this must not pass unseen."""
+def warn_of_notes(notes: tuple[Note, ...]) -> None:
+    """The notes that a caller must not miss, since they can change an answer."""
     for note in notes:
+        if isinstance(note, NewLevels):
+            new = listing(map(quoted, note.levels), 5)
+            warnings.warn(f"Column {quoted(note.column)} has new levels: {new}.", stacklevel=2)
         if isinstance(note, TextOfValues):
             warnings.warn(
                 f"Column {quoted(note.column)} is text that spells {note.spells}, and is coded as "
@@ -31,11 +36,17 @@ def warn_of_spelled_values(notes: tuple[Note, ...]) -> None:
             )
 
 
+def refuse_lazy(frame: Any) -> None:
+    refuse_dask(frame)
+    if isinstance(frame, pl.LazyFrame):
+        raise ValueError("This is a LazyFrame, which holds no rows yet; pass its .collect().")
+
+
 def code_frame(
     frame: Any, like: Schema | None = None, predicting: bool = False, for_regression: bool = False
 ) -> Table:
     """With no labels yet. A regression drops rows with gaps, and keeps a Categorical's order."""
-    refuse_dask(frame)
+    refuse_lazy(frame)
     options = replace(frame_options(like), missing="drop" if for_regression else None)
     table = code_sheet(
         frame_sheet(frame),
@@ -45,7 +56,7 @@ def code_frame(
         predicting=predicting,
         in_declared_order=for_regression,
     )
-    warn_of_spelled_values(table.reading.notes)
+    warn_of_notes(table.reading.notes)
     return table
 
 

@@ -37,15 +37,9 @@ def as_labels(values: pl.Series, sheet: Sheet, options: ReadOptions) -> pl.Serie
     else:
         markers = [*(options.na_values or ())] if is_text else ["NaN"]
     is_missing = text.is_in(markers) | text.cast(pl.Float64, strict=False).is_in(
-        numeric_markers(options)
+        options.numeric_markers
     ).fill_null(False)
     return values.to_frame().select(pl.when(~is_missing).then(text)).to_series()
-
-
-def numeric_markers(options: ReadOptions) -> list[float]:
-    """Those of the given markers that are numbers, such as -999, however a cell spells them."""
-    keys = map(label_key, options.na_values or ())
-    return [float(key) for key in keys if isinstance(key, Decimal)]
 
 
 def _sort_key(level: str) -> tuple[bool, Decimal | str, str]:

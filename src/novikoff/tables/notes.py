@@ -42,7 +42,7 @@ class TextOfValues:
     """A column whose type is text, though it spells numbers or dates."""
 
     column: str
-    spells: str  # "numbers" or "dates"
+    spells: str  # "numbers", "dates" or "times"
 
 
 @dataclass(frozen=True)

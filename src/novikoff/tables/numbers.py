@@ -12,7 +12,6 @@ from novikoff.formats.dates import Times, parse_dates
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet, first_true
 from novikoff.tables.arrays import inexact_integer
-from novikoff.tables.levels import numeric_markers
 from novikoff.tables.schema import Column, OtherData
 
 SECONDS_A_DAY = 86_400
@@ -134,7 +133,7 @@ def _refuse_rounded_integers(sheet: Sheet, name: str, floats: Floats) -> None:
 def read_floats(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Floats:
     """Times are in seconds."""
     floats = _parse(sheet, name, column, options)
-    if column.kind == "number" and (markers := numeric_markers(options)):
+    if column.kind == "number" and (markers := options.numeric_markers):
         is_marker = floats.values.is_in(markers).fill_null(False)
         floats = Floats(floats.values.clone().scatter(is_marker.arg_true(), None), floats.digits)
     _refuse_rounded_integers(sheet, name, floats)

@@ -18,6 +18,11 @@ from novikoff.tables.roles import Roles
 from novikoff.tables.schema import Column, Schema
 from novikoff.tables.survey import IS_DATE, IS_NO_DATE, Sign, Tally
 
+# Clocks, durations, months and Stata's dates, which serve as levels as often as they do as times.
+_OTHER_TIMES = (
+    r"(-?\d+ days? \+?)?\d+:\d\d(:[\d.]+)? ?([ap]m)?|\d{4}-\d\d|\d\d?[a-z]{3}\d{4}([: ].*)?"
+)
+
 
 def _is_dates(tally: Tally) -> bool:
     counts = tally.counts
@@ -68,8 +73,10 @@ def _kept_markers(name: str, tally: Tally, options: ReadOptions) -> list[Note]:
 
 def _spelled_values(name: str, tally: Tally, options: ReadOptions) -> list[Note]:
     sample = [level.strip() for level in list(tally.levels)[:200] if level not in options.markers]
-    if not tally.counts[Sign.TYPED_TEXT] or not sample:
+    if tally.counts[Sign.DECLARED_LEVELS] or not sample:
         return []
+    if all(re.fullmatch(_OTHER_TIMES, level, re.IGNORECASE) for level in sample):
+        return [TextOfValues(name, "times")]
     if all(map(is_number, sample)):
         return [TextOfValues(name, "numbers")]
     if all(re.search("[0-9][-/. ,]", level) for level in sample):

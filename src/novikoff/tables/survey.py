@@ -149,7 +149,7 @@ def check_readable(sheet: Sheet, names: list[str]) -> None:
 def _tally(sheet: Sheet, name: str, roles: Roles, options: ReadOptions) -> Tally:
     values, tally = sheet.frame[name], Tally()
     kind, n_cells, numbers = values.dtype, values.count(), None
-    if name in roles.categorical or kind in (pl.Categorical, pl.Enum):
+    if name in roles.categorical or sheet.declares_levels(name):
         tally.counts[Sign.DECLARED_LEVELS] = 1
         tally.count_levels(Cells.of(sheet, name), options)
     elif kind == pl.String and is_untyped(sheet, name, options):
