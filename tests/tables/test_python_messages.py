@@ -80,7 +80,7 @@ def test_bad_tables(call):
         lambda frame: frame.drop(columns="dose"),
         lambda frame: frame.assign(dose=float("nan")),
         lambda frame: frame.assign(dose="tall"),
-        lambda frame: frame.assign(dose="1,5"),
+        lambda frame: frame.assign(dose="1,500"),
         lambda frame: frame.assign(seen="01/02/2024"),
         lambda frame: frame.assign(seen=3),
     ],

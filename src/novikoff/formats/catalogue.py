@@ -87,7 +87,7 @@ def _start_of_text(file: InputFile, options: ReadOptions) -> str:
         raise
     if "\0" not in start:
         return start
-    if n_control_bytes > len(head) / 20:
+    if n_control_bytes > max(2, len(head) / 20):
         raise file.not_text(options.encoding) if could_be_text else unknown
     line = start.count("\n", 0, start.index("\0")) + 1
     raise ValueError(f"Line {line} of {file.title} holds a NUL character; remove it.")

@@ -30,14 +30,13 @@ def _from_polars(column: pl.Series) -> Any:
 def _as_floats(sheet: Sheet, name: str, version: int) -> Any:
     """None for a column that formulaic can take as it is."""
     kind = sheet.frame.schema.get(name)
-    if kind is None or not (
-        kind.is_integer() or kind in (pl.Date, pl.Datetime) or name in sheet.spelled
-    ):
+    if kind is None or not (kind.is_integer() or kind.is_temporal() or name in sheet.spelled):
         return None
     floats = read_floats(sheet, name, Column(name), ReadOptions(version=version))
     if version > 1:
         check_rounding([floats], sheet.where, np.zeros((len(sheet), 1)), None)
-    return None if kind.is_integer() else floats.values.to_numpy()
+    keeps_its_type = kind.is_integer() or kind in (pl.Duration, pl.Time)
+    return None if keeps_its_type else floats.values.to_numpy()
 
 
 def frame_variables(formula: str, data: Any, version: int) -> Variables:

@@ -18,7 +18,7 @@ from novikoff.tables.roles import Roles, roles_for
 from novikoff.tables.rounding import check_rounding
 from novikoff.tables.schema import Column, OtherData, Schema, Table
 from novikoff.tables.settling import settle
-from novikoff.tables.survey import check_readable, survey
+from novikoff.tables.survey import check_columns, survey
 
 MOST_DENSE_LEVELS = 1024
 
@@ -110,7 +110,7 @@ class Coder:
 
     def code(self, sheet: Sheet, whole: bool = False) -> Table:
         """Only a `whole` input can show that rounding has kept its values apart."""
-        check_readable(sheet, self.roles.used)
+        check_columns(sheet, self.roles)
         columns, floats, levels = self._columns, self.floats(sheet), self.levels(sheet)
         plain = [name for name, column in columns.items() if column.kind != "category"]
         parsed = sheet.frame.with_columns(in_own_unit(f, columns[f.values.name]) for f in floats)

@@ -19,7 +19,8 @@ def frame_options(like: Schema | None) -> ReadOptions:
     """A caller's values are taken as they are, unless an earlier coding merged spellings."""
     if like is None:
         return ReadOptions(case_sensitive=True)
-    return ReadOptions(case_sensitive=like.case_sensitive, version=like.version)
+    decimal = "," if like.read.get("decimal") == "," else None
+    return ReadOptions(decimal=decimal, case_sensitive=like.case_sensitive, version=like.version)
 
 
 def warn_of_notes(notes: tuple[Note, ...]) -> None:

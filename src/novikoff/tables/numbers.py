@@ -7,11 +7,12 @@ import polars as pl
 
 from novikoff._base.errors import Refusal
 from novikoff._base.words import quoted
-from novikoff.formats.cells import marks_of, parse_numbers, parse_truths, tidy
+from novikoff.formats.cells import Spelling, marks_of, parse_numbers, parse_truths, tidy
 from novikoff.formats.dates import Times, parse_dates
 from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Sheet, first_true
+from novikoff.formats.sheet import Origin, Sheet, first_true
 from novikoff.tables.arrays import inexact_integer
+from novikoff.tables.levels import is_untyped
 from novikoff.tables.schema import Column, OtherData
 
 SECONDS_A_DAY = 86_400
@@ -81,8 +82,17 @@ def _times_from_text(sheet: Sheet, text: pl.Series, order: str | None) -> Times:
     return times
 
 
-def _numbers_from_text(sheet: Sheet, text: pl.Series) -> Floats:
-    values, digits = parse_numbers(text, sheet.spelling)
+def _spelling(sheet: Sheet, name: str, options: ReadOptions) -> Spelling:
+    """Typed text has no dialect. In a frame, the mark of a model's own file is only a doubt."""
+    if is_untyped(sheet, name, options):
+        return sheet.spelling
+    if sheet.origin is Origin.PYTHON:
+        return Spelling(None, trust_points=options.decimal != ",")
+    return Spelling(options.decimal)
+
+
+def _numbers_from_text(sheet: Sheet, text: pl.Series, options: ReadOptions) -> Floats:
+    values, digits = parse_numbers(text, _spelling(sheet, text.name, options))
     if values.null_count() > text.null_count():
         values = values.fill_null(parse_truths(text))
     _refuse_strays(sheet, text, values, "numbers")
@@ -106,7 +116,7 @@ def _parse(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Flo
     if values.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = tidy(values.cast(pl.String), options.markers)
         if column.kind == "number":
-            return _numbers_from_text(sheet, text)
+            return _numbers_from_text(sheet, text, options)
         times = _times_from_text(sheet, text, options.date_order or column.date_order)
         return _from_times(times.to_micros(nearest=True) if is_old else times)
     if values.dtype.is_temporal():

@@ -53,7 +53,10 @@ def assign_roles(heading: Heading, options: ReadOptions, labelled: bool) -> Role
     target = None
     if labelled and options.target is None:
         known = _choices(heading.names)
-        raise ValueError(f"Name the column of labels with --target; choose from {known}.")
+        raise ValueError(
+            f"Name the column of labels with --target, or their file with --labels; "
+            f"choose from {known}."
+        )
     if labelled and options.target is not None:
         target = find_name(options.target, heading.names)
     chosen = named_columns(options.features, heading)

@@ -133,11 +133,21 @@ def _are_identifiers(numbers: pl.Series) -> bool:
     return counts_up and start[0] % 1 == 0 and bool((numbers.diff() == 1).all())
 
 
+def check_columns(sheet: Sheet, roles: Roles) -> None:
+    """That a block has the vectors of the first one, and that the columns in use can be read."""
+    present, used = set(sheet.frame.columns), set(roles.used)
+    known = used | set(roles.unused)
+    odd = [name for name in roles.used if name not in present]
+    for entries in sheet.vectors.values():
+        if entries[-1] not in known and not used.isdisjoint(entries):
+            odd.append(entries[-1])
+    if odd:
+        raise ValueError(f"Only some rows have {quoted(odd[0])}, since vectors differ in length.")
+    check_readable(sheet, roles.used)
+
+
 def check_readable(sheet: Sheet, names: list[str]) -> None:
-    present = set(sheet.frame.columns)
     for name in names:
-        if name not in present:  # which only happens in a later block
-            raise ValueError(f"There is no {quoted(name)} in some rows, whose vectors are shorter.")
         if name in sheet.unreadable:
             raise Refusal.of(
                 f"Column {quoted(name)} holds {sheet.unreadable[name]}",
@@ -172,5 +182,5 @@ def _tally(sheet: Sheet, name: str, roles: Roles, options: ReadOptions) -> Tally
 
 
 def survey(sheet: Sheet, roles: Roles, options: ReadOptions) -> dict[str, Tally]:
-    check_readable(sheet, roles.used)
+    check_columns(sheet, roles)
     return {name: _tally(sheet, name, roles, options) for name in roles.used}
