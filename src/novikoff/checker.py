@@ -420,7 +420,7 @@ class Proof:
         self.n_rows = _index(self.data["rows"], 2**63)
         self.n_features = _index(self.data["features"], 2**63)
         self.classes, self.hash = _texts(self.data["classes"]), hex_integer(self.data["hash"])
-        self.places = {self._column(j): _index(k, 23) for j, k in self.data["decimals"].items()}
+        self.decimals = {self._column(j): _index(k, 23) for j, k in self.data["decimals"].items()}
         self.intercept = {True: True, False: False}[document["fit_intercept"]]
         columns = self.data["columns"] or []
         names = _texts([column["name"] for column in columns])
@@ -439,15 +439,15 @@ class Proof:
         w = {self._column(j): hex_integer(value) for j, value in entry["coef"].items()}
         w[CONSTANT] = hex_integer(entry["intercept"])
         require(self.intercept or not w[CONSTANT], "its hyperplane has an intercept")
-        most = max(self.places.values(), default=0)
-        return {j: value * 10 ** (most - self.places.get(j, 0)) for j, value in w.items()}
+        most = max(self.decimals.values(), default=0)
+        return {j: value * 10 ** (most - self.decimals.get(j, 0)) for j, value in w.items()}
 
     def _exact(self, cells: dict[int, float]) -> tuple[Vector, int]:
         ratios = {CONSTANT: (1, 1)} if self.intercept else {}
         for j, value in cells.items():
             require(abs(value) <= sys.float_info.max, f"column {j + 1} is not finite")
-            if j in self.places:
-                power = 10 ** self.places[j]
+            if j in self.decimals:
+                power = 10 ** self.decimals[j]
                 digits = round(value * power) if abs(value * power) < 1e15 else 0
                 require(digits / power == value, f"column {j + 1} is not of the stated decimals")
                 ratios[j] = digits, 1
@@ -529,10 +529,10 @@ def _column_lines(proof: Proof, subject: Subject) -> Iterator[str]:
 
 
 def _reading_lines(proof: Proof, subject: Subject) -> Iterator[str]:
-    if not proof.places:
+    if not proof.decimals:
         yield "Numbers are taken at the exact values of their floats."
     else:
-        columns = f"{len(proof.places):,} of {proof.n_features:,} columns"
+        columns = f"{len(proof.decimals):,} of {proof.n_features:,} columns"
         yield f"Numbers are taken as decimals in {columns}, and as their floats in any others."
     titles = {
         "missing": "rows with missing values",
@@ -552,7 +552,7 @@ def _reading_lines(proof: Proof, subject: Subject) -> Iterator[str]:
 
 def statement(proof: Proof, subject: Subject) -> list[str]:
     """A heading, and then each claim and each thing that the certificate chose."""
-    numbers = "decimal" if proof.places else "binary"
+    numbers = "decimal" if proof.decimals else "binary"
     intercept = "an intercept" if proof.intercept else "no intercept"
     present = [name for name, size in zip(proof.classes, subject.counts) if size]
     source = "" if subject.target is None else f", from column {subject.target!r}"

@@ -15,7 +15,7 @@ from support import planted
 
 import novikoff
 from novikoff.cli import scale
-from novikoff.cli.options import Scale
+from novikoff.cli.options import ScaleFlags
 from novikoff.cli.scale import planned
 from novikoff.rows.plan import Plan
 
@@ -170,7 +170,10 @@ def test_a_local_cluster(cli, data, tmp_path):
 
 
 def test_a_local_cluster_stays_on_loopback_and_its_failure_is_named():
-    with pytest.raises(ValueError, match="Workers kept dying"), planned(Scale(workers=1)) as plan:
+    with (
+        pytest.raises(ValueError, match="Workers kept dying"),
+        planned(ScaleFlags(workers=1)) as plan,
+    ):
         ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
         listening = [c for p in ours for c in p.net_connections() if c.status == "LISTEN"]
         assert {c.laddr.ip for c in listening} == {"127.0.0.1"}
@@ -178,7 +181,10 @@ def test_a_local_cluster_stays_on_loopback_and_its_failure_is_named():
 
 
 def test_a_lost_scheduler_is_named():
-    with pytest.raises(ValueError, match="scheduler was lost"), planned(Scale(workers=1)) as plan:
+    with (
+        pytest.raises(ValueError, match="scheduler was lost"),
+        planned(ScaleFlags(workers=1)) as plan,
+    ):
         threading.Timer(1, distributed.get_client().cluster.close).start()
         list(plan.runner.run([time.sleep], [5]))
 

@@ -15,7 +15,7 @@ from novikoff.proofs.margin import _hull_distance, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, integer_columns
 from novikoff.proofs.rounding import score_error
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import two_class_task
+from novikoff.rows.tasks import two_class_task
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal
 

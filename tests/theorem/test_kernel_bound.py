@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import novikoff as nv
+from novikoff.rows.constraints import WIDE
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import WIDE
 from novikoff.solvers.dual import Kernel, resolve_gamma
 from novikoff.theorem.kernel_values import kernel_matrix
 

@@ -1,14 +1,20 @@
-"""How results appear in a notebook."""
+"""The one route from a finding to its words. It is lazy, since `report` is a layer above."""
 
-from typing import Any
+
+def worded(finding: object) -> str:
+    """The summary of a result, or the text of a warning, for a Python caller."""
+    from novikoff.report.results import summary
+
+    return summary(finding)
 
 
 class Shown:
-    def _table(self) -> list[list[Any]]:
-        """A heading and rows, to show below the summary."""
-        return []
+    """A result that prints as its summary, and shows a table too in a notebook."""
+
+    def __repr__(self) -> str:
+        return worded(self)
 
     def _repr_html_(self) -> str:
-        from novikoff.report.notebook import as_html
+        from novikoff.report.results import as_html
 
-        return as_html(repr(self), self._table())
+        return as_html(self)

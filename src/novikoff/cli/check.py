@@ -10,10 +10,10 @@ from novikoff.cli.options import (
     CertificatePath,
     Data,
     Json,
-    Reading,
+    ReadingFlags,
     ReportPath,
-    Scale,
-    Task,
+    ScaleFlags,
+    TaskFlags,
     option,
 )
 
@@ -25,9 +25,9 @@ class Expectation(StrEnum):
 
 def check(
     data: Data,
-    reading: Reading,
-    task: Task,
-    scale: Scale,
+    reading: ReadingFlags,
+    asked: TaskFlags,
+    scale: ScaleFlags,
     certificate: CertificatePath = None,
     expect: Annotated[Expectation | None, option("Exit with 1 unless every task is so.")] = None,
     pairs: Annotated[bool, option("Also decide every pair of classes.", "--pairs")] = False,
@@ -40,18 +40,18 @@ def check(
     from novikoff.theorem.findings import check_tasks
 
     loading.check_outputs([data, reading.labels], certificate, report)
-    reporter = report and Reporter(report, "check", data, certificate, reading, task)
-    loaded = loading.load(data, loading.read_options(reading), scale, task.numbers)
+    reporter = report and Reporter(report, "check", data, certificate, reading, asked)
+    loaded = loading.load(data, loading.read_options(reading), scale, asked.numbers)
     loading.tell(loaded)
-    tasks = loading.tasks_of(loaded.source, task)
+    tasks = loading.tasks_of(loaded.source, asked)
     with console.progress("Checking"):
-        checked = check_tasks(tasks, pairs, Budget(task.time_limit))
+        checked = check_tasks(tasks, pairs, Budget(asked.time_limit))
         if certificate:
             checked.certificate().save(certificate)
     if reporter:
         from novikoff.report.contents import check_page
 
-        reporter.write(loaded, *check_page(checked, loaded.places))
+        reporter.write(loaded, *check_page(checked, loaded.locator))
     (check_output.print_json if as_json else check_output.print_text)(checked, loaded)
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):

@@ -11,8 +11,8 @@ from novikoff.cli.loading import Loaded
 from novikoff.proofs.numbers import ZERO, float_above, float_below
 from novikoff.report import wording
 from novikoff.rows.profile import describe_reading
-from novikoff.rows.signed import SignedRows
-from novikoff.tables.schema import Places
+from novikoff.rows.tasks import Task
+from novikoff.tables.schema import Locator
 from novikoff.theorem.context import chance_of_separating
 from novikoff.theorem.findings import Checked, Finding
 
@@ -23,7 +23,7 @@ def print_text(checked: Checked, loaded: Loaded) -> None:
         if conflict := finding.verdict.conflict:
             size = len(conflict.rows)
             console.paragraph(f"{count(size, 'row conflicts', 'rows conflict')}:", 2)
-            for line in wording.conflict_lines(finding, loaded.places, most=40):
+            for line in wording.conflict_lines(finding, loaded.locator, most=40):
                 console.paragraph(line, 4)
             console.paragraph(wording.conflict_meaning(finding), 2)
         else:
@@ -40,14 +40,14 @@ def print_text(checked: Checked, loaded: Loaded) -> None:
         console.paragraph("Pairs of classes:")
         console.table(wording.pair_table(checked), left=3)
     if checked.several:
-        console.paragraph(wording.machine_sentence(checked, loaded.places))
+        console.paragraph(wording.machine_sentence(checked, loaded.locator))
     console.paragraph(f"{describe_reading(loaded.source.profile)}.")
 
 
-def task_labels(rows: SignedRows) -> dict[str, str | None]:
-    labels = rows.source.schema.class_names
-    negative = None if rows.negative is None else labels[rows.negative]
-    return {"positive": labels[rows.positive], "negative": negative}
+def task_labels(task: Task) -> dict[str, str | None]:
+    labels = task.source.schema.class_names
+    negative = None if task.negative is None else labels[task.negative]
+    return {"positive": labels[task.positive], "negative": negative}
 
 
 def _hyperplane(finding: Finding) -> dict[str, Any] | None:
@@ -67,7 +67,7 @@ def _margin(lower: Fraction) -> float | None:
     return console.json_number(float_below(lower)) if float_above(lower) < math.inf else None
 
 
-def _task(finding: Finding, table: Places) -> dict[str, Any]:
+def _task(finding: Finding, table: Locator) -> dict[str, Any]:
     geometry, conflict = finding.geometry, finding.verdict.conflict
     figure = console.json_number
     return {
@@ -93,7 +93,7 @@ def print_json(checked: Checked, loaded: Loaded) -> None:
             "rows": source.n_rows,
             "features": source.n_features,
             "numbers": describe_reading(source.profile),
-            "tasks": [_task(finding, loaded.places) for finding in checked.findings],
+            "tasks": [_task(finding, loaded.locator) for finding in checked.findings],
             "linear_machine": checked.machine and checked.machine.planes is not None,
             "pairs": [
                 {

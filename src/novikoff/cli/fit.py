@@ -5,7 +5,7 @@ from typing import Annotated
 
 from novikoff._base.words import count
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, Scale, option
+from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, option
 
 MODELS = (
     "perceptron (the default), voted, kernel, batch, adaline, squared-hinge, least-squares, "
@@ -16,8 +16,8 @@ MODELS = (
 def fit(
     data: Data,
     output: Annotated[Path, option("Write the model to this file.", metavar="MODEL")],
-    reading: Reading,
-    size: Scale,
+    reading: ReadingFlags,
+    size: ScaleFlags,
     model: Annotated[str, option(MODELS, metavar="NAME")] = "perceptron",
     param: Annotated[
         list[str] | None, option("A parameter of the model; repeat it for more.", metavar="K=V")
@@ -38,8 +38,8 @@ def fit(
 
     loading.check_outputs([data, reading.labels], output, checkpoint)
     estimator = fitting.configured(model, param or [])
-    if checkpoint and size == Scale():
-        size = Scale(memory="2GB")
+    if checkpoint and size == ScaleFlags():
+        size = ScaleFlags(memory="2GB")
     loaded = loading.load(data, loading.read_options(reading), size)
     with console.progress("Training"):
         fitted, summary, warnings = fitting.train(estimator, loaded, scale, holdout, checkpoint)

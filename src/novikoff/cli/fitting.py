@@ -21,8 +21,8 @@ from novikoff.estimators.table_model import Scaler, TableModel
 from novikoff.report.wording import row_name
 from novikoff.rows.block import Block, join
 from novikoff.rows.parted import PartedSource
-from novikoff.rows.signed import classes_present
 from novikoff.rows.source import MemorySource, Source
+from novikoff.rows.tasks import classes_present
 from novikoff.tables.schema import Schema
 
 GOLDEN = (5**0.5 - 1) / 2
@@ -126,7 +126,7 @@ def _fit_in_memory(estimator: Any, loaded: Loaded, scale: bool, share: float) ->
     try:
         estimator.fit(scaler(block.X) if scaler else block.X, block.codes)
     except NotSeparable as error:
-        rows = listing(row_name(loaded.places, int(block.index[k])) for k in error.conflict.rows)
+        rows = listing(row_name(loaded.locator, int(block.index[k])) for k in error.conflict.rows)
         raise ValueError(
             f"No hard margin exists, since {rows} conflict; give --param C=1."
         ) from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from novikoff._base.words import listing, quoted
 from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
-from novikoff.cli.options import Reading, Scale, Task
+from novikoff.cli.options import ReadingFlags, ScaleFlags, TaskFlags
 from novikoff.cli.scale import planned
 from novikoff.formats.folders import find_parts
 from novikoff.formats.options import ReadOptions
@@ -18,10 +18,10 @@ from novikoff.regression.model import Regression
 from novikoff.report.reading import reading_lines
 from novikoff.rows.inputs import source_from_table, wants_binary
 from novikoff.rows.plan import Plan
-from novikoff.rows.signed import SignedRows, chosen_tasks
 from novikoff.rows.source import Source
+from novikoff.rows.tasks import Task, chosen_tasks
 from novikoff.tables.files import DataFile
-from novikoff.tables.schema import Places, Schema, Table
+from novikoff.tables.schema import Locator, Schema, Table
 
 
 def _markers(given: str | None) -> tuple[str, ...] | None:
@@ -30,7 +30,7 @@ def _markers(given: str | None) -> tuple[str, ...] | None:
     return tuple(filter(None, (marker.strip() for marker in given.split(","))))
 
 
-def read_options(reading: Reading) -> ReadOptions:
+def read_options(reading: ReadingFlags) -> ReadOptions:
     return ReadOptions(
         target=reading.target,
         features=tuple(reading.features or ()),
@@ -64,13 +64,13 @@ def check_outputs(inputs: Sequence[str | Path | None], *outputs: Path | None) ->
 
 @dataclass(frozen=True)
 class Loaded:
-    places: Places
+    locator: Locator
     source: Source
     notes: list[str]  # how the file was read
     bounded: bool = False  # whether the user asked that the rows not be gathered
 
 
-def plan_for(scale: Scale) -> Plan:
+def plan_for(scale: ScaleFlags) -> Plan:
     return resources.get().enter_context(planned(scale))
 
 
@@ -84,7 +84,11 @@ def load_table(
 
 
 def load(
-    data: str, options: ReadOptions, scale: Scale, numbers: str = "auto", like: Schema | None = None
+    data: str,
+    options: ReadOptions,
+    scale: ScaleFlags,
+    numbers: str = "auto",
+    like: Schema | None = None,
 ) -> Loaded:
     plan = plan_for(scale)
     if not plan.streams(data, options):
@@ -104,23 +108,29 @@ def tell(loaded: Loaded) -> None:
 
 
 def load_regression(
-    file: DataFile, formula: str | None, weights: str | None, task: Task, like: Schema | None = None
+    file: DataFile,
+    formula: str | None,
+    weights: str | None,
+    asked: TaskFlags,
+    like: Schema | None = None,
 ) -> tuple[Regression, Loaded]:
     if formula and (file.options.target or file.options.features):
         raise ValueError("A formula names its own columns; leave out --target and --features.")
     with progress("Reading"):
-        model = read_regression(file, formula, weights, not task.no_intercept, like)
+        model = read_regression(file, formula, weights, not asked.no_intercept, like)
     table = model.table
     notes = reading_lines(model.n_complete, model.source_schema or table.schema, table.reading)
-    return model, Loaded(table, source_from_table(table, task.numbers), notes)
+    return model, Loaded(table, source_from_table(table, asked.numbers), notes)
 
 
-def tasks_of(source: Source, task: Task, intercept: bool = True) -> list[SignedRows]:
-    return chosen_tasks(source, task.positive, task.negative, intercept and not task.no_intercept)
+def tasks_of(source: Source, asked: TaskFlags, intercept: bool = True) -> list[Task]:
+    return chosen_tasks(
+        source, asked.positive, asked.negative, intercept and not asked.no_intercept
+    )
 
 
-def only_task(source: Source, task: Task, intercept: bool = True) -> SignedRows:
-    first, *others = tasks_of(source, task, intercept)
+def only_task(source: Source, asked: TaskFlags, intercept: bool = True) -> Task:
+    first, *others = tasks_of(source, asked, intercept)
     if others:
         labels = listing(map(quoted, source.schema.class_names), most=30)
         raise ValueError(f"There are more than two classes ({labels}); pick one with --positive.")

@@ -59,7 +59,7 @@ CertificatePath = Annotated[Path | None, option("Write the proof to this file.",
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingFlags:
     target: Annotated[str | None, option("The column of labels.", metavar="COL")] = None
     labels: Annotated[str | None, _reading("The target is a column of this file.", "FILE")] = None
     features: Annotated[list[str] | None, _reading("Use only these columns.", "A,B")] = None
@@ -83,7 +83,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskFlags:
     positive: Annotated[str | None, option("The positive class.", metavar="LABEL")] = None
     negative: Annotated[
         str | None, option("The negative class; by default, all the others.", metavar="LABEL")
@@ -107,7 +107,7 @@ def _scale(text: str, metavar: str, **settings: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScaleFlags:
     memory: Annotated[str | None, _scale("Work in blocks, within this: 800MB, say.", "SIZE")] = None
     scheduler: Annotated[str | None, _scale("Use this Dask cluster.", "ADDRESS")] = None
     workers: Annotated[int | None, _scale("Start a local Dask cluster.", "N", min=1)] = None

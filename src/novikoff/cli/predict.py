@@ -10,7 +10,7 @@ import typer
 
 from novikoff._base.words import count
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, Scale, as_flags, option
+from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, as_flags, option
 
 if TYPE_CHECKING:
     from novikoff.models.predicting import Batch
@@ -86,8 +86,8 @@ def _print_json(batches: list["Batch"], with_accuracy: bool) -> None:
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From fit, or novikoff.save.")],
     data: Data,
-    reading: Reading,
-    scale: Scale,
+    reading: ReadingFlags,
+    scale: ScaleFlags,
     output: Annotated[
         Path | None, option("Write the CSV here, not to stdout.", metavar="F")
     ] = None,

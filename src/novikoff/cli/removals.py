@@ -7,15 +7,23 @@ from typing import Annotated
 from novikoff._base.budget import Budget
 from novikoff._base.words import figure
 from novikoff.cli import console
-from novikoff.cli.options import CertificatePath, Data, Json, Reading, ReportPath, Task, option
+from novikoff.cli.options import (
+    CertificatePath,
+    Data,
+    Json,
+    ReadingFlags,
+    ReportPath,
+    TaskFlags,
+    option,
+)
 
 DEFAULT_SECONDS, MOST_SHOWN = 10, 25
 
 
 def removals(
     data: Data,
-    reading: Reading,
-    task: Task,
+    reading: ReadingFlags,
+    asked: TaskFlags,
     output: Annotated[Path | None, option("Write those rows as CSV.", metavar="F")] = None,
     certificate: CertificatePath = None,
     report: ReportPath = None,
@@ -30,14 +38,14 @@ def removals(
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
-    reporter = report and Reporter(report, "removals", data, certificate, reading, task)
+    reporter = report and Reporter(report, "removals", data, certificate, reading, asked)
     file = DataFile(data, loading.read_options(reading))
-    table, loaded = loading.load_table(file, task.numbers)
-    rows = loading.only_task(loaded.source, task)
+    table, loaded = loading.load_table(file, asked.numbers)
+    rows = loading.only_task(loaded.source, asked)
     loading.tell(loaded)
     with console.progress("Searching"):
         result = Removals(
-            rows, Budget(DEFAULT_SECONDS if task.time_limit is None else task.time_limit)
+            rows, Budget(DEFAULT_SECONDS if asked.time_limit is None else asked.time_limit)
         )
         if output:  # which reads the file again, and so may find that it changed
             write_csv(output, *original_rows(file, table, result.removed_rows, result.distances))

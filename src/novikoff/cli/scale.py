@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from novikoff._base.extras import require_extra
 from novikoff._base.words import quoted
-from novikoff.cli.options import Scale
+from novikoff.cli.options import ScaleFlags
 from novikoff.rows.parted import Here
 from novikoff.rows.plan import Plan
 
@@ -28,7 +28,7 @@ def _bytes(text: str) -> float:
     return size
 
 
-def _connect(scale: Scale, stack: ExitStack) -> None:
+def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
     from distributed import Client, LocalCluster
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -51,7 +51,7 @@ def _connect(scale: Scale, stack: ExitStack) -> None:
 
 
 @contextmanager
-def planned(scale: Scale) -> Iterator[Plan]:
+def planned(scale: ScaleFlags) -> Iterator[Plan]:
     """A cluster, if one is asked for, lasts as long as the context."""
     spare = (_bytes(scale.memory) if scale.memory else DEFAULT_MEMORY) - RESERVED
     if not (scale.workers or scale.scheduler):

@@ -10,17 +10,17 @@ from novikoff.cli.options import (
     Data,
     Formula,
     Json,
-    Reading,
+    ReadingFlags,
     ReportPath,
-    Task,
+    TaskFlags,
     Weights,
 )
 
 
 def separation(
     data: Data,
-    reading: Reading,
-    task: Task,
+    reading: ReadingFlags,
+    asked: TaskFlags,
     formula: Formula = None,
     weights: Weights = None,
     certificate: CertificatePath = None,
@@ -39,21 +39,21 @@ def separation(
 
     loading.check_outputs([data, reading.labels], certificate, report)
     again = {"formula": formula, "weights": weights}
-    reporter = report and Reporter(report, "separation", data, certificate, reading, task, **again)
+    reporter = report and Reporter(report, "separation", data, certificate, reading, asked, **again)
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
-    model, loaded = loading.load_regression(file, formula, weights, task)
+    model, loaded = loading.load_regression(file, formula, weights, asked)
     if (
-        task.positive
-        or task.negative
+        asked.positive
+        or asked.negative
         or (not formula and 2 < len(model.table.schema.classes) <= 20)
     ):
-        rows = loading.only_task(loaded.source, task, model.intercept)
+        rows = loading.only_task(loaded.source, asked, model.intercept)
     else:
-        rows = regression_task(model, task.numbers)
+        rows = regression_task(model, asked.numbers)
     loading.tell(loaded)
     with console.progress("Looking for separation"):
-        result = Separation(model, rows, Budget(task.time_limit))
+        result = Separation(model, rows, Budget(asked.time_limit))
         explanation = result._explanation()
         if certificate:
             result.certificate.save(certificate)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from novikoff._base.budget import Budget
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, Reading, ReportPath, Task, option
+from novikoff.cli.options import Data, Json, ReadingFlags, ReportPath, TaskFlags, option
 
 RuleName = StrEnum("RuleName", ["single", "batch"])
 Ties = StrEnum("Ties", ["mistake", "negative"])
@@ -31,8 +31,8 @@ def _plain(value: Any) -> Any:
 
 def trace(
     data: Data,
-    reading: Reading,
-    task: Task,
+    reading: ReadingFlags,
+    asked: TaskFlags,
     rule: Annotated[
         RuleName, option("Update on each mistake, or once an epoch.")
     ] = RuleName.single,
@@ -58,9 +58,9 @@ def trace(
     from novikoff.theorem.trace import Trace
 
     loading.check_outputs([data, reading.labels], report)
-    reporter = report and Reporter(report, "check", data, None, reading, task)
-    table, loaded = loading.load_table(DataFile(data, loading.read_options(reading)), task.numbers)
-    rows = loading.only_task(loaded.source, task)
+    reporter = report and Reporter(report, "check", data, None, reading, asked)
+    table, loaded = loading.load_table(DataFile(data, loading.read_options(reading)), asked.numbers)
+    rows = loading.only_task(loaded.source, asked)
     coef = None if start is None else start.split(",")
     if coef is not None and len(coef) != (wanted := rows.n_features + rows.fit_intercept):
         first = ", the intercept first" * rows.fit_intercept
@@ -69,7 +69,7 @@ def trace(
     checked = Rule.of(rows, coef, intercept, eta0, update_margin, decimal=True)
     loading.tell(loaded)
     with console.progress("Tracing"):
-        run = Trace(rows, checked, rule, ties, exact, max_iter, Budget(task.time_limit))
+        run = Trace(rows, checked, rule, ties, exact, max_iter, Budget(asked.time_limit))
     if reporter:
         from novikoff.report.contents import trace_page
 

@@ -9,7 +9,7 @@ import typer
 from novikoff import checker
 from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
-from novikoff.cli.options import Data, Formula, Reading, Scale, Task, Weights, option
+from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, TaskFlags, Weights, option
 from novikoff.cli.options import Json as JsonFlag
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _as_json(proof: Proof, subject: Subject) -> Json:
         "rows_left_out": subject.rows_left_out,
         "columns": subject.columns,
         "columns_left_out": subject.unused_columns,
-        "decimal_columns": len(proof.places),
+        "decimal_columns": len(proof.decimals),
         "read": subject.choices,
         "merged": subject.merged,
     }
@@ -60,8 +60,10 @@ def _load_regression(
 
     if schema.from_formula and not formula:
         raise ValueError("The certificate was made with a formula; give it again with --formula.")
-    task = Task(no_intercept=not proof.intercept)
-    model, loaded = loading.load_regression(DataFile(data, options), formula, weights, task, schema)
+    asked = TaskFlags(no_intercept=not proof.intercept)
+    model, loaded = loading.load_regression(
+        DataFile(data, options), formula, weights, asked, schema
+    )
     source = regression_source(model, proof, schema)
     source.reading = replace(source.reading, n_missing=model.n_missing + model.n_empty)
     return replace(loaded, source=source)
@@ -70,8 +72,8 @@ def _load_regression(
 def verify(
     certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE", help="The proof.")],
     data: Data,
-    reading: Reading,
-    scale: Scale,
+    reading: ReadingFlags,
+    scale: ScaleFlags,
     formula: Formula = None,
     weights: Weights = None,
     strict: Annotated[
@@ -90,7 +92,7 @@ def verify(
     options = loading.read_options(reading).with_defaults(schema.read, schema.version)
     try:
         if verification.is_regression(proof):
-            if scale != Scale():
+            if scale != ScaleFlags():
                 raise ValueError("A certificate of separation needs all the rows in memory.")
             loaded = _load_regression(data, options, formula, weights, proof, schema)
         elif formula or weights:

@@ -14,7 +14,7 @@ from novikoff.proofs.peeling import peel
 from novikoff.regression.inputs import regression_of
 from novikoff.regression.model import Regression, regression_task
 from novikoff.rows.profile import describe_reading
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.tasks import Task
 from novikoff.tables.schema import plain_label
 
 STATUS_WORDS = {
@@ -42,25 +42,25 @@ class Separation(Shown):
         Proves the kind and the rows.
     """
 
-    def __init__(self, model: Regression, rows: SignedRows, budget: Budget) -> None:
-        self._model, self._rows = model, rows
-        peeled = peel(rows, budget)
+    def __init__(self, model: Regression, task: Task, budget: Budget) -> None:
+        self._model, self._rows = model, task
+        peeled = peel(task, budget)
         self._separated, self._vector = peeled.separated, peeled.vector
         found = int(peeled.separated.sum())
         self.kind = (
-            "overlap" if not found else "complete" if found == len(rows) else "quasi-complete"
+            "overlap" if not found else "complete" if found == len(task) else "quasi-complete"
         )
         self.separated_rows = [
             model.table.position(k) for k in np.flatnonzero(peeled.separated).tolist()
         ]
         lead = "Intercept" if "Intercept" not in model.names.values() else "(Intercept)"
-        names = {rows.n_features: lead} if rows.fit_intercept else {}
+        names = {task.n_features: lead} if task.fit_intercept else {}
         names.update(model.names)
-        status, self._cone = classify(rows, peeled.separated, list(names), budget)
+        status, self._cone = classify(task, peeled.separated, list(names), budget)
         self.coefficients = {name: status[j] for j, name in names.items()}
         self.n_missing = model.n_missing
-        part = task_entry(rows), partial(peeled.witness, rows.n_features)
-        self.certificate = Certificate(rows.source, rows.fit_intercept, partial(claims_of, part))
+        part = task_entry(task), partial(peeled.witness, task.n_features)
+        self.certificate = Certificate(task.source, task.fit_intercept, partial(claims_of, part))
 
     @cached_property
     def blamed(self) -> list[str]:

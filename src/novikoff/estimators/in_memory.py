@@ -9,7 +9,7 @@ from novikoff.estimators.scores import linear_scores
 from novikoff.estimators.stopping import Errors, Training, count_errors, row_weights
 from novikoff.estimators.training_data import TrainingData, counted_rows
 from novikoff.rows.block import cell_count
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
 from novikoff.solvers.online import Epochs, Models
 from novikoff.solvers.stepwise import Stepwise
@@ -54,7 +54,7 @@ class MemoryTraining(Training):
         state = self.models.records[m], self.settings.update_margin, w, intercept
         return count_errors(self.data.X, self.data.codes, self._training_weights, *state)
 
-    def _rows(self, m: int) -> SignedRows:
+    def _rows(self, m: int) -> Constraints:
         record = self.models.records[m]
         keep = row_weights(self.data.codes, self._training_weights, record) > 0
         return counted_rows(self.source, int(record["positive"]), self.settings.fit_intercept, keep)

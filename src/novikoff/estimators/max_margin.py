@@ -13,7 +13,7 @@ from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import SideTest
 from novikoff.proofs.margin import bracket_margin
 from novikoff.rows.block import dense, is_dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.hard_margin import widest_separator
 
 Solution = tuple[Array, Array, bool]  # w, the multiplier of each row, and whether it is optimal
@@ -77,8 +77,8 @@ class MaxMarginClassifier(LinearClassifier):
             )
 
 
-def _proved_separable(data: TrainingData, rows: SignedRows) -> Verdict:
-    verdict = decide(rows, Budget())
+def _proved_separable(data: TrainingData, constraints: Constraints) -> Verdict:
+    verdict = decide(constraints, Budget())
     if verdict.conflict:
         data.warn_if_rounded(verdict.conflict)
         raise NotSeparable(verdict.conflict)
@@ -100,14 +100,16 @@ def _soft(
     return np.append(dense(model.coef_), model.intercept_), multipliers, True
 
 
-def _hard(data: TrainingData, positive: int, rows: SignedRows, verdict: Verdict) -> Solution:
+def _hard(
+    data: TrainingData, positive: int, constraints: Constraints, verdict: Verdict
+) -> Solution:
     assert verdict.pool is not None and verdict.vector is not None
     counted, signs = data.full_weights > 0, data.signs(positive)
-    if rows.wide:  # the multipliers sum to at most 1/γ², so this soft margin is the hard one
-        C = 2 / float(bracket_margin(rows, verdict, Budget()).lower) ** 2
+    if constraints.wide:  # the multipliers sum to at most 1/γ², so this soft margin is the hard one
+        C = 2 / float(bracket_margin(constraints, verdict, Budget()).lower) ** 2
         return _soft(data, positive, C, counted.astype(float), tol=1e-8)
-    proposal = widest_separator(rows, verdict.pool, Budget())
-    for w, optimal in ((proposal.w, True), (SideTest.of(rows, verdict.vector).w, False)):
+    proposal = widest_separator(constraints, verdict.pool, Budget())
+    for w, optimal in ((proposal.w, True), (SideTest.of(constraints, verdict.vector).w, False)):
         if w is None or not np.isfinite(w).all():
             continue
         scores = linear_scores(data.X, w[None, :-1], np.zeros(1))[:, 0]
@@ -118,4 +120,4 @@ def _hard(data: TrainingData, positive: int, rows: SignedRows, verdict: Verdict)
             multipliers[support] = proposal.weights / proposal.weights.sum() * (w[:-1] @ w[:-1])
             tight = np.abs(signs * (data.X @ w[:-1] + w[-1]) - 1)[support].max(initial=0) < 1e-3
             return w, multipliers, optimal and bool(tight)
-    return SideTest.of(rows, verdict.vector).w, np.zeros(len(signs)), False
+    return SideTest.of(constraints, verdict.vector).w, np.zeros(len(signs)), False

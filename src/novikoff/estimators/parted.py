@@ -10,8 +10,9 @@ from novikoff._base.types import Array
 from novikoff.estimators.archive import read_archive, write_archive
 from novikoff.estimators.stopping import Errors, Training, count_errors
 from novikoff.rows.block import Block
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.parted import PartedSource
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.tasks import Task
 from novikoff.solvers.online import Models
 from novikoff.solvers.parted import PartedEpochs
 
@@ -62,9 +63,9 @@ class PartedTraining(Training):
         state = self.models.records[m].copy(), self.settings.update_margin, w, intercept
         return Errors(*map(sum, zip(*self.source.map(_block_errors, *state))))
 
-    def _rows(self, m: int) -> SignedRows:
+    def _rows(self, m: int) -> Constraints:
         record = self.models.records[m]
-        rows = SignedRows(
+        rows = Task.of(
             self.source, int(record["positive"]), None, bool(self.settings.fit_intercept)
         )
         rows.sides[:] *= (

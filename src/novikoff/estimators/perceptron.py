@@ -23,7 +23,7 @@ from novikoff.estimators.training_data import (
 )
 from novikoff.rows.inputs import as_source
 from novikoff.rows.parted import PartedSource
-from novikoff.rows.signed import classes_present
+from novikoff.rows.tasks import classes_present
 from novikoff.solvers.online import Models, shuffled
 from novikoff.tables.arrays import is_dask
 

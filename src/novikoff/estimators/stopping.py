@@ -14,7 +14,7 @@ from novikoff._base.types import Array, Matrix
 from novikoff._base.words import count, count_above
 from novikoff.estimators.scores import linear_scores
 from novikoff.proofs.decide import Verdict, decide
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import Source
 from novikoff.solvers.online import Models
 from novikoff.solvers.stepwise import Penalty
@@ -87,7 +87,7 @@ class Training(ABC):
     def _errors(self, m: int, w: Array, intercept: float) -> Errors: ...
 
     @abstractmethod
-    def _rows(self, m: int) -> SignedRows: ...
+    def _rows(self, m: int) -> Constraints: ...
 
     def _after_epochs(self) -> None:
         report_progress(f"epoch {self.models.records['epochs'].max():,}")

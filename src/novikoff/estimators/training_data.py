@@ -16,8 +16,9 @@ from novikoff.estimators.conversion import REMEDY, GivenColumn
 from novikoff.kernels.primitives import frozen
 from novikoff.proofs.conflict import Conflict
 from novikoff.rows.block import Block, dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
+from novikoff.rows.tasks import Task
 from novikoff.solvers.online import UNWEIGHTED, shuffled
 from novikoff.tables.schema import Schema
 
@@ -58,7 +59,7 @@ class TrainingData:
         rows = dense(self.X[conflict.rows[:2]])
         if len(conflict.rows) <= 2 and (rows == rows[0]).all():
             return  # equal floats come from equal values, since collisions were refused
-        places = self.source().places
+        places = self.source().decimals
         for column in self.given:
             if rounded := column.first_rounded(conflict.rows, int(places[column.number])):
                 warnings.warn(
@@ -72,9 +73,9 @@ class TrainingData:
 
 def counted_rows(
     source: MemorySource, positive: int, fit_intercept: bool, keep: Array
-) -> SignedRows:
+) -> Constraints:
     """One class against the rest, on the rows that have weight."""
-    rows = SignedRows(source, positive, None, bool(fit_intercept))
+    rows = Task.of(source, positive, None, bool(fit_intercept))
     return rows if keep.all() else rows.subset(keep)
 
 

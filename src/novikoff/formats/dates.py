@@ -57,11 +57,11 @@ class Times:
 
     def digits(self) -> pl.Series:
         """The exact seconds, as text."""
-        places = self.finer.str.len_bytes().max()
-        assert isinstance(places, int)
+        decimals = self.finer.str.len_bytes().max()
+        assert isinstance(decimals, int)
         cells = [
-            None if micros is None else f"{micros * 10**places + int(finer or 0)}e-{6 + places}"
-            for micros, finer in zip(self.micros, self.finer.str.pad_end(places, "0"))
+            None if micros is None else f"{micros * 10**decimals + int(finer or 0)}e-{6 + decimals}"
+            for micros, finer in zip(self.micros, self.finer.str.pad_end(decimals, "0"))
         ]
         return pl.Series(cells, dtype=pl.String)
 

@@ -62,21 +62,21 @@ def column_peaks(X: Any, n_rows: int, peak_bits: Array) -> None:
 
 
 @inlined
-def _has_places(value: float, power: float) -> bool:
+def _has_decimals(value: float, power: float) -> bool:
     return np.rint(value * power) / power == value
 
 
 @kernel
-def decimal_places(X: Any, n_rows: int, places: Array, powers: Array) -> None:
-    """Raise places[j] until each value is the float nearest to some m/10^k, or to BINARY.
+def count_decimals(X: Any, n_rows: int, decimals: Array, powers: Array) -> None:
+    """Raise decimals[j] until each value is the float nearest to some m/10^k, or to BINARY.
 
     Below 10^15 the rounded product is m, and IEEE division gives the nearest float to m/10^k.
     `powers` is scratch space.
     """
     open_columns = 0
-    for j in range(len(places)):
-        open_columns += places[j] < BINARY
-        powers[j] = POWERS_OF_TEN[places[j]] if places[j] < BINARY else 0.0
+    for j in range(len(decimals)):
+        open_columns += decimals[j] < BINARY
+        powers[j] = POWERS_OF_TEN[decimals[j]] if decimals[j] < BINARY else 0.0
     for i in range(n_rows):
         if not open_columns:
             return
@@ -84,15 +84,15 @@ def decimal_places(X: Any, n_rows: int, places: Array, powers: Array) -> None:
         misses = 0
         for k in range(start, stop):
             j, value = entry(X, i, k)
-            misses += (powers[j] != 0) & (not _has_places(value, powers[j]))
+            misses += (powers[j] != 0) & (not _has_decimals(value, powers[j]))
         for k in range(start, stop if misses else start):
             j, value = entry(X, i, k)
-            while powers[j] and not _has_places(value, powers[j]):
-                places[j] += 1
-                if places[j] < BINARY and abs(value) * POWERS_OF_TEN[places[j]] < 1e15:
-                    powers[j] = POWERS_OF_TEN[places[j]]
+            while powers[j] and not _has_decimals(value, powers[j]):
+                decimals[j] += 1
+                if decimals[j] < BINARY and abs(value) * POWERS_OF_TEN[decimals[j]] < 1e15:
+                    powers[j] = POWERS_OF_TEN[decimals[j]]
                 else:
-                    places[j], powers[j] = BINARY, 0.0
+                    decimals[j], powers[j] = BINARY, 0.0
                     open_columns -= 1
 
 

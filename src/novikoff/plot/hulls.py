@@ -16,7 +16,7 @@ from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.rows.block import dense
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import Task, two_class_task
 
 MOST_NUMBERED = 12
 
@@ -52,19 +52,17 @@ def _number(ax: Any, points: Array, labels: list[str]) -> None:
             text.remove()
 
 
-def draw_conflict(
-    ax: Any, rows: SignedRows, found: Conflict, name: Callable[[int], int] = int
-) -> Any:
-    ax, scene = style.new_axes(ax), Scene.of(rows, found.rows)
+def draw_conflict(ax: Any, task: Task, found: Conflict, name: Callable[[int], int] = int) -> Any:
+    ax, scene = style.new_axes(ax), Scene.of(task, found.rows)
     places = np.flatnonzero(scene.marked)[np.argsort(scene.block.positions[scene.marked])]
-    if rows.n_features <= 2:
+    if task.n_features <= 2:
         points, x_name, y_name = scene.own_axes()
-        if rows.n_features == 1:
+        if task.n_features == 1:
             points, y_name = np.c_[dense(scene.X), np.zeros(len(points))], ""
             ax.set_yticks([])
     else:  # any linear map keeps a shared point shared
-        peaks = np.where(rows.peaks[:-1] > 0, rows.peaks[:-1], 1)
-        X = scene.X / peaks if not rows.source.sparse else scene.X
+        peaks = np.where(task.peaks[:-1] > 0, task.peaks[:-1], 1)
+        X = scene.X / peaks if not task.source.sparse else scene.X
         points = X @ main_directions(X[places] if len(places) > 2 else X, count=2)
         x_name, y_name = "first direction of spread", "second direction of spread"
     scene.scatter(ax, points, faint=len(points) > 2 * len(places))
@@ -73,7 +71,7 @@ def draw_conflict(
         corners = points[places[sides == side]]
         look = {"color": style.COLOURS[k], "zorder": 2.5}
         ax.scatter(*corners.T, s=30, marker=style.MARKERS[k], linewidths=0, **look)
-        corners = corners if rows.fit_intercept else np.vstack([corners, [0, 0]])
+        corners = corners if task.fit_intercept else np.vstack([corners, [0, 0]])
         if len(corners) > 1:
             hull = Polygon(_outline(corners), linewidth=1.4, linestyle=["-", "--"][k], zorder=1)
             hull.set(edgecolor=style.COLOURS[k], facecolor=(style.COLOURS[k], 0.12))

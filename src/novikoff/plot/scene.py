@@ -8,7 +8,7 @@ import numpy as np
 from novikoff._base.types import Array, Matrix
 from novikoff.plot import style
 from novikoff.rows.block import Block, dense, is_dense, union
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.tasks import Task
 
 MOST_POINTS = 2000
 
@@ -27,17 +27,17 @@ def main_directions(X: Matrix, across: Array | None = None, count: int = 1) -> A
 
 @dataclass(frozen=True)
 class Scene:
-    rows: SignedRows
+    rows: Task
     block: Block
     marked: Array  # a mask over the block
 
     @classmethod
-    def of(cls, rows: SignedRows, marked: Any = (), most: int = MOST_POINTS) -> "Scene":
+    def of(cls, task: Task, marked: Any = (), most: int = MOST_POINTS) -> "Scene":
         """An even sample of a large task, which keeps every marked row."""
-        block = rows.sample(most)
-        if len(marked) and len(block) < len(rows):
-            block = union(block, rows.source.take(marked))
-        return cls(rows, block, np.isin(block.positions, marked))
+        block = task.sample(most)
+        if len(marked) and len(block) < len(task):
+            block = union(block, task.source.take(marked))
+        return cls(task, block, np.isin(block.positions, marked))
 
     @property
     def X(self) -> Matrix:

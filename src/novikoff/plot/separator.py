@@ -15,7 +15,7 @@ from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import SideTest, Vector, vector_of
 from novikoff.rows.block import dense, is_dense
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import SignedRows, classes_present, two_class_task
+from novikoff.rows.tasks import Task, classes_present, two_class_task
 from novikoff.solvers.design import Design
 from novikoff.solvers.squared_hinge import minimise_squared_hinge
 from novikoff.tables.arrays import is_frame
@@ -35,17 +35,12 @@ def _score_axis(ax: Any, scores: Array, gap: float) -> str:
 
 
 def draw_plane(
-    ax: Any,
-    rows: SignedRows,
-    vector: Vector,
-    title: str,
-    marked: Any = (),
-    ring: str = "support rows",
+    ax: Any, task: Task, vector: Vector, title: str, marked: Any = (), ring: str = "support rows"
 ) -> Any:
-    ax, scene, w = style.new_axes(ax), Scene.of(rows, marked), SideTest.of(rows, vector).w
+    ax, scene, w = style.new_axes(ax), Scene.of(task, marked), SideTest.of(task, vector).w
     w = w / (np.hypot.reduce(w[:-1], initial=0) or 1)
-    gap = float(rows.lowest(w, 1).scores[0]) if ring == "support rows" else 0.0
-    if rows.n_features <= 2:
+    gap = float(task.lowest(w, 1).scores[0]) if ring == "support rows" else 0.0
+    if task.n_features <= 2:
         points, x_name, y_name = scene.own_axes()
         normal, level = np.append(w[:-1], 0)[:2], -w[-1]
     else:
@@ -64,10 +59,10 @@ def draw_plane(
     return style.finish(ax, title, x_name, y_name, scene.note)
 
 
-def draw_widest(ax: Any, rows: SignedRows, geometry: Geometry) -> Any:
+def draw_widest(ax: Any, task: Task, geometry: Geometry) -> Any:
     support = geometry.margin.support
     marked = () if support is None else support.positions
-    return draw_plane(ax, rows, geometry.margin.vector, "The widest separator", marked)
+    return draw_plane(ax, task, geometry.margin.vector, "The widest separator", marked)
 
 
 def _draw_regions(ax: Any, source: Any, X: Any, model: Any) -> Any:
@@ -75,7 +70,7 @@ def _draw_regions(ax: Any, source: Any, X: Any, model: Any) -> Any:
     present, support = classes_present(source), getattr(model, "support_", ())
     support = support if len(support) and max(support) < source.n_rows else ()
     scene = Scene.of(
-        SignedRows(source, present[-1], present[0] if len(present) == 2 else None, True), support
+        Task.of(source, present[-1], present[0] if len(present) == 2 else None, True), support
     )
     ax, title = style.new_axes(ax), type(model).__name__
 

@@ -10,8 +10,8 @@ import numpy as np
 from novikoff import checker
 from novikoff._base.atomic import atomic_write
 from novikoff._base.words import count
-from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import Source
+from novikoff.rows.tasks import Task
 
 
 class Certificate:
@@ -21,13 +21,13 @@ class Certificate:
         self, source: Source, fit_intercept: bool, claims: Callable[[], list[dict[str, Any]]]
     ) -> None:
         # The hash is taken now, since the caller may change X later. Exact weights can wait.
-        places = source.places
+        decimals = source.decimals
         self._data = {
             "rows": source.n_rows,
             "features": source.n_features,
             "hash": hex(source.digest),
             **source.schema.to_json(),
-            "decimals": {str(j): int(places[j]) for j in np.flatnonzero(places)},
+            "decimals": {str(j): int(decimals[j]) for j in np.flatnonzero(decimals)},
         }
         self._fit_intercept, self._claims = fit_intercept, claims
 
@@ -51,8 +51,8 @@ class Certificate:
         return f"Certificate for {count(self._data['rows'], 'row')} with hash {self._data['hash']}"
 
 
-def task_entry(rows: SignedRows) -> dict[str, Any]:
-    return {"positive": rows.positive, "negative": rows.negative}
+def task_entry(task: Task) -> dict[str, Any]:
+    return {"positive": task.positive, "negative": task.negative}
 
 
 def claims_of(*parts: tuple[dict[str, Any], Callable[[], dict[str, Any]]]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from novikoff.proofs.null_space import null_space
 from novikoff.proofs.numbers import ZERO, as_integers, power_of_two
 from novikoff.proofs.peeling import column_sums, in_cone, peel
 from novikoff.rows.block import dense
-from novikoff.rows.signed import SignedRows, positive_rows
+from novikoff.rows.constraints import Constraints
 
 BLAME_WORK, MOST_BLAME_TRIALS = 3e9, 150
 
@@ -25,19 +25,19 @@ class Cone:
     columns: list[int]
     walls: Array
     floor: Array
-    places: Array
+    decimals: Array
 
-    def rows(self, keep: list[int]) -> SignedRows:
+    def rows(self, keep: list[int]) -> Constraints:
         """The inequalities on some of the columns, with the walls first."""
         floor = self.floor[:, keep]
-        return positive_rows(np.vstack([self.walls[:, keep], floor, -floor]), self.places[keep])
+        return Constraints.on_rows(self.walls[:, keep], floor, self.decimals[keep])
 
     def frees_every_wall(self, columns: set[int], budget: Budget) -> bool:
         keep = [k for k, j in enumerate(self.columns) if j in columns]
         if not self.walls[:, keep].any(axis=1).all():
             return False
         if not self.floor[:, keep].any():
-            rows = positive_rows(self.walls[:, keep], self.places[keep])
+            rows = Constraints.on_rows(self.walls[:, keep], decimals=self.decimals[keep])
             return decide(rows, budget, prefer_twins=False).vector is not None
         return bool(peel(self.rows(keep), budget).separated[: len(self.walls)].all())
 
@@ -73,24 +73,24 @@ def _signs_taken(cone: Cone, directions: list[tuple[int, ...]], budget: Budget) 
 
 
 def classify(
-    rows: SignedRows, separated: Array, columns: list[int], budget: Budget
+    constraints: Constraints, separated: Array, columns: list[int], budget: Budget
 ) -> tuple[dict[int, str], Cone | None]:
     """The status of each of these columns, which are in the order of the model."""
-    whole = rows.in_memory().whole
-    in_task = rows.sides[whole.codes] != 0
-    aliased = null_space(rows, columns, budget).basis
+    whole = constraints.in_memory().whole
+    in_task = constraints.sides[whole.codes] != 0
+    aliased = null_space(constraints, columns, budget).basis
     status = {j: "aliased" if j in aliased else "finite" for j in columns}
     if not separated.any():
         return status, None
     # C spans the null space of the unseparated rows, so a coefficient is finite if it is 0 there.
     kept = [j for j in columns if j not in aliased]
-    flat = null_space(rows.subset(in_task & ~separated), kept, budget)
+    flat = null_space(constraints.subset(in_task & ~separated), kept, budget)
     moving = [j for j in kept if any(j in vector for vector in flat.basis.values())]
     walls, floor = (
-        _distinct(rows.matrix(whole.take(positions))[:, moving])
+        _distinct(constraints.matrix(whole.take(positions))[:, moving])
         for positions in (np.flatnonzero(separated), flat.spanning)
     )
-    cone = Cone(moving, walls, floor, np.append(rows.source.places, np.int8(0))[moving])
+    cone = Cone(moving, walls, floor, constraints.decimals[moving])
     directions = [tuple(as_integers(v.get(j, ZERO) for v in flat.basis.values())) for j in moving]
     for j, signs in zip(moving, _signs_taken(cone, directions, budget)):
         status[j] = "undetermined" if len(signs) == 2 else "+inf" if 1 in signs else "-inf"

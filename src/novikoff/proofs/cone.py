@@ -24,7 +24,7 @@ from novikoff.proofs.numbers import (
     power_of_two,
 )
 from novikoff.rows.block import Block, dense, join, union, used_columns
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nnls import Projector
 
@@ -115,13 +115,15 @@ def float_start(A: Array, target: list[int], budget: Budget) -> list[int]:
 class ExactPool:
     """A pool's signed rows as integers, in the chart that the floats used."""
 
-    def __init__(self, rows: SignedRows, chart: Chart, pool: Block, also: list[int]) -> None:
+    def __init__(
+        self, constraints: Constraints, chart: Chart, pool: Block, also: list[int]
+    ) -> None:
         """Only the columns that the pool uses, and those in `also`, are kept."""
-        self.last = rows.n_features
+        self.last = constraints.n_features
         features = sorted({*used_columns(pool.X).tolist(), *also} - {self.last})
         self.columns = [*features, self.last]
         values = np.vstack([dense(pool.X[:, features]), chart.centre[features]])
-        M, units = integer_columns(values, rows.source.places[features])
+        M, units = integer_columns(values, constraints.source.decimals[features])
         M = M.astype(object)
         self.centre = [*(int(c) * unit for c, unit in zip(M[-1], units)), ZERO]
         scales = [power_of_two(int(shift)) for shift in chart.shifts[self.columns]]
@@ -129,9 +131,9 @@ class ExactPool:
             u * s for u, s in zip([*units, Fraction(1)], scales)
         )
         self.scales = [scale * self.unit for scale in scales]
-        constant = np.full((len(pool), 1), int(rows.fit_intercept), dtype=object)
+        constant = np.full((len(pool), 1), int(constraints.fit_intercept), dtype=object)
         self.matrix = np.hstack([M[:-1] - M[-1], constant]) * np.array(factors, dtype=object)
-        self.matrix *= rows.sides[pool.codes].astype(object)[:, None]
+        self.matrix *= constraints.sides[pool.codes].astype(object)[:, None]
 
     def image(self, z: Vector) -> list[Fraction]:
         lead = z.get(self.last, ZERO)
@@ -155,14 +157,19 @@ class Outcome:
     pool: Block
 
 
-def worst_rows(rows: SignedRows, test: SideTest, strict: bool) -> Block:
-    most = 50 + 2 * min(rows.n_features, 200)
-    found = join(list(rows.source.map(test.violators, strict, most)))
+def worst_rows(constraints: Constraints, test: SideTest, strict: bool) -> Block:
+    most = 50 + 2 * min(constraints.n_features, 200)
+    found = join(list(constraints.source.map(test.violators, strict, most)))
     return found.take(np.argsort(test.scores(found), kind="stable")[:most])
 
 
 def exact_nearest_point(
-    rows: SignedRows, chart: Chart, pool: Block, n_start: int, budget: Budget, widest: bool = False
+    constraints: Constraints,
+    chart: Chart,
+    pool: Block,
+    n_start: int,
+    budget: Budget,
+    widest: bool = False,
 ) -> Outcome:
     """A separator (in this chart the widest, if asked), or else a minimal conflict.
 
@@ -171,7 +178,7 @@ def exact_nearest_point(
     start = list(range(n_start))
     while True:
         report_progress(f"exact arithmetic on {len(pool):,} rows")
-        exact = ExactPool(rows, chart, pool, [])
+        exact = ExactPool(constraints, chart, pool, [])
         A = np.hstack([exact.matrix, np.full((len(pool), 1), exact.unit, dtype=object)])
         target = [0] * (A.shape[1] - 1) + [exact.unit]
         found = project(A, target, start, budget, until_separated=not widest)
@@ -181,21 +188,21 @@ def exact_nearest_point(
         common = math.gcd(*found.residual)
         *v, level = (value // common for value in found.residual)
         vector = exact.weights([-value for value in v])
-        test = SideTest.of(rows, vector, Fraction(level * exact.unit) if widest else ZERO)
-        violators = worst_rows(rows, test, strict=not widest)
+        test = SideTest.of(constraints, vector, Fraction(level * exact.unit) if widest else ZERO)
+        violators = worst_rows(constraints, test, strict=not widest)
         if not len(violators):
             return Outcome(support, weights, vector, pool)
         pool, start = union(pool, violators), found.support
 
 
 def exact_in_cone(
-    rows: SignedRows, chart: Chart, pool: Block, target: Vector, budget: Budget
+    constraints: Constraints, chart: Chart, pool: Block, target: Vector, budget: Budget
 ) -> Outcome:
     """Weights that sum the signed rows to `target`, or else w with Zw ≥ 0 > target·w."""
     while True:
         report_progress(f"exact arithmetic on {len(pool):,} rows")
         centred = np.flatnonzero(chart.centre).tolist()
-        exact = ExactPool(rows, chart, pool, [*target, *centred])
+        exact = ExactPool(constraints, chart, pool, [*target, *centred])
         image = exact.image(target)
         goal = as_integers(image)
         found = project(exact.matrix, goal, float_start(exact.matrix, goal, budget), budget)
@@ -205,7 +212,7 @@ def exact_in_cone(
             return Outcome(support, [fraction(w) * ratio for w in found.weights], None, pool)
         common = math.gcd(*found.residual)
         vector = exact.weights([-value // common for value in found.residual])
-        violators = worst_rows(rows, SideTest.of(rows, vector), strict=False)
+        violators = worst_rows(constraints, SideTest.of(constraints, vector), strict=False)
         if not len(violators):
             return Outcome(support, [], vector, pool)
         pool = union(pool, violators)

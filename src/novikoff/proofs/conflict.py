@@ -15,7 +15,7 @@ from novikoff.proofs.cone import integer_matrix
 from novikoff.proofs.numbers import as_integers, integer_columns
 from novikoff.proofs.rounding import TINY, relative_error
 from novikoff.rows.block import Block, dense, used_columns
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
 
 PRIME = 2**61 - 1
@@ -79,9 +79,9 @@ def pivot_columns(M: Array) -> list[int]:
     return pivots
 
 
-def _exact_weights(Z: Array, places: Array) -> list[int] | None:
+def _exact_weights(Z: Array, decimals: Array) -> list[int] | None:
     """The positive weights that cancel the rows, if they exist and are unique up to scale."""
-    M, k = integer_columns(Z, places)[0], len(Z)
+    M, k = integer_columns(Z, decimals)[0], len(Z)
     if k == 1:
         return None if M.any() else [1]
     pivots = pivot_columns(M[:-1])
@@ -116,15 +116,15 @@ def _weights_are_positive(Z: Array) -> bool:
         return bool(alpha * grow + floor < 0.5 and x.min() > error)
 
 
-def confirm_conflict(rows: SignedRows, block: Block, budget: Budget) -> Conflict | None:
+def confirm_conflict(constraints: Constraints, block: Block, budget: Budget) -> Conflict | None:
     """The conflict, if exactly these rows are a minimal one."""
     block = block.take(np.argsort(block.positions))
     columns = used_columns(block.X)
-    Z, places = dense(block.X[:, columns]), rows.source.places[columns]
-    if rows.fit_intercept:
-        Z, places = np.c_[Z, np.ones(len(Z))], np.append(places, np.int8(0))
-    Z *= rows.sides[block.codes][:, None]
-    solve = partial(_exact_weights, Z, places)
+    Z, decimals = dense(block.X[:, columns]), constraints.source.decimals[columns]
+    if constraints.fit_intercept:
+        Z, decimals = np.c_[Z, np.ones(len(Z))], np.append(decimals, np.int8(0))
+    Z *= constraints.sides[block.codes][:, None]
+    solve = partial(_exact_weights, Z, decimals)
     budget.spend(len(Z) ** 3)
     if len(Z) == Z.shape[1] + 1 > 8 and _weights_are_positive(Z):
         return Conflict(block.positions.tolist(), solve)
@@ -133,15 +133,15 @@ def confirm_conflict(rows: SignedRows, block: Block, budget: Budget) -> Conflict
     return None if weights is None else Conflict(block.positions.tolist(), weights)
 
 
-def twin_pairs(rows: SignedRows, most: int | None = None) -> list[tuple[int, int]]:
+def twin_pairs(constraints: Constraints, most: int | None = None) -> list[tuple[int, int]]:
     """Disjoint pairs of identical rows with opposite labels: the smallest conflicts there are."""
-    source = rows.source
+    source = constraints.source
     if not isinstance(source, MemorySource):
         return []
-    w = np.random.default_rng(0).uniform(1, 2, rows.n_features + 1)
-    w = np.ldexp(w, np.minimum(-np.frexp(rows.peaks)[1], 1000))
-    side = rows.sides[source.whole.codes]
-    keys = source.scores(np.abs(rows.sides), w)  # equal rows get equal keys
+    w = np.random.default_rng(0).uniform(1, 2, constraints.n_features + 1)
+    w = np.ldexp(w, np.minimum(-np.frexp(constraints.peaks)[1], 1000))
+    side = constraints.sides[source.whole.codes]
+    keys = source.scores(np.abs(constraints.sides), w)  # equal rows get equal keys
     shared = np.intersect1d(keys[side > 0], keys[side < 0])
     suspects = np.flatnonzero(np.isin(keys, shared))
     waiting: dict[tuple[bytes, int], list[int]] = {}
@@ -157,4 +157,6 @@ def twin_pairs(rows: SignedRows, most: int | None = None) -> list[tuple[int, int
         else:
             waiting.setdefault((cells, side[row]), []).append(row)
     # Without an intercept a zero row is a conflict by itself, so a pair of them is not minimal.
-    return [p for p in pairs if rows.fit_intercept or len(used_columns(source.whole.X[[p[0]]]))]
+    return [
+        p for p in pairs if constraints.fit_intercept or len(used_columns(source.whole.X[[p[0]]]))
+    ]

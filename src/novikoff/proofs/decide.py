@@ -18,7 +18,7 @@ from novikoff.proofs.conflict import (
 from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, vector_of
 from novikoff.proofs.rounding import score_error
 from novikoff.rows.block import Block
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
 from novikoff.solvers.wide import first_pool, nearest_point_wide
@@ -40,27 +40,33 @@ class Verdict:
         return {"kind": "separable", "hyperplane": plane_entry(self.vector, n_features)}
 
 
-def confirm_separator(rows: SignedRows, proposal: Proposal) -> Vector | None:
+def confirm_separator(constraints: Constraints, proposal: Proposal) -> Vector | None:
     w = proposal.w
     if w is None or not np.isfinite(w).all():
         return None
-    error = score_error(w, rows.peaks)
+    error = score_error(w, constraints.peaks)
     if proposal.least > error:
         return vector_of(w)
     if np.isfinite(proposal.least) and proposal.least < -error:
         return None
     vector = vector_of(w)
-    return None if len(worst_rows(rows, SideTest.of(rows, vector), strict=True)) else vector
+    return (
+        None
+        if len(worst_rows(constraints, SideTest.of(constraints, vector), strict=True))
+        else vector
+    )
 
 
-def exact_start(rows: SignedRows, proposal: Proposal) -> tuple[Block, int]:
+def exact_start(constraints: Constraints, proposal: Proposal) -> tuple[Block, int]:
     """A pool small enough for exact arithmetic, led by the floats' support, heaviest first."""
     pool = proposal.pool
     support = proposal.support[np.argsort(-proposal.weights, kind="stable")]
     others = np.setdiff1d(np.arange(len(pool)), support)
     if proposal.w is not None:
-        others = others[np.argsort(pool.scores(rows.sides, proposal.w)[others], kind="stable")]
-    return pool.take(np.r_[support, others[: 30 + min(rows.n_features, 100)]]), len(support)
+        others = others[
+            np.argsort(pool.scores(constraints.sides, proposal.w)[others], kind="stable")
+        ]
+    return pool.take(np.r_[support, others[: 30 + min(constraints.n_features, 100)]]), len(support)
 
 
 def _weighty(proposal: Proposal) -> Array:
@@ -73,38 +79,46 @@ def _weighty(proposal: Proposal) -> Array:
     return proposal.support[order[gaps.argmax() + 1 :]]
 
 
-def _twins(rows: SignedRows) -> Verdict | None:
-    pairs = twin_pairs(rows, most=1)
+def _twins(constraints: Constraints) -> Verdict | None:
+    pairs = twin_pairs(constraints, most=1)
     return Verdict(None, Conflict(list(pairs[0]), [1, 1])) if pairs else None
 
 
 def decide(
-    rows: SignedRows, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
+    constraints: Constraints, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
 ) -> Verdict:
     """`prefer_twins` spends one more scan to answer with two identical rows where it can."""
-    verdict = _decide(rows, budget, pool, prefer_twins)
+    verdict = _decide(constraints, budget, pool, prefer_twins)
     if verdict.conflict is not None:
-        rows.source.check_unrounded(verdict.conflict.rows)
+        constraints.source.check_unrounded(verdict.conflict.rows)
     return verdict
 
 
-def _decide(rows: SignedRows, budget: Budget, pool: Block | None, prefer_twins: bool) -> Verdict:
+def _decide(
+    constraints: Constraints, budget: Budget, pool: Block | None, prefer_twins: bool
+) -> Verdict:
     budget.spend()
-    if rows.wide and (twins := _twins(rows)):
+    if constraints.wide and (twins := _twins(constraints)):
         return twins
     if pool is None:
-        pool = first_pool(rows) if rows.wide else rows.sample(pool_size(rows))
-    chart = Chart.balanced(rows, pool)
-    proposal = (nearest_point_wide if rows.wide else nearest_point)(rows, chart, pool, 0.5, budget)
-    if vector := confirm_separator(rows, proposal):
+        pool = (
+            first_pool(constraints)
+            if constraints.wide
+            else constraints.sample(pool_size(constraints))
+        )
+    chart = Chart.balanced(constraints, pool)
+    proposal = (nearest_point_wide if constraints.wide else nearest_point)(
+        constraints, chart, pool, 0.5, budget
+    )
+    if vector := confirm_separator(constraints, proposal):
         return Verdict(vector, None, proposal.pool)
-    if prefer_twins and not rows.wide and (twins := _twins(rows)):
+    if prefer_twins and not constraints.wide and (twins := _twins(constraints)):
         return twins
     if proposal.w is None and len(proposal.support):
         real = _weighty(proposal)
-        if conflict := confirm_conflict(rows, proposal.pool.take(real), budget):
+        if conflict := confirm_conflict(constraints, proposal.pool.take(real), budget):
             return Verdict(None, conflict)
-    outcome = exact_nearest_point(rows, chart, *exact_start(rows, proposal), budget)
+    outcome = exact_nearest_point(constraints, chart, *exact_start(constraints, proposal), budget)
     if outcome.vector is None:
         return Verdict(None, known_conflict(outcome.support, outcome.weights))
     return Verdict(outcome.vector, None, outcome.pool)

@@ -19,7 +19,7 @@ from novikoff.proofs.numbers import (
 )
 from novikoff.proofs.rounding import TINY, relative_error, sum_error
 from novikoff.rows.block import Block, dense, used_columns
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 
 Vector = dict[int, Fraction]  # the non-zero entries; the intercept's column is the last
 EXACT_CELLS = 2**18  # how many values become Python integers at a time
@@ -70,16 +70,16 @@ def plane_entry(vector: Vector, n_features: int, scale: int | None = None) -> di
     return {"coef": {str(j): hex(v) for j, v in sorted(integers.items())}, "intercept": intercept}
 
 
-def _small_integers(rows: SignedRows, vector: Vector, level: Fraction) -> list[int] | None:
+def _small_integers(constraints: Constraints, vector: Vector, level: Fraction) -> list[int] | None:
     """The weights and the level as integers, if every partial sum is then a whole float.
 
     Indicator columns put most rows exactly on a plane, where no rounding bound could place them.
     """
-    features = [j for j in vector if j < rows.n_features]
-    if len(features) > 4096 or rows.source.profile.fewest_places[features].any():
+    features = [j for j in vector if j < constraints.n_features]
+    if len(features) > 4096 or constraints.source.profile.fewest_decimals[features].any():
         return None
     integers = as_integers([*vector.values(), level])
-    peaks = [max(1, int(peak)) for peak in rows.peaks[list(vector)]]
+    peaks = [max(1, int(peak)) for peak in constraints.peaks[list(vector)]]
     return integers if sum(abs(v) * p for v, p in zip(integers, [*peaks, 1])) < 2**53 else None
 
 
@@ -90,32 +90,48 @@ class SideTest:
     sides: Array
     vector: Vector
     level: Fraction
-    places: Array
+    decimals: Array
     w: Array  # the vector times a positive number, rounded
     float_level: float
     doubt: Array  # by column: the error that each unit of |z| may add
     most_doubt: float  # 0 if the float scores are exact
 
     @classmethod
-    def of(cls, rows: SignedRows, vector: Vector, level: Fraction = ZERO) -> "SideTest":
+    def of(cls, constraints: Constraints, vector: Vector, level: Fraction = ZERO) -> "SideTest":
         vector = {j: value for j, value in vector.items() if value}
-        if whole := _small_integers(rows, vector, level):
-            w = np.zeros(rows.n_features + 1)
+        if whole := _small_integers(constraints, vector, level):
+            w = np.zeros(constraints.n_features + 1)
             w[list(vector)] = whole[:-1]
             return cls(
-                rows.sides, vector, level, rows.source.places, w, float(whole[-1]), 0 * w, 0.0
+                constraints.sides,
+                vector,
+                level,
+                constraints.source.decimals,
+                w,
+                float(whole[-1]),
+                0 * w,
+                0.0,
             )
-        sizes = np.maximum(np.frexp(rows.peaks)[1], -1000)
+        sizes = np.maximum(np.frexp(constraints.peaks)[1], -1000)
         tops = [bit_size(value) + int(sizes[j]) for j, value in vector.items()]
         scale = power_of_two(-max([*tops, bit_size(level)] if level else tops, default=0))
-        w, doubt = np.zeros((2, rows.n_features + 1))
+        w, doubt = np.zeros((2, constraints.n_features + 1))
         columns = list(vector)
         w[columns] = [float(value * scale) for value in vector.values()]
         # A weight that underflows is off by up to TINY, which the column's values then magnify.
         doubt[columns] = np.abs(w[columns]) * relative_error(len(vector)) + 2 * TINY
         float_level = float(level * scale)
-        most = float((doubt * rows.peaks).sum() + sum_error(abs(float_level), len(vector)))
-        return cls(rows.sides, vector, level, rows.source.places, w, float_level, doubt, most)
+        most = float((doubt * constraints.peaks).sum() + sum_error(abs(float_level), len(vector)))
+        return cls(
+            constraints.sides,
+            vector,
+            level,
+            constraints.source.decimals,
+            w,
+            float_level,
+            doubt,
+            most,
+        )
 
     def scores(self, block: Block) -> Array:
         return block.scores(self.sides, self.w) - self.float_level
@@ -145,7 +161,7 @@ class SideTest:
     def exact_scores(self, block: Block) -> tuple[Array, int]:
         """z·w − level, as integers over one denominator."""
         columns = [j for j in used_columns(block.X).tolist() if j in self.vector]
-        M, units = integer_columns(dense(block.X[:, columns]), self.places[columns])
+        M, units = integer_columns(dense(block.X[:, columns]), self.decimals[columns])
         terms = [self.vector[j] * unit for j, unit in zip(columns, units)]
         constant = self.vector.get(len(self.w) - 1, ZERO)
         (*weights, intercept, level), below = over_one_denominator([*terms, constant, self.level])
@@ -160,6 +176,6 @@ class SideTest:
         return block.take(bad[np.argsort(self.scores(block)[bad], kind="stable")[:most]])
 
 
-def row_signs(rows: SignedRows, vector: Vector) -> Array:
+def row_signs(constraints: Constraints, vector: Vector) -> Array:
     """The exact sign of z·w for every row of the source; +1 for those outside the task."""
-    return np.concatenate(list(rows.source.map(SideTest.of(rows, vector).signs)))
+    return np.concatenate(list(constraints.source.map(SideTest.of(constraints, vector).signs)))

@@ -19,7 +19,8 @@ from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import SideTest, Vector, added, plane_entry
 from novikoff.proofs.numbers import over_one_denominator
 from novikoff.rows.block import Block
-from novikoff.rows.signed import SignedRows, positive_rows
+from novikoff.rows.constraints import Constraints
+from novikoff.rows.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -40,31 +41,26 @@ class Machine:
         }
 
 
-def own_class_test(rows: SignedRows, vector: Vector) -> SideTest:
+def own_class_test(constraints: Constraints, vector: Vector) -> SideTest:
     """A test of the positive class's rows alone."""
-    return replace(SideTest.of(rows, vector), sides=np.maximum(rows.sides, 0))
+    return replace(SideTest.of(constraints, vector), sides=np.maximum(constraints.sides, 0))
 
 
-def _kesler_rows(
-    task: SignedRows, pool: list[tuple[Block, int, int]], n_classes: int
-) -> SignedRows:
+def _kesler_rows(task: Task, pool: list[tuple[Block, int, int]], n_classes: int) -> Constraints:
     from scipy import sparse
 
     parts = []
     for block, k, rival in pool:
         pattern = np.eye(1, n_classes, k) - np.eye(1, n_classes, rival)
-        parts.append(sparse.kron(pattern, replace(task, positive=k).sparse_matrix(block)))
+        parts.append(sparse.kron(pattern, task.between(k, None).sparse_matrix(block)))
     Z = sparse.csr_array(sparse.vstack(parts, format="csr"))
     Z.eliminate_zeros()
     Z.sort_indices()
-    return positive_rows(Z, np.tile(np.append(task.source.places, np.int8(0)), n_classes))
+    return Constraints.on_rows(Z, decimals=np.tile(task.decimals, n_classes))
 
 
 def decide_machine(
-    tasks: list[SignedRows],
-    verdicts: list[Verdict],
-    pair: Callable[[int, int], Verdict],
-    budget: Budget,
+    tasks: list[Task], verdicts: list[Verdict], pair: Callable[[int, int], Verdict], budget: Budget
 ) -> Machine:
     """`tasks` set each class against the rest, and `pair` decides two classes."""
     task, classes = tasks[0], [rows.positive for rows in tasks]
@@ -81,7 +77,7 @@ def decide_machine(
         size = len(pool)
         for k, rival in permutations(classes, 2):
             own = own_class_test(
-                replace(task, positive=k), added(planes[k], planes[rival], Fraction(-1))
+                task.between(k, None), added(planes[k], planes[rival], Fraction(-1))
             )
             budget.spend(len(task) * width / len(classes))
             if len(wrong := worst_rows(task, own, strict=True)):

@@ -16,7 +16,7 @@ from novikoff.proofs.hyperplane import SideTest, Vector, vector_of
 from novikoff.proofs.numbers import over_one_denominator, power_of_two, root_bracket
 from novikoff.proofs.rounding import TINY, relative_error, score_error, sum_error
 from novikoff.rows.block import Block, is_dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal, nearest_point
 from novikoff.solvers.wide import nearest_point_wide
@@ -52,17 +52,24 @@ def _task_peak(block: Block, sides: Array) -> float:
     return float(np.abs(X if is_dense(X) else X.data).max(initial=0))
 
 
-def squared_radius(rows: SignedRows) -> Fraction:
+def squared_radius(constraints: Constraints) -> Fraction:
     """An upper bound on max ‖z‖², above it by rounding only."""
-    largest, exponent = float(rows.source.profile.squared_radii[rows.sides != 0].max()), 0
+    largest, exponent = (
+        float(constraints.source.profile.squared_radii[constraints.sides != 0].max()),
+        0,
+    )
     if not 1e-250 < largest < 1e300:
-        exponent = int(np.frexp(max(rows.source.map(_task_peak, rows.sides)))[1])
+        exponent = int(np.frexp(max(constraints.source.map(_task_peak, constraints.sides)))[1])
         with np.errstate(over="ignore"):
-            largest = max(rows.source.map(_scaled_squared_radius, rows.sides, exponent))
-    if not rows.source.profile.fewest_places.any() and not exponent and largest < 2**53:
-        return Fraction(largest) + rows.fit_intercept  # sums of small whole numbers are exact
-    padded = Fraction(largest) + Fraction(float(sum_error(largest, rows.n_features)))
-    return padded * power_of_two(2 * exponent) + rows.fit_intercept
+            largest = max(
+                constraints.source.map(_scaled_squared_radius, constraints.sides, exponent)
+            )
+    if not constraints.source.profile.fewest_decimals.any() and not exponent and largest < 2**53:
+        return (
+            Fraction(largest) + constraints.fit_intercept
+        )  # sums of small whole numbers are exact
+    padded = Fraction(largest) + Fraction(float(sum_error(largest, constraints.n_features)))
+    return padded * power_of_two(2 * exponent) + constraints.fit_intercept
 
 
 def length_above(vector: Vector) -> Fraction:
@@ -79,18 +86,18 @@ def _least_in_block(block: Block, test: SideTest) -> Fraction | None:
     return min(Fraction(int(totals.min()), below) for totals, below in parts)
 
 
-def least_score(rows: SignedRows, vector: Vector) -> Fraction:
+def least_score(constraints: Constraints, vector: Vector) -> Fraction:
     """min z·w, exactly."""
-    parts = rows.source.map(_least_in_block, SideTest.of(rows, vector))
+    parts = constraints.source.map(_least_in_block, SideTest.of(constraints, vector))
     return min(part for part in parts if part is not None)
 
 
-def _hull_distance(rows: SignedRows, chart: Chart, proposal: Proposal) -> Fraction:
+def _hull_distance(constraints: Constraints, chart: Chart, proposal: Proposal) -> Fraction:
     """An upper bound on the length of a convex combination of the support, and so on γ."""
     support, shift = proposal.pool.take(proposal.support), chart.shifts[0]
     weights = proposal.weights / proposal.weights.max()
-    Z: Any = rows.sparse_matrix(support) if rows.wide else rows.matrix(support)
-    values = Z.data if rows.wide else Z
+    Z: Any = constraints.sparse_matrix(support) if constraints.wide else constraints.matrix(support)
+    values = Z.data if constraints.wide else Z
     np.ldexp(values, shift, out=values)
     size = np.abs(weights @ Z) + sum_error(weights @ abs(Z), len(weights)) + len(weights) * TINY
     top = Fraction(float(size.max()))
@@ -99,40 +106,42 @@ def _hull_distance(rows: SignedRows, chart: Chart, proposal: Proposal) -> Fracti
     return root_bracket(Fraction(squares))[1] * top / total * power_of_two(-int(shift))
 
 
-def _from_floats(rows: SignedRows, chart: Chart, proposal: Proposal, known: Margin) -> Margin:
+def _from_floats(
+    constraints: Constraints, chart: Chart, proposal: Proposal, known: Margin
+) -> Margin:
     if len(proposal.support) and np.isfinite(proposal.weights).all():
-        upper = min(known.upper, _hull_distance(rows, chart, proposal))
+        upper = min(known.upper, _hull_distance(constraints, chart, proposal))
         support = proposal.pool.take(proposal.support)
         known = replace(known, upper=upper, support=support, weights=proposal.weights)
     if proposal.w is None or not 0 < proposal.least < np.inf:
         return known
-    vector, error = vector_of(proposal.w), score_error(proposal.w, rows.peaks)
+    vector, error = vector_of(proposal.w), score_error(proposal.w, constraints.peaks)
     if error < 1e-7 * proposal.least:
         least = Fraction(proposal.least) - Fraction(error)
     else:
-        least = least_score(rows, vector)
+        least = least_score(constraints, vector)
     return replace(known, lower=least / length_above(vector), vector=vector) if least > 0 else known
 
 
-def bracket_margin(rows: SignedRows, verdict: Verdict, budget: Budget) -> Margin:
+def bracket_margin(constraints: Constraints, verdict: Verdict, budget: Budget) -> Margin:
     """Given a proved separator, find the widest. If time runs out the bracket is only wider."""
     assert verdict.vector is not None and verdict.pool is not None
-    chart = Chart.uniform(rows)
-    margin = Margin(Fraction(0), root_bracket(squared_radius(rows))[1], verdict.vector)
+    chart = Chart.uniform(constraints)
+    margin = Margin(Fraction(0), root_bracket(squared_radius(constraints))[1], verdict.vector)
     with suppress(Undecided):
-        solve, slack = (nearest_point_wide, 3e-7) if rows.wide else (nearest_point, 1e-10)
-        proposal = solve(rows, chart, verdict.pool, slack, budget)
-        margin = _from_floats(rows, chart, proposal, margin)
-        if not margin.tight and not (rows.wide and len(proposal.support) > 200):
-            start, limited = exact_start(rows, proposal), budget.limited_to(EXACT_WORK)
-            exact = exact_nearest_point(rows, chart, *start, limited, widest=True)
+        solve, slack = (nearest_point_wide, 3e-7) if constraints.wide else (nearest_point, 1e-10)
+        proposal = solve(constraints, chart, verdict.pool, slack, budget)
+        margin = _from_floats(constraints, chart, proposal, margin)
+        if not margin.tight and not (constraints.wide and len(proposal.support) > 200):
+            start, limited = exact_start(constraints, proposal), budget.limited_to(EXACT_WORK)
+            exact = exact_nearest_point(constraints, chart, *start, limited, widest=True)
             assert exact.vector is not None
-            lower = least_score(rows, exact.vector) / length_above(exact.vector)
+            lower = least_score(constraints, exact.vector) / length_above(exact.vector)
             weights = np.array([float(w / max(exact.weights)) for w in exact.weights])
             # This is the widest separator, so only the square root stands between the two ends.
             upper = lower * (1 + power_of_two(-60))
             return Margin(lower, upper, exact.vector, exact.support, weights)
     if not margin.lower:
-        lower = least_score(rows, verdict.vector) / length_above(verdict.vector)
+        lower = least_score(constraints, verdict.vector) / length_above(verdict.vector)
         margin = replace(margin, lower=lower)
     return margin

@@ -13,7 +13,7 @@ from novikoff.proofs.hyperplane import Vector, added, row_signs
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import column_sums
 from novikoff.rows.block import Block, union
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class NullSpace:
     spanning: Array  # the positions of rows with the same null space
 
 
-def _pool_basis(rows: SignedRows, pool: Block, columns: list[int]) -> dict[int, Vector]:
-    places = np.append(rows.source.places, np.int8(0))[columns]
-    M, units = integer_columns(rows.matrix(pool)[:, columns], places)
+def _pool_basis(constraints: Constraints, pool: Block, columns: list[int]) -> dict[int, Vector]:
+    decimals = constraints.decimals[columns]
+    M, units = integer_columns(constraints.matrix(pool)[:, columns], decimals)
     if len(pivot_columns(M)) == len(columns):
         return {}
     reduced, denominator, rank = integer_matrix(M).rref()
@@ -40,27 +40,29 @@ def _pool_basis(rows: SignedRows, pool: Block, columns: list[int]) -> dict[int, 
     return basis
 
 
-def null_space(rows: SignedRows, columns: list[int], budget: Budget) -> NullSpace:
+def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> NullSpace:
     """All w on these columns, in this order, with Zw = 0."""
-    whole, seen = rows.in_memory().whole, column_sums(rows)[1]
+    whole, seen = constraints.in_memory().whole, column_sums(constraints)[1]
     empty = {j: {j: Fraction(1)} for j in columns if not seen[j]}
     used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
-    in_task, pool = rows.sides[whole.codes] != 0, rows.sample(2 * len(used) + 20)
+    in_task, pool = constraints.sides[whole.codes] != 0, constraints.sample(2 * len(used) + 20)
     while used:
-        rare = [used[k] for k in np.flatnonzero(~rows.matrix(pool)[:, used].any(axis=0))]
+        rare = [used[k] for k in np.flatnonzero(~constraints.matrix(pool)[:, used].any(axis=0))]
         if rare:  # one row for each column that the pool misses
             present = (whole.X[:, rare] != 0) * in_task[:, None]
             pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
         budget.spend(len(pool) * len(used) ** 2)
-        basis = _pool_basis(rows, pool, used)
+        basis = _pool_basis(constraints, pool, used)
         mixed: Vector = {}
         for vector in basis.values():
             mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
         # The mixture finds stray rows in one pass, but each vector needs its own to prove none.
         for vector in (
-            [mixed] * (len(basis) > 1) + list(basis.values()) if len(pool) < len(rows) else ()
+            [mixed] * (len(basis) > 1) + list(basis.values())
+            if len(pool) < len(constraints)
+            else ()
         ):
-            if len(strays := np.flatnonzero(in_task & (row_signs(rows, vector) != 0))):
+            if len(strays := np.flatnonzero(in_task & (row_signs(constraints, vector) != 0))):
                 pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
                 break
         else:

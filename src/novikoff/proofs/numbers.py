@@ -13,17 +13,17 @@ from novikoff.kernels.scan import POWERS_OF_TEN
 ZERO = Fraction(0)
 
 
-def integer_columns(X: Array, places: Array) -> tuple[Array, list[Fraction]]:
+def integer_columns(X: Array, decimals: Array) -> tuple[Array, list[Fraction]]:
     """Integers M, and a unit for each column, such that the values read are M·units exactly.
 
     M is int64 where everything fits in 62 bits, and holds Python integers otherwise.
     """
-    decimal = np.flatnonzero(places)
+    decimal = np.flatnonzero(decimals)
     if len(decimal):
         X = X.copy()
-        X[:, decimal] = np.rint(X[:, decimal] * POWERS_OF_TEN[places[decimal]])
+        X[:, decimal] = np.rint(X[:, decimal] * POWERS_OF_TEN[decimals[decimal]])
     if np.abs(X).max(initial=0) < 2**31 and np.array_equal(whole := X.astype(np.int64), X):
-        return whole, [Fraction(1, 10**k) for k in places.tolist()]
+        return whole, [Fraction(1, 10**k) for k in decimals.tolist()]
     fraction, top = np.frexp(X)
     digits = np.ldexp(fraction, 53).astype(np.int64)
     trailing = np.maximum(np.frexp((digits & -digits).astype(np.float64))[1] - 1, 0)
@@ -33,13 +33,13 @@ def integer_columns(X: Array, places: Array) -> tuple[Array, list[Fraction]]:
     odd, shifts = digits >> trailing, np.where(empty, 0, bottom - lowest)
     if np.where(empty, 0, top - lowest).max(initial=0) > 62:
         odd, shifts = odd.astype(object), shifts.astype(object)
-    units = [power_of_two(e) / 10**k for e, k in zip(lowest.tolist(), places.tolist())]
+    units = [power_of_two(e) / 10**k for e, k in zip(lowest.tolist(), decimals.tolist())]
     return odd << shifts, units
 
 
-def exact_values(X: Array, places: Array) -> Array:
+def exact_values(X: Array, decimals: Array) -> Array:
     """The values read, as Fractions."""
-    M, units = integer_columns(X, places)
+    M, units = integer_columns(X, decimals)
     return M.astype(object) * np.array(units, dtype=object)
 
 

@@ -20,41 +20,41 @@ from novikoff.proofs.decide import confirm_separator, exact_start
 from novikoff.proofs.hyperplane import Vector, added, plane_entry, row_signs
 from novikoff.proofs.numbers import as_integers, bit_size, power_of_two
 from novikoff.rows.block import Block
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import nearest_in_cone, nearest_point, pool_size
 
 
-def _block_sums(block: Block, sides: Array, places: Array) -> tuple[Array, Array]:
-    limbs, seen = np.zeros((len(places), LIMBS), np.int64), np.zeros(len(places), np.int64)
+def _block_sums(block: Block, sides: Array, decimals: Array) -> tuple[Array, Array]:
+    limbs, seen = np.zeros((len(decimals), LIMBS), np.int64), np.zeros(len(decimals), np.int64)
     signed_column_sums(
-        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[places], limbs, seen
+        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[decimals], limbs, seen
     )
     return limbs, seen
 
 
-def column_sums(rows: SignedRows) -> tuple[Vector, Array]:
+def column_sums(constraints: Constraints) -> tuple[Vector, Array]:
     """Σz exactly; and by column: 0 if empty, 1 if never negative, 2 if never positive, else 3."""
-    places = rows.source.places
-    parts, seen = zip(*rows.source.map(_block_sums, rows.sides, places))
+    decimals = constraints.source.decimals
+    parts, seen = zip(*constraints.source.map(_block_sums, constraints.sides, decimals))
     total: Vector = {}
     for j, limbs in enumerate(np.sum(parts, axis=0).tolist()):
         whole = sum(limb << (32 * k) for k, limb in enumerate(limbs) if limb)
-        total[j] = Fraction(whole, 2**1075 * 10 ** int(places[j]))
-    negatives, positives = (n * rows.fit_intercept for n in rows.counts)
-    total[rows.n_features] = Fraction(positives - negatives)
+        total[j] = Fraction(whole, 2**1075 * 10 ** int(decimals[j]))
+    negatives, positives = (n * constraints.fit_intercept for n in constraints.counts)
+    total[constraints.n_features] = Fraction(positives - negatives)
     return total, np.append(np.bitwise_or.reduce(seen), (positives > 0) + 2 * (negatives > 0))
 
 
-def in_cone(rows: SignedRows, target: Vector, budget: Budget) -> Outcome:
+def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome:
     """Whether the target is a non-negative sum of the signed rows: floats first, then exactly."""
     target = {j: value for j, value in target.items() if value}
-    pool = rows.sample(pool_size(rows))
-    chart, rough = Chart.balanced(rows, pool), np.zeros(rows.n_features + 1)
+    pool = constraints.sample(pool_size(constraints))
+    chart, rough = Chart.balanced(constraints, pool), np.zeros(constraints.n_features + 1)
     scale = power_of_two(-max(map(bit_size, target.values()), default=0))
     rough[list(target)] = [float(value * scale) for value in target.values()]
-    proposal = nearest_in_cone(rows, chart, pool, rough, budget)
-    return exact_in_cone(rows, chart, exact_start(rows, proposal)[0], target, budget)
+    proposal = nearest_in_cone(constraints, chart, pool, rough, budget)
+    return exact_in_cone(constraints, chart, exact_start(constraints, proposal)[0], target, budget)
 
 
 @dataclass(frozen=True)
@@ -75,36 +75,41 @@ class Peeled:
         }
 
 
-def outweigh(rows: SignedRows, first: Vector, second: Vector) -> Vector:
+def outweigh(constraints: Constraints, first: Vector, second: Vector) -> Vector:
     """M·first + second, positive on these rows for a large enough M, given that `first` is."""
     exponent = 0
-    while second and (row_signs(rows, added(first, second, power_of_two(-exponent))) <= 0).any():
+    while (
+        second
+        and (row_signs(constraints, added(first, second, power_of_two(-exponent))) <= 0).any()
+    ):
         exponent = 2 * exponent + 4
     return added(first, second, power_of_two(-exponent))
 
 
-def _float_separator(rows: SignedRows, budget: Budget) -> Vector | None:
-    pool = rows.sample(pool_size(rows))
+def _float_separator(constraints: Constraints, budget: Budget) -> Vector | None:
+    pool = constraints.sample(pool_size(constraints))
     return confirm_separator(
-        rows, nearest_point(rows, Chart.balanced(rows, pool), pool, 0.5, budget)
+        constraints,
+        nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget),
     )
 
 
-def peel(rows: SignedRows, budget: Budget) -> Peeled:
-    whole = rows.in_memory().whole
-    in_task = rows.sides[whole.codes] != 0
+def peel(constraints: Constraints, budget: Budget) -> Peeled:
+    whole = constraints.in_memory().whole
+    in_task = constraints.sides[whole.codes] != 0
     budget.spend()
-    if vector := _float_separator(rows, budget):
+    if vector := _float_separator(constraints, budget):
         return Peeled(in_task, vector, {})
     live, rounds, extra = in_task, [], {}
     while live.any():
-        rest = rows.subset(live)
+        rest = constraints.subset(live)
         total, seen = column_sums(rest)
         # A column of one sign separates its rows outright. Rare levels would cost a round each.
         if one_sided := np.flatnonzero((seen == 1) | (seen == 2)).tolist():
             vector = {j: Fraction(3 - 2 * int(seen[j])) for j in one_sided}
             touched = (
-                one_sided[-1] == rows.n_features or (whole.X[:, one_sided] != 0).sum(axis=1) > 0
+                one_sided[-1] == constraints.n_features
+                or (whole.X[:, one_sided] != 0).sum(axis=1) > 0
             )
         else:
             outcome = in_cone(rest, {j: -value for j, value in total.items()}, budget)
@@ -118,5 +123,5 @@ def peel(rows: SignedRows, budget: Budget) -> Peeled:
         budget.spend()
     combined: Vector = {}
     for vector, peeled in reversed(rounds):
-        combined = outweigh(rows.subset(peeled), vector, combined)
+        combined = outweigh(constraints.subset(peeled), vector, combined)
     return Peeled(in_task & ~live, combined, extra)

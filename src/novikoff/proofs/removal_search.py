@@ -15,7 +15,7 @@ from novikoff.proofs.hitting import HittingSearch, Packing, disjoint, fractional
 from novikoff.proofs.hyperplane import SideTest, Vector, row_signs, vector_of
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import outweigh
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.design import Design
 from novikoff.solvers.few_errors import reweighted_planes
 
@@ -23,21 +23,21 @@ from novikoff.solvers.few_errors import reweighted_planes
 class RemovalSearch:
     """Of two identical rows with opposite labels one must go, so the search leaves both aside."""
 
-    def __init__(self, rows: SignedRows, budget: Budget) -> None:
-        self.rows, self.budget = rows, budget
-        self.whole = rows.in_memory().whole
-        self.signs = rows.sides[self.whole.codes].astype(np.float64)
-        self.twins = [Conflict(list(pair), [1, 1]) for pair in twin_pairs(rows)]
+    def __init__(self, constraints: Constraints, budget: Budget) -> None:
+        self.rows, self.budget = constraints, budget
+        self.whole = constraints.in_memory().whole
+        self.signs = constraints.sides[self.whole.codes].astype(np.float64)
+        self.twins = [Conflict(list(pair), [1, 1]) for pair in twin_pairs(constraints)]
         self.core = self.signs != 0
         self.core[[row for pair in self.twins for row in pair.rows]] = False
-        self.task = rows.subset(self.core)
+        self.task = constraints.subset(self.core)
         self.vector: Vector = {}
         self.removed = self.core.copy()
         self.packing, self.exhausted = Packing(), 0  # no fewer than `exhausted` will do
         self.search = HittingSearch(self._conflict_without)
         self.random = np.random.default_rng(0)
-        for sign in (1, -1) if rows.fit_intercept else ():
-            self._offer({rows.n_features: Fraction(sign)})
+        for sign in (1, -1) if constraints.fit_intercept else ():
+            self._offer({constraints.n_features: Fraction(sign)})
 
     @property
     def lower(self) -> int:
@@ -159,7 +159,7 @@ class RemovalSearch:
                     Packing(disjoint(self.twins).shares + self.packing.shares),
                 )
             # On the plane both twins would count as wrong, so tilt it toward one.
-            places = np.append(rows.source.places, np.int8(0))
-            M, units = integer_columns(rows.matrix(self.whole.take([tied])), places)
+            decimals = rows.decimals
+            M, units = integer_columns(rows.matrix(self.whole.take([tied])), decimals)
             tilt = {j: int(M[0, j]) * units[j] for j in np.flatnonzero(M[0]).tolist()}
             vector = outweigh(rows.subset(signs > 0), vector, tilt)

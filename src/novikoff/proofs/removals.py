@@ -14,7 +14,7 @@ from novikoff.proofs.hyperplane import Hyperplane, SideTest, plane_entry
 from novikoff.proofs.removal_search import RemovalSearch
 from novikoff.rows.inputs import as_source
 from novikoff.rows.profile import describe_reading
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import Task, two_class_task
 
 
 def _witness(plane: dict[str, Any], removed: list[int], packing: Packing) -> dict[str, Any]:
@@ -40,24 +40,24 @@ class Removals(Shown):
         Proves the separator, and as much of the lower bound as a packing of conflicts shows.
     """
 
-    def __init__(self, rows: SignedRows, budget: Budget) -> None:
-        search = RemovalSearch(rows, budget)
+    def __init__(self, task: Task, budget: Budget) -> None:
+        search = RemovalSearch(task, budget)
         search.run()
         vector, wrong, packing = search.answer()
-        removed, test = np.flatnonzero(wrong), SideTest.of(rows, vector)
+        removed, test = np.flatnonzero(wrong), SideTest.of(task, vector)
         length = np.hypot.reduce(test.w[:-1], initial=0) or 1.0
         with np.errstate(over="ignore"):
             distances = np.abs(test.scores(search.whole.take(removed))) / length
         order = np.argsort(-distances, kind="stable")
         self.removed_rows: list[int] = removed[order].tolist()
         self.distances: list[float] = distances[order].tolist()
-        self.hyperplane = Hyperplane(vector, rows.n_features)
+        self.hyperplane = Hyperplane(vector, task.n_features)
         self.lower_bound = search.lower + len(search.twins)
         self.optimal = self.lower_bound == len(removed)
-        witness = partial(_witness, plane_entry(vector, rows.n_features), removed.tolist(), packing)
-        claims = partial(claims_of, (task_entry(rows), witness))
-        self.certificate = Certificate(rows.source, rows.fit_intercept, claims)
-        self._n_rows, self._reading = len(rows), describe_reading(rows.source.profile)
+        witness = partial(_witness, plane_entry(vector, task.n_features), removed.tolist(), packing)
+        claims = partial(claims_of, (task_entry(task), witness))
+        self.certificate = Certificate(task.source, task.fit_intercept, claims)
+        self._n_rows, self._reading = len(task), describe_reading(task.source.profile)
 
     def _table(self) -> list[list[Any]]:
         pairs = zip(self.removed_rows, map(figure, self.distances))

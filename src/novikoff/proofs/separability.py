@@ -13,7 +13,7 @@ from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import Hyperplane
 from novikoff.rows.inputs import as_source
 from novikoff.rows.profile import describe_reading
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import Task, two_class_task
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,8 +44,8 @@ class Separability(Shown):
         return self._summary
 
 
-def claim_part(rows: SignedRows, verdict: Verdict) -> tuple[dict[str, Any], Any]:
-    return task_entry(rows), partial(replace(verdict, pool=None).witness, rows.n_features)
+def claim_part(task: Task, verdict: Verdict) -> tuple[dict[str, Any], Any]:
+    return task_entry(task), partial(replace(verdict, pool=None).witness, task.n_features)
 
 
 def separability(

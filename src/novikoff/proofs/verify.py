@@ -13,8 +13,8 @@ from novikoff.checker import require
 from novikoff.proofs.hyperplane import SideTest, Vector, added
 from novikoff.proofs.machine import own_class_test
 from novikoff.rows.block import Block, is_dense
-from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import Source
+from novikoff.rows.tasks import Task
 
 SMALL = 50_000  # cells; the checker reads this many sooner than floats could spare it any
 
@@ -45,23 +45,23 @@ def _open_rows(block: Block, tests: list[SideTest], named: Array) -> Block:
 
 def _side_tests(source: Source, proof: checker.Proof, claim: checker.Claim) -> Iterator[SideTest]:
     def vector(plane: dict[int, int]) -> Vector:
-        scaled = ((j, value * 10 ** proof.places.get(j, 0)) for j, value in plane.items())
+        scaled = ((j, value * 10 ** proof.decimals.get(j, 0)) for j, value in plane.items())
         return {j % (source.n_features + 1): Fraction(value) for j, value in scaled}
 
     if isinstance(claim, checker.Machine):
         for k, rival in permutations(np.flatnonzero(source.class_counts).tolist(), 2):
             lead = added(vector(claim.planes[k]), vector(claim.planes[rival]), Fraction(-1))
-            yield own_class_test(SignedRows(source, k, None, proof.intercept), lead)
+            yield own_class_test(Task.of(source, k, None, proof.intercept), lead)
     elif isinstance(claim, checker.TaskClaim) and claim.plane is not None:
-        rows = SignedRows(source, claim.positive, claim.negative, proof.intercept)
+        rows = Task.of(source, claim.positive, claim.negative, proof.intercept)
         yield SideTest.of(rows, vector(claim.plane))
 
 
 def _floats_can_settle(proof: checker.Proof, source: Source) -> bool:
     stated = np.zeros(source.n_features, dtype=np.int8)
-    stated[list(proof.places)] = list(proof.places.values())
+    stated[list(proof.decimals)] = list(proof.decimals.values())
     # The float bounds hold only if each column that is said to be decimal really is.
-    readable = ((stated == 0) | (stated == source.places)).all()
+    readable = ((stated == 0) | (stated == source.decimals)).all()
     sums_every_row = any(isinstance(claim, checker.Separation) for claim in proof.claims)
     return bool(readable) and not sums_every_row
 

@@ -11,7 +11,7 @@ from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
 from novikoff.rows.block import dense
 from novikoff.rows.inputs import source_from_table
-from novikoff.rows.signed import SignedRows, classes_present
+from novikoff.rows.tasks import Task, classes_present
 from novikoff.tables import arrays
 from novikoff.tables.schema import Column, Schema, Table, plain_labels
 
@@ -173,10 +173,10 @@ def from_table(table: Table, intercept: bool) -> Regression:
     return Regression(table, names, terms, intercept, np.arange(len(table.codes)))
 
 
-def regression_task(model: Regression, numbers: str) -> SignedRows:
+def regression_task(model: Regression, numbers: str) -> Task:
     source = source_from_table(model.table, numbers)
     present = [0, 1] if model.grouped and source.n_rows else classes_present(source)
     if len(present) > 2:
         values = listing((quoted(source.schema.class_names[code]) for code in present), 5)
         raise ValueError(f"The response is not binary, since it holds {values}; {NOT_BINARY}.")
-    return SignedRows(source, present[1], present[0], model.intercept)
+    return Task.of(source, present[1], present[0], model.intercept)

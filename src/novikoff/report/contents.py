@@ -17,8 +17,8 @@ from novikoff.proofs.removals import Removals
 from novikoff.report import wording
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense
-from novikoff.rows.signed import SignedRows
-from novikoff.tables.schema import Places
+from novikoff.rows.tasks import Task
+from novikoff.tables.schema import Locator
 from novikoff.theorem.findings import Checked, Finding
 from novikoff.theorem.step_table import ends, step_table
 from novikoff.theorem.trace import Trace
@@ -27,14 +27,12 @@ MOST_PICTURES, MOST_LISTED, MOST_COLUMNS = 4, 1000, 6
 STEPPER_VALUES = 30_000  # of the rows, and again of the weights
 
 
-def _rows_section(
-    title: str, rows: SignedRows, table: Places, chosen: Any, **extra: Any
-) -> Section:
+def _rows_section(title: str, task: Task, table: Locator, chosen: Any, **extra: Any) -> Section:
     """Chosen rows with their labels and first columns, and a column for each of `extra`."""
-    listed, schema = list(map(int, chosen))[: max(MOST_LISTED, rows.n_features + 2)], table.schema
-    block = rows.source.take(listed)
+    listed, schema = list(map(int, chosen))[: max(MOST_LISTED, task.n_features + 2)], table.schema
+    block = task.source.take(listed)
     block = block.take(np.searchsorted(block.positions, listed))
-    shown = range(rows.n_features if rows.n_features <= MOST_COLUMNS else 0)
+    shown = range(task.n_features if task.n_features <= MOST_COLUMNS else 0)
     lines = [["", "label", *extra, *map(schema.feature_name, shown)]]
     for k, (row, values) in enumerate(zip(listed, dense(block.X[:, : len(shown)]).tolist())):
         lead = [wording.row_name(table, row), schema.class_names[block.codes[k]]]
@@ -45,14 +43,14 @@ def _rows_section(
     return Section(title, None, cut, lines, left=2)
 
 
-def _numbered(table: Places) -> Any:
+def _numbered(table: Locator) -> Any:
     return lambda row: table.position(row) + 1
 
 
-def _finding_sections(finding: Finding, table: Places, title: str, drawn: bool) -> list[Section]:
+def _finding_sections(finding: Finding, table: Locator, title: str, drawn: bool) -> list[Section]:
     rows, conflict, remarks = finding.rows, finding.verdict.conflict, wording.remarks(finding)
     if conflict is not None:
-        draw = partial(draw_conflict, rows=rows, found=conflict, name=_numbered(table))
+        draw = partial(draw_conflict, task=rows, found=conflict, name=_numbered(table))
         meaning = f"{count(len(conflict.rows), 'row conflicts', 'rows conflict')}. "
         lead = Section(
             title,
@@ -64,7 +62,7 @@ def _finding_sections(finding: Finding, table: Places, title: str, drawn: bool) 
             _rows_section("The conflict", rows, table, conflict.rows, weight=conflict.weights),
         ]
     assert finding.geometry is not None
-    image = picture(partial(draw_widest, rows=rows, geometry=finding.geometry)) if drawn else None
+    image = picture(partial(draw_widest, task=rows, geometry=finding.geometry)) if drawn else None
     terms, caveat = wording.hyperplane_terms(finding, most=200)
     sections = [
         Section(
@@ -82,7 +80,7 @@ def _finding_sections(finding: Finding, table: Places, title: str, drawn: bool) 
     return sections
 
 
-def check_page(checked: Checked, table: Places) -> tuple[str, list[Section]]:
+def check_page(checked: Checked, table: Locator) -> tuple[str, list[Section]]:
     findings, sections = checked.findings, []
     for k, finding in enumerate(findings):
         title = wording.verdict_sentence(finding) * (len(findings) > 1)
@@ -106,12 +104,12 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
     if result.kind == "overlap":
         found = decide(rows, Budget()).conflict
         assert found is not None
-        draw = partial(draw_conflict, rows=rows, found=found, name=_numbered(table))
+        draw = partial(draw_conflict, task=rows, found=found, name=_numbered(table))
     else:
         marked = (separated[:MOST_LISTED], "separated rows") if result.kind != "complete" else ()
         draw = partial(
             draw_plane,
-            rows=rows,
+            task=rows,
             vector=result._vector,
             title="The direction in which the fit runs off",
         )
@@ -125,20 +123,20 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
     return result._headline(), sections
 
 
-def removals_page(result: Removals, rows: SignedRows, table: Places) -> tuple[str, list[Section]]:
+def removals_page(result: Removals, task: Task, table: Locator) -> tuple[str, list[Section]]:
     removed, vector = result.removed_rows, result.hyperplane._vector
     title, marked = "A separator of the other rows", removed[:MOST_LISTED]
     sections = [
-        Section("", picture(lambda ax: draw_plane(ax, rows, vector, title, marked, "removed rows")))
+        Section("", picture(lambda ax: draw_plane(ax, task, vector, title, marked, "removed rows")))
     ]
     if removed:
         sections.append(
-            _rows_section("The rows to look at", rows, table, removed, distance=result.distances)
+            _rows_section("The rows to look at", task, table, removed, distance=result.distances)
         )
     return result._headline(), sections
 
 
-def trace_page(trace: Trace, table: Places) -> tuple[str, list[Section], dict[str, Any]]:
+def trace_page(trace: Trace, table: Locator) -> tuple[str, list[Section], dict[str, Any]]:
     """Also returns what the page's script needs to step through the run."""
     rows, width = trace._rows, trace._rows.n_features + 1
     steps = ends(trace.steps, int(np.clip(STEPPER_VALUES // (width + 9), 4, 1000)))

@@ -4,18 +4,18 @@ from decimal import Decimal
 from fractions import Fraction
 
 from novikoff._base.words import count, count_above, figure, figure_above, listing
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.tasks import Task
 from novikoff.solvers.plain_run import PlainRun
-from novikoff.tables.schema import Places
+from novikoff.tables.schema import Locator
 from novikoff.theorem.context import chance_of_separating
 from novikoff.theorem.findings import Checked, Finding, short_decimals
 
 MOST_DIGITS = 40
 
 
-def task_title(rows: SignedRows) -> str:
-    negative, positive = rows.names
-    return f"{positive} against {negative}" + ("" if rows.fit_intercept else ", with no intercept")
+def task_title(task: Task) -> str:
+    negative, positive = task.names
+    return f"{positive} against {negative}" + ("" if task.fit_intercept else ", with no intercept")
 
 
 def verdict_sentence(finding: Finding) -> str:
@@ -23,13 +23,13 @@ def verdict_sentence(finding: Finding) -> str:
     return f"{verdict}: {task_title(finding.rows)} ({count(len(finding.rows), 'row')})."
 
 
-def row_name(table: Places, row: int) -> str:
-    place = table.place(row)
+def row_name(table: Locator, row: int) -> str:
+    place = table.location(row)
     return f"row {table.position(row) + 1}" + (f" ({place})" if place else "")
 
 
-def weight_name(rows: SignedRows, j: int) -> str:
-    return "(intercept)" if j == rows.n_features else rows.source.schema.feature_name(j)
+def weight_name(task: Task, j: int) -> str:
+    return "(intercept)" if j == task.n_features else task.source.schema.feature_name(j)
 
 
 def _plain(weight: Fraction) -> str:
@@ -110,7 +110,7 @@ def conflict_meaning(finding: Finding) -> str:
     )
 
 
-def conflict_lines(finding: Finding, table: Places, most: int = 20) -> list[str]:
+def conflict_lines(finding: Finding, table: Locator, most: int = 20) -> list[str]:
     """The conflicting rows, a line for each side."""
     rows = finding.rows
     assert finding.verdict.conflict is not None
@@ -147,7 +147,7 @@ def pair_table(checked: Checked) -> list[list[str]]:
     ]
 
 
-def machine_sentence(checked: Checked, table: Places) -> str:
+def machine_sentence(checked: Checked, table: Locator) -> str:
     subject, machine = "linear machine (the argmax of one score a class)", checked.machine
     if machine is None:
         return f"Whether one {subject} classifies every row is undecided: its budget ran out."

@@ -206,7 +206,7 @@ class PartedSource(Source):
         other = copy.copy(self)
         other.transforms = (*self.transforms, transform)
         other.schema = replace(self.schema, classes=classes or self.schema.classes)
-        for name in ("_first_look", "profile", "places", "class_counts"):
+        for name in ("_first_look", "profile", "decimals", "class_counts"):
             vars(other).pop(name, None)
         return other
 
@@ -219,7 +219,7 @@ class PartedSource(Source):
         k, look, place = self._find(row)
         return self._offsets[1][k] + look.positions[place]
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         _, look, place = self._find(row)
         return ", ".join(
             filter(None, [look.part, f"line {look.lines[place]}" if look.lines else ""])

@@ -14,29 +14,31 @@ from novikoff.rows.block import Block
 @dataclass(frozen=True)
 class Profile:
     peaks: Array  # max |x| by column
-    fewest_places: Array  # that every value of a column fits, or scan.BINARY
+    fewest_decimals: Array  # that every value of a column fits, or scan.BINARY
     class_counts: Array
     squared_radii: Array  # max ‖x‖² by class, in floats
 
     def __add__(self, other: "Profile") -> "Profile":
         return Profile(
             np.maximum(self.peaks, other.peaks),
-            np.maximum(self.fewest_places, other.fewest_places),
+            np.maximum(self.fewest_decimals, other.fewest_decimals),
             self.class_counts + other.class_counts,
             np.maximum(self.squared_radii, other.squared_radii),
         )
 
-    def places(self) -> Array:
+    def decimals(self) -> Array:
         """By column: k if it stands for decimals m/10^k, or 0 if for its binary values.
 
         Whole numbers are the same in both readings.
         """
-        places = np.where(self.fewest_places < scan.BINARY, self.fewest_places, 0).astype(np.int8)
-        some = np.flatnonzero(places)
+        decimals = np.where(self.fewest_decimals < scan.BINARY, self.fewest_decimals, 0).astype(
+            np.int8
+        )
+        some = np.flatnonzero(decimals)
         with np.errstate(over="ignore"):
-            too_long = np.rint(self.peaks[some] * scan.POWERS_OF_TEN[places[some]]) >= 1e15
-        places[some[too_long]] = 0
-        return places
+            too_long = np.rint(self.peaks[some] * scan.POWERS_OF_TEN[decimals[some]]) >= 1e15
+        decimals[some[too_long]] = 0
+        return decimals
 
 
 def profile_block(block: Block, n_classes: int, binary: Array | bool) -> Profile:
@@ -44,13 +46,13 @@ def profile_block(block: Block, n_classes: int, binary: Array | bool) -> Profile
     X, width = operand(block.X), block.X.shape[1]
     peaks = np.zeros(width)
     scan.column_peaks(X, len(block), peaks.view(np.int64))
-    places = np.zeros(width, dtype=np.int8)
-    places[binary] = scan.BINARY
-    scan.decimal_places(X, len(block), places, np.empty(width))
+    decimals = np.zeros(width, dtype=np.int8)
+    decimals[binary] = scan.BINARY
+    scan.count_decimals(X, len(block), decimals, np.empty(width))
     radii = np.zeros(n_classes)
     with np.errstate(invalid="ignore"):
         np.maximum.at(radii, block.codes, block.squared_norms())
-    return Profile(peaks, places, np.bincount(block.codes, minlength=n_classes), radii)
+    return Profile(peaks, decimals, np.bincount(block.codes, minlength=n_classes), radii)
 
 
 def hash_block(block: Block) -> int:
@@ -59,9 +61,9 @@ def hash_block(block: Block) -> int:
 
 
 def describe_reading(profile: Profile) -> str:
-    places = profile.places()
-    decimal = np.count_nonzero(places)
-    binary = np.count_nonzero(profile.fewest_places != places)
+    decimals = profile.decimals()
+    decimal = np.count_nonzero(decimals)
+    binary = np.count_nonzero(profile.fewest_decimals != decimals)
     if not decimal:
         return "Numbers are read as their exact binary values" if binary else "Numbers are whole"
     if not binary:

@@ -90,8 +90,8 @@ class Source(ABC):
         return self.profile.class_counts
 
     @cached_property
-    def places(self) -> Array:
-        return self.profile.places()
+    def decimals(self) -> Array:
+        return self.profile.decimals()
 
     @cached_property
     def digest(self) -> int:
@@ -131,14 +131,14 @@ class MemorySource(Source):
     def lowest(self, sides: Array, w: Array, k: int) -> Lowest:
         return lowest_among(self.whole, self.scores(sides, w), k)
 
-    def relabelled(self, codes: Array, n_classes: int) -> "MemorySource":
-        """The same values, and the same reading of them, under other class codes."""
-        schema = replace(self.schema, classes=tuple(range(n_classes)))
+    def recoded(self, codes: Array, meanings: tuple[object, ...]) -> "MemorySource":
+        """The same values, and the same reading of them, under other codes."""
+        schema = replace(self.schema, classes=meanings)
         other = MemorySource(replace(self.whole, codes=codes.astype(np.int32)), schema)
         other.profile = replace(
             self.profile,
-            class_counts=np.bincount(codes, minlength=n_classes),
-            squared_radii=np.full(n_classes, np.nan),
+            class_counts=np.bincount(codes, minlength=len(meanings)),
+            squared_radii=np.full(len(meanings), np.nan),
         )
-        other.places = self.places
+        other.decimals = self.decimals
         return other

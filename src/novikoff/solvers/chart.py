@@ -6,7 +6,7 @@ import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.rows.block import Block, dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,14 @@ class Chart:
     shifts: Array
 
     @classmethod
-    def balanced(cls, rows: SignedRows, sample: Block) -> "Chart":
+    def balanced(cls, constraints: Constraints, sample: Block) -> "Chart":
         """Columns centred, and of about equal spread."""
-        centre = np.zeros(rows.n_features + 1)
-        spread = rows.peaks.copy()
-        if not rows.wide and len(sample):
+        centre = np.zeros(constraints.n_features + 1)
+        spread = constraints.peaks.copy()
+        if not constraints.wide and len(sample):
             X = dense(sample.X[:: max(1, len(sample) // 256)])
             with np.errstate(over="ignore", invalid="ignore"):
-                if rows.fit_intercept:
+                if constraints.fit_intercept:
                     nearest = np.abs(X - X.mean(axis=0)).argmin(axis=0)
                     centre[:-1] = X[nearest, np.arange(X.shape[1])]
                 seen = np.abs(X - centre[:-1]).max(axis=0, initial=0)
@@ -37,10 +37,12 @@ class Chart:
         return cls(centre, -np.frexp(spread)[1])
 
     @classmethod
-    def uniform(cls, rows: SignedRows) -> "Chart":
+    def uniform(cls, constraints: Constraints) -> "Chart":
         """The data's own geometry, in which margins are measured."""
-        width = rows.n_features + 1
-        return cls(np.zeros(width), np.full(width, -np.frexp(rows.peaks.max())[1], dtype=np.int32))
+        width = constraints.n_features + 1
+        return cls(
+            np.zeros(width), np.full(width, -np.frexp(constraints.peaks.max())[1], dtype=np.int32)
+        )
 
     def forward(self, Z: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):

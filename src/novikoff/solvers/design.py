@@ -6,7 +6,7 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 from novikoff.rows.block import dense, is_dense, row_range
-from novikoff.rows.signed import WIDE
+from novikoff.rows.constraints import WIDE
 
 
 class Design:

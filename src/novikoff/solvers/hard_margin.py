@@ -5,14 +5,14 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
 from novikoff.rows.block import Block, dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal, nearest_point
 
 CHEAP_INTERCEPT = 5  # its column is 2^5 times the data's reach, so its share of the norm is small
 
 
-def widest_separator(rows: SignedRows, pool: Block, budget: Budget) -> Proposal:
+def widest_separator(constraints: Constraints, pool: Block, budget: Budget) -> Proposal:
     """Solve for γ about a centre, move the centre on to that separator, and repeat.
 
     About a point of the answer the intercept is zero, and then the two margins are the same.
@@ -24,7 +24,9 @@ def widest_separator(rows: SignedRows, pool: Block, budget: Budget) -> Proposal:
     shifts = np.append(np.full(len(centre), -np.frexp(reach)[1] - CHEAP_INTERCEPT), 0)
     last = np.inf
     while True:
-        proposal = nearest_point(rows, Chart(np.append(centre, 0), shifts), pool, 1e-10, budget)
+        proposal = nearest_point(
+            constraints, Chart(np.append(centre, 0), shifts), pool, 1e-10, budget
+        )
         if proposal.w is None or not proposal.least > 0:
             return proposal
         length = _length(proposal.w[:-1])
@@ -33,7 +35,7 @@ def widest_separator(rows: SignedRows, pool: Block, budget: Budget) -> Proposal:
         if not 1e-8 * reach < abs(offset) < last / 2:
             return proposal
         centre, last = centre - offset * normal, abs(offset)
-        nearest = np.argsort(proposal.pool.scores(rows.sides, proposal.w), kind="stable")
+        nearest = np.argsort(proposal.pool.scores(constraints.sides, proposal.w), kind="stable")
         pool = proposal.pool.take(nearest[: 2 * len(proposal.support) + 50])
 
 

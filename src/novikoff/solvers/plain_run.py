@@ -9,8 +9,8 @@ from novikoff._base.errors import Undecided
 from novikoff._base.types import Array, Matrix
 from novikoff.kernels.epochs import close_epoch
 from novikoff.rows.block import Block, cell_count, is_dense
-from novikoff.rows.signed import SignedRows
 from novikoff.rows.source import MemorySource
+from novikoff.rows.tasks import Task
 from novikoff.solvers import online
 
 WORK = 4 * 10**8  # values read, at most; some tenths of a second
@@ -47,15 +47,15 @@ def standardised(X: Matrix, centre: bool) -> Matrix:
     return X
 
 
-def rescaled(rows: SignedRows) -> SignedRows:
+def rescaled(task: Task) -> Task:
     """The task on standardised columns. Floats round them, so this is other data."""
-    block = rows.sample(len(rows))
-    whole = Block(standardised(block.X, rows.fit_intercept), block.codes, range(len(block)))
-    return replace(rows, source=MemorySource(whole, rows.source.schema, binary=True))
+    block = task.sample(len(task))
+    whole = Block(standardised(block.X, task.fit_intercept), block.codes, range(len(block)))
+    return replace(task, source=MemorySource(whole, task.source.schema, binary=True))
 
 
-def _in_memory(rows: SignedRows, rule: Array, models: online.Models, budget: Budget) -> None:
-    block = rows.sample(len(rows))
+def _in_memory(task: Task, rule: Array, models: online.Models, budget: Budget) -> None:
+    block = task.sample(len(task))
     X = block.X.astype(np.float64, copy=False)
     run = online.Epochs(X, block.codes, rule, models, _ONLY)
     while not run.advance(_epoch_budget(cell_count(X) + 4 * len(block))):
@@ -63,21 +63,21 @@ def _in_memory(rows: SignedRows, rule: Array, models: online.Models, budget: Bud
         report_progress(f"perceptron, epoch {models.records['epochs'][0]:,}")
 
 
-def _one_pass(rows: SignedRows, rule: Array, models: online.Models, budget: Budget) -> None:
-    for block in rows.source.blocks():
-        X, order = block.X.astype(np.float64, copy=False), np.flatnonzero(rows.sides[block.codes])
+def _one_pass(task: Task, rule: Array, models: online.Models, budget: Budget) -> None:
+    for block in task.source.blocks():
+        X, order = block.X.astype(np.float64, copy=False), np.flatnonzero(task.sides[block.codes])
         online.sweep_once(X, block.codes, online.UNWEIGHTED, order, rule, models, _ONLY)
         budget.spend()
-    close_epoch(rule, models.records, _ONLY, len(rows))
+    close_epoch(rule, models.records, _ONLY, len(task))
 
 
-def plain_run(rows: SignedRows, budget: Budget) -> PlainRun:
+def plain_run(task: Task, budget: Budget) -> PlainRun:
     """A stream that is too large to hold gets one epoch."""
-    rule = online.make_rule(constant=float(rows.fit_intercept))
-    models = online.Models.zeros([rows.positive], rows.n_features, np.dtype(np.float64))
+    rule = online.make_rule(constant=float(task.fit_intercept))
+    models = online.Models.zeros([task.positive], task.n_features, np.dtype(np.float64))
     record = models.records[0]
     try:
-        (_in_memory if rows.at_hand else _one_pass)(rows, rule, models, budget)
+        (_in_memory if task.at_hand else _one_pass)(task, rule, models, budget)
     except (online.OverflowInTraining, Undecided) as stop:
         overflowed = not isinstance(stop, Undecided)
         return PlainRun(False, int(record["updates"]), int(record["epochs"]), overflowed)

@@ -10,7 +10,7 @@ from novikoff._base.types import Array
 from novikoff.kernels.coordinate import hildreth_passes
 from novikoff.kernels.primitives import operand
 from novikoff.rows.block import Block, union
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal
@@ -24,12 +24,12 @@ MOST_SUPPORT_CELLS = 3e7
 class SparsePool:
     """A pool's signed rows in a chart, without the columns that it leaves empty."""
 
-    def __init__(self, rows: SignedRows, chart: Chart, pool: Block) -> None:
-        Z = rows.sparse_matrix(pool)
+    def __init__(self, constraints: Constraints, chart: Chart, pool: Block) -> None:
+        Z = constraints.sparse_matrix(pool)
         Z.data = np.ldexp(Z.data, chart.shifts[Z.indices])
         self.columns = np.flatnonzero(np.bincount(Z.indices, minlength=Z.shape[1]))
         self.Z = Z[:, self.columns]
-        self.rows, self.chart, self.pool = rows, chart, pool
+        self.rows, self.chart, self.pool = constraints, chart, pool
 
     def proposal(self, multipliers: Array, v: Array | None) -> Proposal:
         support, w = np.flatnonzero(multipliers > 0), None
@@ -97,17 +97,19 @@ class SparsePool:
         return self.proposal(multipliers, self.Z.T @ multipliers)
 
 
-def first_pool(rows: SignedRows) -> Block:
-    return rows.sample(len(rows) if isinstance(rows.source, MemorySource) else 50_000)
+def first_pool(constraints: Constraints) -> Block:
+    return constraints.sample(
+        len(constraints) if isinstance(constraints.source, MemorySource) else 50_000
+    )
 
 
 def nearest_point_wide(
-    rows: SignedRows, chart: Chart, pool: Block, slack: float, budget: Budget
+    constraints: Constraints, chart: Chart, pool: Block, slack: float, budget: Budget
 ) -> Proposal:
     """As `nearest_point`. With slack ≥ 0.5 any separator will do, and a conflict is looked for."""
     while True:
         report_progress(f"{len(pool):,} sparse rows")
-        problem = SparsePool(rows, chart, pool)
+        problem = SparsePool(constraints, chart, pool)
         if slack >= 0.5:
             work = MOST_PASSES_FOR_A_VERDICT * problem.Z.nnz
             proposal, done = problem.ascend(0.999, work, budget)
@@ -119,8 +121,8 @@ def nearest_point_wide(
                 proposal = problem.polish(proposal, slack, budget)
         if proposal.w is None:
             return proposal
-        lowest = rows.lowest(proposal.w, 1 if len(pool) == len(rows) else 20_000)
-        in_pool = pool.scores(rows.sides, proposal.w).min()
+        lowest = constraints.lowest(proposal.w, 1 if len(pool) == len(constraints) else 20_000)
+        in_pool = pool.scores(constraints.sides, proposal.w).min()
         enough = in_pool * (1e-3 if slack >= 0.5 else 1 - slack)
         grown = union(pool, lowest.block) if lowest.scores[0] < enough else pool
         if len(grown) == len(pool):

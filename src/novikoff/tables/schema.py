@@ -153,14 +153,14 @@ class Table:
     def position(self, row: int) -> int:
         return row if self.positions is None else int(self.positions[row])
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         return "" if self.lines is None else f"line {self.lines[row]}"
 
     def line(self, row: int) -> int | None:
         return None if self.lines is None else int(self.lines[row])
 
 
-class Places(Protocol):
+class Locator(Protocol):
     """Where the rows that were used stand in the input."""
 
     @property
@@ -168,4 +168,4 @@ class Places(Protocol):
 
     def position(self, row: int) -> int: ...
 
-    def place(self, row: int) -> str: ...
+    def location(self, row: int) -> str: ...

@@ -11,9 +11,10 @@ from novikoff._base.words import count_above, figure_above, figure_below
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.inputs import as_source
 from novikoff.rows.profile import describe_reading
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import two_class_task
 from novikoff.theorem.rule import Rule
 
 
@@ -25,10 +26,10 @@ class Geometry:
     margin: Margin
 
     @classmethod
-    def of(cls, rows: SignedRows, verdict: Verdict, budget: Budget) -> "Geometry":
+    def of(cls, constraints: Constraints, verdict: Verdict, budget: Budget) -> "Geometry":
         if verdict.conflict is not None:
             raise NotSeparable(verdict.conflict)
-        return cls(squared_radius(rows), bracket_margin(rows, verdict, budget))
+        return cls(squared_radius(constraints), bracket_margin(constraints, verdict, budget))
 
     @property
     def radius(self) -> Fraction:

@@ -16,7 +16,7 @@ from novikoff.proofs.machine import Machine, decide_machine
 from novikoff.proofs.margin import Margin, length_above
 from novikoff.proofs.numbers import bit_size, power_of_two
 from novikoff.proofs.separability import claim_part
-from novikoff.rows.signed import SignedRows, classes_present
+from novikoff.rows.tasks import Task, classes_present
 from novikoff.solvers.plain_run import PlainRun, plain_run, rescaled
 from novikoff.theorem.bounds import Geometry
 from novikoff.theorem.context import hangs_on_last_digit
@@ -24,14 +24,14 @@ from novikoff.theorem.context import hangs_on_last_digit
 MACHINE_WORK = 5e10  # multiply-adds; Kesler's construction multiplies the columns by the classes
 
 
-def short_decimals(rows: SignedRows, margin: Margin, loss: Fraction) -> Vector:
+def short_decimals(task: Task, margin: Margin, loss: Fraction) -> Vector:
     """The separator at about unit length, in short decimals that keep 1 − loss of its margin."""
     length = length_above(margin.vector)
     # Each weight may move the scores by its share of the loss, and a score is at least `lower`.
     share = margin.lower * loss / len(margin.vector)
     short = {}
     for j, value in margin.vector.items():
-        room = min(share / Fraction(rows.peaks[j]), loss) if rows.peaks[j] else loss
+        room = min(share / Fraction(task.peaks[j]), loss) if task.peaks[j] else loss
         step = Fraction(10) ** math.floor((bit_size(room) - 1) * math.log10(2) - 1e-6)
         short[j] = round(value / length / step) * step
     return {j: value for j, value in short.items() if value}
@@ -39,7 +39,7 @@ def short_decimals(rows: SignedRows, margin: Margin, loss: Fraction) -> Vector:
 
 @dataclass(frozen=True)
 class Finding:
-    rows: SignedRows
+    rows: Task
     verdict: Verdict  # if separable, with the widest separator found
     geometry: Geometry | None = None
     run: PlainRun | None = None
@@ -48,14 +48,14 @@ class Finding:
     fragile: bool = False  # whether the verdict hangs on the last digit given
 
 
-def examine(rows: SignedRows, verdict: Verdict, budget: Budget) -> Finding:
+def examine(task: Task, verdict: Verdict, budget: Budget) -> Finding:
     if verdict.vector is None:
-        return Finding(rows, verdict)
-    geometry = Geometry.of(rows, verdict, budget)
-    widest = short_decimals(rows, geometry.margin, power_of_two(-24))
-    run = None if rows.source.distributed else plain_run(rows, budget)
-    finding = Finding(rows, replace(verdict, vector=widest, pool=None), geometry, run)
-    if run is None or run.finished or not rows.at_hand:
+        return Finding(task, verdict)
+    geometry = Geometry.of(task, verdict, budget)
+    widest = short_decimals(task, geometry.margin, power_of_two(-24))
+    run = None if task.source.distributed else plain_run(task, budget)
+    finding = Finding(task, replace(verdict, vector=widest, pool=None), geometry, run)
+    if run is None or run.finished or not task.at_hand:
         return finding
     return _with_rescaling(finding, budget)
 
@@ -84,18 +84,18 @@ class Checked:
         rows = self.findings[0].rows
         parts = [claim_part(finding.rows, finding.verdict) for finding in self.findings]
         for (a, b), verdict in self.pairs.items():
-            parts.append(claim_part(replace(rows, positive=b, negative=a), verdict))
+            parts.append(claim_part(rows.between(b, a), verdict))
         if self.machine:
             parts.append(({}, partial(self.machine.witness, len(rows.sides), rows.n_features)))
         return Certificate(rows.source, rows.fit_intercept, partial(claims_of, *parts))
 
 
-def check_tasks(tasks: list[SignedRows], all_pairs: bool, budget: Budget) -> Checked:
+def check_tasks(tasks: list[Task], all_pairs: bool, budget: Budget) -> Checked:
     """Verdicts come first, so that a time limit is spent on them before the margins."""
     verdicts = [decide(rows, budget) for rows in tasks]
 
     def pair(a: int, b: int, budget: Budget) -> Verdict:
-        return replace(decide(replace(tasks[0], positive=b, negative=a), budget), pool=None)
+        return replace(decide(tasks[0].between(b, a), budget), pool=None)
 
     wanted = combinations(classes_present(tasks[0].source), 2) if all_pairs else ()
     pairs = {(a, b): pair(a, b, budget) for a, b in wanted}

@@ -15,7 +15,7 @@ from novikoff.proofs.numbers import exact_values, root_bracket
 from novikoff.proofs.rounding import relative_error, sum_error
 from novikoff.rows.block import dense, used_columns
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import Task, two_class_task
 from novikoff.solvers.dual import KERNELS, Kernel, resolve_gamma
 from novikoff.solvers.nnls import Projector
 from novikoff.theorem.bounds import Geometry, MistakeBound, bound_result, mistake_bound
@@ -38,10 +38,10 @@ def _checked_kernel(kind: Any, degree: int, gamma: float | str, coef0: float, X:
     return Kernel(kind, int(degree), resolved, float(coef0))
 
 
-def _gram_matrix(K: Enclosure, rows: SignedRows) -> Enclosure:
+def _gram_matrix(K: Enclosure, task: Task) -> Enclosure:
     """The products of the signed rows in feature space."""
-    signs = rows.sides[rows.in_memory().whole.codes]
-    G = (K.values + float(rows.fit_intercept)) * np.outer(signs, signs)
+    signs = task.sides[task.in_memory().whole.codes]
+    G = (K.values + float(task.fit_intercept)) * np.outer(signs, signs)
     return Enclosure(G, K.errors + np.abs(G) * 2.0**-52)
 
 
@@ -70,18 +70,18 @@ def _bracket(gram: Enclosure, budget: Budget) -> Margin | None:
     return Margin(Fraction(low.min()) / length, length / sum(map(Fraction, weights.tolist())), {})
 
 
-def _holds_unrounded(conflict: Conflict, rows: SignedRows, kernel: Kernel) -> bool:
+def _holds_unrounded(conflict: Conflict, task: Task, kernel: Kernel) -> bool:
     """Whether a conflict in the computed kernel matrix is also one in the feature space."""
     if kernel.kind not in ("rbf", "poly"):
         return True  # the caller's own values define the kernel
-    block = rows.in_memory().whole.take(np.array(conflict.rows))
+    block = task.in_memory().whole.take(np.array(conflict.rows))
     columns = used_columns(block.X)
     X = dense(block.X[:, columns]).astype(np.float64)
     if kernel.kind == "rbf":  # distinct rows have independent images
         return kernel.gamma == 0 or bool((X[0] == X).all())
-    exact = exact_values(X, rows.source.places[columns])
+    exact = exact_values(X, task.source.decimals[columns])
     K = (Fraction(kernel.gamma) * (exact @ exact.T) + Fraction(kernel.coef0)) ** kernel.degree
-    return not (K @ (np.array(conflict.weights) * rows.sides[block.codes].astype(object))).any()
+    return not (K @ (np.array(conflict.weights) * task.sides[block.codes].astype(object))).any()
 
 
 def kernel_mistake_bound(
@@ -127,9 +127,9 @@ def kernel_mistake_bound(
     block = rows.in_memory().whole
     if len(block) > MOST_ROWS:
         raise ValueError(f"A kernel's bound takes up to {MOST_ROWS:,} rows, not {len(block):,}.")
-    data, places = block.X.astype(np.float64), rows.source.places
+    data, decimals = block.X.astype(np.float64), rows.source.decimals
     function = _checked_kernel(kernel, degree, gamma, coef0, data)
-    K = kernel_matrix(function, data, places)
+    K = kernel_matrix(function, data, decimals)
     gram = _gram_matrix(K, rows)
     margin = _bracket(gram, budget)
     if margin is None:

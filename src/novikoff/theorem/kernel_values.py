@@ -14,7 +14,7 @@ from novikoff._base.types import Array, Matrix
 from novikoff.kernels.scan import POWERS_OF_TEN
 from novikoff.proofs.rounding import TINY, relative_error, sum_error
 from novikoff.rows.block import dense, is_dense, used_columns
-from novikoff.rows.signed import WIDE
+from novikoff.rows.constraints import WIDE
 from novikoff.solvers.dual import CANCELLED, Kernel, products, squared_distances
 
 FUNCTION_ERROR = 8 * 2.0**-52  # twice the 4 units in the last place allowed to exp and pow
@@ -28,16 +28,16 @@ class Enclosure:
     errors: Array
 
 
-def kernel_matrix(kernel: Kernel, X: Matrix, places: Array) -> Enclosure:
+def kernel_matrix(kernel: Kernel, X: Matrix, decimals: Array) -> Enclosure:
     """k(a, b) for each pair of rows. `places` is the reading of the columns, as in `Source`."""
     if kernel.kind not in ("rbf", "poly"):
         return _given(dense(X) if kernel.kind == "precomputed" else dense(kernel(X, X)))
     columns = used_columns(X)
-    X, places = X[:, columns], places[columns]
+    X, decimals = X[:, columns], decimals[columns]
     if len(columns) <= WIDE:
         X = dense(X)
     with np.errstate(all="ignore"):
-        return _rbf(kernel, X, places) if kernel.kind == "rbf" else _polynomial(kernel, X)
+        return _rbf(kernel, X, decimals) if kernel.kind == "rbf" else _polynomial(kernel, X)
 
 
 def _given(K: Array) -> Enclosure:
@@ -60,10 +60,10 @@ def _polynomial(kernel: Kernel, X: Matrix) -> Enclosure:
     return Enclosure(K, steepest_slope * base_errors + FUNCTION_ERROR * np.abs(K) + 8 * TINY)
 
 
-def _rbf(kernel: Kernel, X: Matrix, places: Array) -> Enclosure:
-    squares = _squared_distances_as_read(X, places)
+def _rbf(kernel: Kernel, X: Matrix, decimals: Array) -> Enclosure:
+    squares = _squared_distances_as_read(X, decimals)
     # The terms are the columns and the groups of columns. Sparse rows may cancel up to a limit.
-    terms = X.shape[1] + len(np.unique(places)) + 2
+    terms = X.shape[1] + len(np.unique(decimals)) + 2
     share = relative_error(terms) if is_dense(X) else relative_error(terms) * 2 / CANCELLED
     underflow = 4 * terms * TINY
     least = np.maximum(np.minimum(squares, sys.float_info.max) * (1 - share) - underflow, 0)
@@ -74,11 +74,11 @@ def _rbf(kernel: Kernel, X: Matrix, places: Array) -> Enclosure:
     return Enclosure((low + high) / 2, (high - low) + FUNCTION_ERROR * high + 8 * TINY)
 
 
-def _squared_distances_as_read(X: Matrix, places: Array) -> Array:
+def _squared_distances_as_read(X: Matrix, decimals: Array) -> Array:
     """Decimals are subtracted as whole numbers, since their floats' errors would not cancel."""
     squares = np.zeros((X.shape[0], X.shape[0]))
-    for k in np.unique(places).tolist():
-        part = X[:, np.flatnonzero(places == k)] * POWERS_OF_TEN[k]
+    for k in np.unique(decimals).tolist():
+        part = X[:, np.flatnonzero(decimals == k)] * POWERS_OF_TEN[k]
         if k:
             values = part if is_dense(part) else part.data
             np.rint(values, out=values)

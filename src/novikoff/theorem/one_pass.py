@@ -14,8 +14,9 @@ from novikoff.proofs.hyperplane import vector_of
 from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, root_bracket
 from novikoff.proofs.rounding import relative_error, score_error
+from novikoff.rows.constraints import Constraints
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import two_class_task
 from novikoff.solvers.design import Design
 from novikoff.theorem.rule import exact_vector
 
@@ -37,12 +38,12 @@ class OnePassBound(Shown):
         )
 
 
-def _best_vector(rows: SignedRows, radius: float, budget: Budget) -> Array:
+def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Array:
     """With v = u/g, the root of the bound is R‖v‖ + ‖max(0, 1 − Zv)‖, which is convex."""
     from scipy.optimize import minimize
 
-    block = rows.in_memory().whole
-    design, signs = Design(block.X, rows.fit_intercept), rows.sides[block.codes]
+    block = constraints.in_memory().whole
+    design, signs = Design(block.X, constraints.fit_intercept), constraints.sides[block.codes]
 
     def root_and_gradient(v: Array) -> tuple[float, Array]:  # v is in units of 1/R
         budget.spend()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.proofs.numbers import ZERO
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.constraints import Constraints
 
 
 def exact_number(value: Any, name: str, decimal: bool) -> Fraction:
@@ -23,14 +23,18 @@ def exact_number(value: Any, name: str, decimal: bool) -> Fraction:
     return number
 
 
-def exact_vector(rows: SignedRows, coef: Any, intercept: Any, decimal: bool) -> list[Fraction]:
+def exact_vector(
+    constraints: Constraints, coef: Any, intercept: Any, decimal: bool
+) -> list[Fraction]:
     """A caller's weights, with the intercept last. None stands for zeros."""
     values = [] if coef is None else np.ravel(np.asarray(coef, dtype=object)).tolist()
-    if coef is not None and len(values) != rows.n_features:
-        raise ValueError(f"There are {len(values)} weights for {rows.n_features} columns.")
-    weights = [exact_number(v, "A weight", decimal) for v in values] or [ZERO] * rows.n_features
+    if coef is not None and len(values) != constraints.n_features:
+        raise ValueError(f"There are {len(values)} weights for {constraints.n_features} columns.")
+    weights = [exact_number(v, "A weight", decimal) for v in values] or [
+        ZERO
+    ] * constraints.n_features
     last = 0 if intercept is None else np.asarray(intercept, dtype=object).item()
-    if (last := exact_number(last, "The intercept", decimal)) and not rows.fit_intercept:
+    if (last := exact_number(last, "The intercept", decimal)) and not constraints.fit_intercept:
         raise ValueError("An intercept was given for a run that has none; leave it at 0.")
     return [*weights, last]
 
@@ -43,10 +47,16 @@ class Rule:
 
     @classmethod
     def of(
-        cls, rows: SignedRows, coef: Any, intercept: Any, eta: Any, margin: Any, decimal: bool
+        cls,
+        constraints: Constraints,
+        coef: Any,
+        intercept: Any,
+        eta: Any,
+        margin: Any,
+        decimal: bool,
     ) -> "Rule":
         step = exact_number(eta, "The step size", decimal)
         level = exact_number(margin, "The update margin", decimal)
         if step <= 0 or level < 0:
             raise ValueError("The step size must be above 0, and the update margin at least 0.")
-        return cls(exact_vector(rows, coef, intercept, decimal), step, level)
+        return cls(exact_vector(constraints, coef, intercept, decimal), step, level)

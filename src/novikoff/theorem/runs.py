@@ -13,7 +13,7 @@ from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
 from novikoff.proofs.numbers import exact_values
 from novikoff.rows.block import Block, dense
-from novikoff.rows.signed import SignedRows
+from novikoff.rows.tasks import Task
 from novikoff.solvers.batch import batch_steps, due_an_update
 from novikoff.solvers.design import Design
 from novikoff.solvers.logged import LoggedRule
@@ -43,28 +43,28 @@ Epoch = Callable[[], Iterator[Chunk]]
 
 
 def float_epochs(
-    rows: SignedRows, block: Block, rule: Rule, batch: bool, ties_negative: bool
+    task: Task, block: Block, rule: Rule, batch: bool, ties_negative: bool
 ) -> tuple[Array, Epoch]:
-    X, signs = block.X.astype(np.float64, copy=False), rows.sides[block.codes].astype(np.float64)
+    X, signs = block.X.astype(np.float64, copy=False), task.sides[block.codes].astype(np.float64)
     w, eta, margin = np.array(rule.start, dtype=np.float64), float(rule.eta), float(rule.margin)
     if batch:
-        design, ones = Design(X, rows.fit_intercept), np.ones(len(signs))
+        design, ones = Design(X, task.fit_intercept), np.ones(len(signs))
         steps = batch_steps(design, signs, ones, w, eta, margin, False, ties_negative)
         return w, lambda: (
             Chunk(wrong[None], np.array([loss]), w[None].copy()) for wrong, loss in islice(steps, 1)
         )
-    logged = LoggedRule(X, eta * signs, w, rows.fit_intercept, margin, ties_negative, True)
+    logged = LoggedRule(X, eta * signs, w, task.fit_intercept, margin, ties_negative, True)
     order = np.arange(len(signs), dtype=ROW)
     return w, lambda: (Chunk(u.places[:, None], u.scores, u.weights) for u in logged.epoch(order))
 
 
 def exact_epochs(
-    rows: SignedRows, block: Block, rule: Rule, batch: bool, ties_negative: bool
+    task: Task, block: Block, rule: Rule, batch: bool, ties_negative: bool
 ) -> tuple[Array, Epoch]:
-    X = exact_values(dense(block.X), rows.source.places)
-    constant = np.full((len(X), 1), Fraction(rows.fit_intercept), dtype=object)
+    X = exact_values(dense(block.X), task.source.decimals)
+    constant = np.full((len(X), 1), Fraction(task.fit_intercept), dtype=object)
     A = np.hstack([X, constant])
-    signs, w = rows.sides[block.codes].astype(object), np.array(rule.start, dtype=object)
+    signs, w = task.sides[block.codes].astype(object), np.array(rule.start, dtype=object)
     groups = [np.arange(len(A))] if batch else np.arange(len(A))[:, None]
 
     def epoch() -> Iterator[Chunk]:

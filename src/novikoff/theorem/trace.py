@@ -17,7 +17,7 @@ from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
 from novikoff.rows.block import Block
 from novikoff.rows.inputs import as_source
-from novikoff.rows.signed import SignedRows, two_class_task
+from novikoff.rows.tasks import Task, two_class_task
 from novikoff.theorem.bounds import Geometry
 from novikoff.theorem.rule import Rule
 from novikoff.theorem.runs import Entry, Run, exact_epochs, float_epochs, run_rule
@@ -87,27 +87,27 @@ class Trace(Shown):
     stop_reason: str
     period: int | None
     period_epochs: int | None
-    _rows: SignedRows
+    _rows: Task
     _rule: Rule
     _batch: bool
     _block: Block
     _run: Run
 
     def __init__(
-        self, rows: SignedRows, rule: Rule, kind: str, ties: str, exact: bool, max_iter: int,
+        self, task: Task, rule: Rule, kind: str, ties: str, exact: bool, max_iter: int,
         budget: Budget,
     ) -> None:  # fmt: skip
         if kind not in ("single", "batch") or ties not in ("mistake", "negative"):
             raise ValueError("rule is 'single' or 'batch', and ties is 'mistake' or 'negative'.")
         if not isinstance(max_iter, Integral) or max_iter < 1:
             raise ValueError(f"max_iter must be a whole number from 1 up, not {max_iter!r}.")
-        rows.in_memory()
-        self._rows, self._rule, self._batch = rows, rule, kind == "batch"
-        self._block = block = rows.sample(len(rows))
+        task.in_memory()
+        self._rows, self._rule, self._batch = task, rule, kind == "batch"
+        self._block = block = task.sample(len(task))
         self._measure(budget)
         epochs = exact_epochs if exact else float_epochs
         self._run = run = run_rule(
-            *epochs(rows, block, rule, self._batch, ties == "negative"), max_iter, budget
+            *epochs(task, block, rule, self._batch, ties == "negative"), max_iter, budget
         )
         self.n_updates, self.n_epochs = run.updates, len(run.mistakes)
         self.mistakes_per_epoch = run.mistakes
