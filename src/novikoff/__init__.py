@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from novikoff._base.errors import NotSeparable as NotSeparable
     from novikoff._base.errors import Undecided as Undecided
     from novikoff.checker import InvalidCertificate as InvalidCertificate
+    from novikoff.diagnosis.removals import fewest_removals as fewest_removals
+    from novikoff.diagnosis.separability import separability as separability
     from novikoff.diagnosis.separation import detect_separation as detect_separation
     from novikoff.diagnosis.verification import verify as verify
     from novikoff.estimators.adaline import Adaline as Adaline
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from novikoff.estimators.perceptron import Perceptron as Perceptron
     from novikoff.estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
     from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
-    from novikoff.proofs.removals import fewest_removals as fewest_removals
-    from novikoff.proofs.separability import separability as separability
     from novikoff.theorem.bounds import mistake_bound as mistake_bound
     from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
     from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
@@ -47,14 +47,14 @@ _HOMES = {
     "VotedPerceptron": "estimators.voted",
     "datasets": "datasets",
     "detect_separation": "diagnosis.separation",
-    "fewest_removals": "proofs.removals",
+    "fewest_removals": "diagnosis.removals",
     "kernel_mistake_bound": "theorem.kernel_bound",
     "load": "estimators.files",
     "mistake_bound": "theorem.bounds",
     "one_pass_bound": "theorem.one_pass",
     "plot": "plot",
     "save": "estimators.files",
-    "separability": "proofs.separability",
+    "separability": "diagnosis.separability",
     "trace": "theorem.trace",
     "verify": "diagnosis.verification",
 }

@@ -10,9 +10,9 @@ from support import IRIS, feasible, grids
 
 import novikoff
 from novikoff._base.budget import Budget
+from novikoff.diagnosis.check import check_tasks
 from novikoff.rows.inputs import as_source
 from novikoff.rows.tasks import chosen_tasks
-from novikoff.theorem.findings import check_tasks
 
 CLINIC = "site,age,w,ill\na,1,1,no\na,2,1,yes\n,3,1,yes\nb,1,1,yes\n"
 CLINIC += "b,2,1,no\nc,1,1,yes\nc,5,0,no\na,3,1,no\nb,3,1,yes\n"

@@ -8,7 +8,13 @@ class Undecided(Exception):
 
 
 class NotSeparable(ValueError):
-    """The request needs linearly separable data. ``conflict`` proves that this is not."""
+    """The request needs linearly separable data. The data is not.
+
+    Attributes
+    ----------
+    conflict : Conflict
+        The rows that prove it.
+    """
 
     def __init__(self, conflict: Any) -> None:
         super().__init__(conflict)

@@ -37,7 +37,7 @@ def check(
     """Prove whether a file is linearly separable."""
     from novikoff.cli import check_output, loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.theorem.findings import check_tasks
+    from novikoff.diagnosis.check import check_tasks
 
     loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter(report, "check", data, certificate, reading, asked)
@@ -49,10 +49,13 @@ def check(
         if certificate:
             checked.certificate().save(certificate)
     if reporter:
-        from novikoff.report.contents import check_page
+        from novikoff.report.pages import check_page
 
         reporter.write(loaded, *check_page(checked, loaded.locator))
-    (check_output.print_json if as_json else check_output.print_text)(checked, loaded)
+    if as_json:
+        check_output.print_json(checked, loaded)
+    else:
+        check_output.print_text(checked, loaded)
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):
         fail(f"Expected {expect}, but not every task is.", FAILED)

@@ -3,32 +3,30 @@
 import math
 from dataclasses import asdict
 from fractions import Fraction
-from typing import Any
 
-from novikoff._base.words import count
+from novikoff.checker import Json
 from novikoff.cli import console
 from novikoff.cli.loading import Loaded
+from novikoff.diagnosis.check import Checked, Finding
+from novikoff.diagnosis.context import chance_of_separating
 from novikoff.proofs.numbers import ZERO, float_above, float_below
-from novikoff.report import wording
-from novikoff.rows.profile import describe_reading
+from novikoff.report import check as wording
+from novikoff.report.reading import numbers_clause
 from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
-from novikoff.theorem.context import chance_of_separating
-from novikoff.theorem.findings import Checked, Finding
 
 
 def print_text(checked: Checked, loaded: Loaded) -> None:
     for finding in checked.findings:
         console.paragraph(wording.verdict_sentence(finding))
         if conflict := finding.verdict.conflict:
-            size = len(conflict.rows)
-            console.paragraph(f"{count(size, 'row conflicts', 'rows conflict')}:", 2)
+            console.paragraph(f"{wording.conflict_size(conflict)}:", 2)
             for line in wording.conflict_lines(finding, loaded.locator, most=40):
                 console.paragraph(line, 4)
             console.paragraph(wording.conflict_meaning(finding), 2)
         else:
             terms, caveat = wording.hyperplane_terms(finding, most=64)
-            console.paragraph(f"Hyperplane, positive on {finding.rows.names[1]}:", 2)
+            console.paragraph(f"Hyperplane, positive on {finding.task.names[1]}:", 2)
             console.table(terms, indent=4)
             for line in filter(None, [caveat, wording.bound_sentence(finding)]):
                 console.paragraph(line, 2)
@@ -41,7 +39,7 @@ def print_text(checked: Checked, loaded: Loaded) -> None:
         console.table(wording.pair_table(checked), left=3)
     if checked.several:
         console.paragraph(wording.machine_sentence(checked, loaded.locator))
-    console.paragraph(f"{describe_reading(loaded.source.profile)}.")
+    console.paragraph(f"{numbers_clause(loaded.source.profile)}.")
 
 
 def task_labels(task: Task) -> dict[str, str | None]:
@@ -50,14 +48,14 @@ def task_labels(task: Task) -> dict[str, str | None]:
     return {"positive": labels[task.positive], "negative": negative}
 
 
-def _hyperplane(finding: Finding) -> dict[str, Any] | None:
+def _hyperplane(finding: Finding) -> Json | None:
     """None unless the numbers, exactly as JSON spells them, separate the data."""
-    rows, vector = finding.rows, finding.verdict.vector
+    task, vector = finding.task, finding.verdict.vector
     if vector is None:
         return None
-    columns = sorted(vector.keys() - {rows.n_features}) if rows.wide else range(rows.n_features)
-    weights = [console.spelled_by_float(vector.get(j, ZERO)) for j in [*columns, rows.n_features]]
-    names = [wording.weight_name(rows, j) for j in columns]
+    columns = sorted(vector.keys() - {task.n_features}) if task.wide else range(task.n_features)
+    weights = [console.spelled_by_float(vector.get(j, ZERO)) for j in [*columns, task.n_features]]
+    names = [wording.weight_name(task, j) for j in columns]
     if None in weights or len(set(names)) < len(names):
         return None
     return {"coef": dict(zip(names, weights)), "intercept": weights[-1]}
@@ -67,11 +65,11 @@ def _margin(lower: Fraction) -> float | None:
     return console.json_number(float_below(lower)) if float_above(lower) < math.inf else None
 
 
-def _task(finding: Finding, table: Locator) -> dict[str, Any]:
+def _task(finding: Finding, table: Locator) -> Json:
     geometry, conflict = finding.geometry, finding.verdict.conflict
     figure = console.json_number
     return {
-        **task_labels(finding.rows),
+        **task_labels(finding.task),
         "separable": geometry is not None,
         "margin": geometry and _margin(geometry.margin.lower),
         "margin_upper": geometry and figure(float_above(geometry.margin.upper)),
@@ -81,7 +79,7 @@ def _task(finding: Finding, table: Locator) -> dict[str, Any]:
         "perceptron": finding.run and asdict(finding.run),
         "perceptron_rescaled": finding.rescaled_run and asdict(finding.rescaled_run),
         "conflict_rows": conflict and [table.position(row) + 1 for row in conflict.rows],
-        "chance": chance_of_separating(finding.rows),
+        "chance": chance_of_separating(finding.task),
         "hangs_on_last_digit": finding.fragile,
     }
 
@@ -92,7 +90,7 @@ def print_json(checked: Checked, loaded: Loaded) -> None:
         {
             "rows": source.n_rows,
             "features": source.n_features,
-            "numbers": describe_reading(source.profile),
+            "numbers": numbers_clause(source.profile),
             "tasks": [_task(finding, loaded.locator) for finding in checked.findings],
             "linear_machine": checked.machine and checked.machine.planes is not None,
             "pairs": [

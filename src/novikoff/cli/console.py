@@ -5,11 +5,11 @@ import math
 import sys
 import textwrap
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from shutil import get_terminal_size
-from typing import Any, TextIO
+from typing import TextIO
 
 from novikoff._base.budget import progress_listener
 from novikoff._base.words import inert
@@ -34,7 +34,7 @@ def paragraph(text: str, indent: int = 0) -> None:
     say("\n".join(wrapped))
 
 
-def table(rows: list[Any], indent: int = 2, left: int = 1) -> None:
+def table(rows: Sequence[Sequence[object]], indent: int = 2, left: int = 1) -> None:
     """Aligned columns: the first `left` of them to the left, and the rest to the right."""
     cells = [[inert(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
@@ -50,7 +50,7 @@ def note(text: str) -> None:
     _write(text, sys.stderr)
 
 
-def print_json(document: dict[str, Any]) -> None:
+def print_json(document: Mapping[str, object]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 

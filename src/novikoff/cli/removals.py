@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 from novikoff._base.budget import Budget
-from novikoff._base.words import figure
 from novikoff.cli import console
 from novikoff.cli.options import (
     CertificatePath,
@@ -32,8 +31,10 @@ def removals(
     """Find the fewest rows whose removal makes the data separable, in 10 seconds by default."""
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.proofs.removals import Removals
-    from novikoff.report import wording
+    from novikoff.diagnosis.removals import find_removals
+    from novikoff.report import removals as wording
+    from novikoff.report.names import task_title
+    from novikoff.report.reading import numbers_clause
     from novikoff.tables.export import original_rows, write_csv
     from novikoff.tables.files import DataFile
 
@@ -41,20 +42,19 @@ def removals(
     reporter = report and Reporter(report, "removals", data, certificate, reading, asked)
     file = DataFile(data, loading.read_options(reading))
     table, loaded = loading.load_table(file, asked.numbers)
-    rows = loading.only_task(loaded.source, asked)
+    task = loading.only_task(loaded.source, asked)
     loading.tell(loaded)
     with console.progress("Searching"):
-        result = Removals(
-            rows, Budget(DEFAULT_SECONDS if asked.time_limit is None else asked.time_limit)
-        )
+        seconds = DEFAULT_SECONDS if asked.time_limit is None else asked.time_limit
+        result = find_removals(task, Budget(seconds))
         if output:  # which reads the file again, and so may find that it changed
             write_csv(output, *original_rows(file, table, result.removed_rows, result.distances))
         if certificate:
             result.certificate.save(certificate)
     if reporter:
-        from novikoff.report.contents import removals_page
+        from novikoff.report.pages import removals_page
 
-        reporter.write(loaded, *removals_page(result, rows, table))
+        reporter.write(loaded, *removals_page(result, task, table))
     if as_json:
         console.print_json(
             {
@@ -65,16 +65,11 @@ def removals(
             }
         )
         return
-    console.paragraph(f"{wording.task_title(rows)}. {result._headline()}")
+    console.paragraph(f"{task_title(task)}. {wording.headline(result)}")
     if result.removed_rows:
-        labels = table.schema.class_names
-        shown = list(zip(result.removed_rows, result.distances))[:MOST_SHOWN]
-        lines = [
-            (wording.row_name(table, k), labels[table.codes[k]], figure(d, 3)) for k, d in shown
-        ]
-        console.table([("", "label", "on the wrong side by"), *lines], left=2)
+        console.table(wording.terminal_table(result, table, MOST_SHOWN), left=2)
     if len(result.removed_rows) > MOST_SHOWN:
         console.paragraph(
             f"and {len(result.removed_rows) - MOST_SHOWN:,} more; --output has all.", 2
         )
-    console.paragraph(f"{result._reading}.")
+    console.paragraph(f"{numbers_clause(task.source.profile)}.")

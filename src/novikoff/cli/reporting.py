@@ -8,7 +8,7 @@ from typing import Any
 from novikoff._base.extras import require_extra
 from novikoff.cli.loading import Loaded
 from novikoff.cli.options import as_flags
-from novikoff.rows.profile import describe_reading
+from novikoff.report.reading import numbers_clause
 
 
 class Reporter:
@@ -40,6 +40,6 @@ class Reporter:
     def write(self, loaded: Loaded, verdict: str, sections: Any, stepper: Any = None) -> None:
         from novikoff.report.page import write_page
 
-        reading = [*loaded.notes, f"{describe_reading(loaded.source.profile)}."]
+        reading = [*loaded.notes, f"{numbers_clause(loaded.source.profile)}."]
         template = "trace.html" if stepper else "page.html"
         write_page(self.path, verdict, sections, reading, self.commands, template, stepper=stepper)

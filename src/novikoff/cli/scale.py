@@ -25,7 +25,7 @@ def _bytes(text: str) -> float:
         raise ValueError(
             "--memory bounds the whole process, libraries and all; give 500MB or more."
         )
-    return size
+    return float(size)
 
 
 def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
@@ -34,10 +34,13 @@ def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if scale.workers:
         cluster = LocalCluster(
-            n_workers=scale.workers, threads_per_worker=1, host="127.0.0.1",
-            dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+            n_workers=scale.workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
-        )  # fmt: skip
+        )
         stack.enter_context(Client(stack.enter_context(cluster)))
         return
     try:

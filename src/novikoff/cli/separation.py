@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from novikoff._base.budget import Budget
-from novikoff._base.words import listing
 from novikoff.cli import console
 from novikoff.cli.options import (
     CertificatePath,
@@ -28,13 +27,11 @@ def separation(
     as_json: Json = False,
 ) -> None:
     """Say whether a logistic fit is finite, and which rows and terms make it blow up."""
-    import numpy as np
-
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.separation import Separation
-    from novikoff.regression.model import regression_task
-    from novikoff.report import wording
+    from novikoff.diagnosis.separation import find_separation
+    from novikoff.regression.family import binomial_task
+    from novikoff.report import separation as wording
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], certificate, report)
@@ -48,17 +45,17 @@ def separation(
         or asked.negative
         or (not formula and 2 < len(model.table.schema.classes) <= 20)
     ):
-        rows = loading.only_task(loaded.source, asked, model.intercept)
+        task = loading.only_task(loaded.source, asked, model.intercept)
     else:
-        rows = regression_task(model, asked.numbers)
+        task = binomial_task(model, asked.numbers)
     loading.tell(loaded)
     with console.progress("Looking for separation"):
-        result = Separation(model, rows, Budget(asked.time_limit))
-        explanation = result._explanation()
+        result = find_separation(model, task, Budget(asked.time_limit))
+        explanation = wording.explanation(result)
         if certificate:
             result.certificate.save(certificate)
     if reporter:
-        from novikoff.report.contents import separation_page
+        from novikoff.report.pages import separation_page
 
         reporter.write(loaded, *separation_page(result))
     if as_json:
@@ -69,14 +66,13 @@ def separation(
                 "coefficients": result.coefficients,
                 "blamed": result.blamed,
                 "n_missing": result.n_missing,
-                "notes": result._caveats(),
+                "notes": wording.caveats(result),
             }
         )
         return
-    console.paragraph(result._headline())
+    console.paragraph(wording.headline(result))
     console.table(list(result.coefficients.items()), left=2)
     if result.kind == "quasi-complete":
-        names = (wording.row_name(model.table, int(k)) for k in np.flatnonzero(result._separated))
-        console.paragraph(f"Separated: {listing(names, 15)}.")
-    for line in explanation + result._caveats():
+        console.paragraph(wording.separated_rows_sentence(result))
+    for line in explanation + wording.caveats(result):
         console.paragraph(line)

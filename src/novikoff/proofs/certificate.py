@@ -1,28 +1,55 @@
 """Certificates: the claims, their witnesses, and what ties them to the data."""
 
+import copy
 import json
 import os
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from novikoff import checker
 from novikoff._base.atomic import atomic_write
-from novikoff._base.words import count
+from novikoff._base.shown import worded
+from novikoff.checker import Json
 from novikoff.rows.source import Source
 from novikoff.rows.tasks import Task
+
+
+class Witness(Protocol):
+    def entry(self, n_features: int) -> Json:
+        """As a certificate stores it. Exact weights may be worked out only now."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    witness: Witness
+    classes: tuple[int, int | None] | None = None  # positive and negative, if it is about a task
+
+    @classmethod
+    def about(cls, task: Task, witness: Witness) -> "Claim":
+        return cls(witness, (task.positive, task.negative))
+
+    def entry(self, n_features: int) -> Json:
+        if self.classes is None:
+            return self.witness.entry(n_features)
+        positive, negative = self.classes
+        return {"positive": positive, "negative": negative, **self.witness.entry(n_features)}
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    n_rows: int
+    digest: str
 
 
 class Certificate:
     """A proof that `verify` can check again, with no solver. See docs/certificates.md."""
 
-    def __init__(
-        self, source: Source, fit_intercept: bool, claims: Callable[[], list[dict[str, Any]]]
-    ) -> None:
+    def __init__(self, source: Source, fit_intercept: bool, claims: list[Claim]) -> None:
         # The hash is taken now, since the caller may change X later. Exact weights can wait.
         decimals = source.decimals
-        self._data = {
+        self._data: Json = {
             "rows": source.n_rows,
             "features": source.n_features,
             "hash": hex(source.digest),
@@ -31,30 +58,37 @@ class Certificate:
         }
         self._fit_intercept, self._claims = fit_intercept, claims
 
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON document that `save` writes."""
+    def to_dict(self) -> Json:
+        """Build the JSON document that `save` writes.
+
+        Returns
+        -------
+        dict
+            A new copy on each call.
+        """
         return {
             "format": checker.FORMAT,
             "version": checker.VERSION,
             "fit_intercept": self._fit_intercept,
-            "data": json.loads(json.dumps(self._data)),
-            "claims": self._claims(),
+            "data": copy.deepcopy(self._data),
+            "claims": [claim.entry(self._data["features"]) for claim in self._claims],
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the certificate as JSON, atomically."""
+        """Write the certificate as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. It is replaced only once the new one is whole.
+
+        Returns
+        -------
+        None
+        """
         text = json.dumps(self.to_dict(), indent=1) + "\n"
         with atomic_write(path) as file:
             file.write(text.encode())
 
     def __repr__(self) -> str:
-        return f"Certificate for {count(self._data['rows'], 'row')} with hash {self._data['hash']}"
-
-
-def task_entry(task: Task) -> dict[str, Any]:
-    return {"positive": task.positive, "negative": task.negative}
-
-
-def claims_of(*parts: tuple[dict[str, Any], Callable[[], dict[str, Any]]]) -> list[dict[str, Any]]:
-    """Join each task to its witness. Bind it with `partial`, so that results can be pickled."""
-    return [{**task, **witness()} for task, witness in parts]
+        return worded(Fingerprint(self._data["rows"], self._data["hash"]))

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
 from novikoff._base.budget import Budget
+from novikoff._base.shown import worded
 from novikoff._base.types import Array
-from novikoff._base.words import listing
-from novikoff.proofs.cone import integer_matrix
+from novikoff.checker import Json
+from novikoff.proofs.exact_solver import integer_matrix
 from novikoff.proofs.numbers import as_integers, integer_columns
 from novikoff.proofs.rounding import TINY, relative_error
 from novikoff.rows.block import Block, dense, used_columns
@@ -54,11 +54,15 @@ class Conflict:
         return [Fraction(weight, total) for weight in integers]
 
     def __repr__(self) -> str:
-        verb = "Rows {} conflict" if len(self.rows) > 1 else "Row {} is the origin, on every plane"
-        return verb.format(listing(self.rows)) + " (counting from 0)."
+        return worded(self)
 
 
-def conflict_entry(conflict: Conflict) -> dict[str, Any]:
+def renumbered(conflict: Conflict, rows: list[int]) -> Conflict:
+    """The same weights, on the rows that these stand for."""
+    return Conflict(rows, conflict._weights)
+
+
+def conflict_entry(conflict: Conflict) -> Json:
     """A conflict as a certificate stores it."""
     return {"rows": list(conflict.rows), "weights": [hex(w) for w in conflict._integer_weights()]}
 
@@ -156,7 +160,7 @@ def twin_pairs(constraints: Constraints, most: int | None = None) -> list[tuple[
                 break
         else:
             waiting.setdefault((cells, side[row]), []).append(row)
+    if constraints.fit_intercept:
+        return pairs
     # Without an intercept a zero row is a conflict by itself, so a pair of them is not minimal.
-    return [
-        p for p in pairs if constraints.fit_intercept or len(used_columns(source.whole.X[[p[0]]]))
-    ]
+    return [pair for pair in pairs if len(used_columns(source.whole.X[[pair[0]]]))]

@@ -1,13 +1,12 @@
 """The verdict on one task: floats propose, and a rigorous bound or exact arithmetic decides."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.proofs.cone import exact_nearest_point, worst_rows
+from novikoff.checker import Json
 from novikoff.proofs.conflict import (
     Conflict,
     confirm_conflict,
@@ -15,6 +14,7 @@ from novikoff.proofs.conflict import (
     known_conflict,
     twin_pairs,
 )
+from novikoff.proofs.exact_solver import exact_nearest_point, worst_rows
 from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, vector_of
 from novikoff.proofs.rounding import score_error
 from novikoff.rows.block import Block
@@ -32,7 +32,11 @@ class Verdict:
     conflict: Conflict | None
     pool: Block | None = None  # the rows nearest the separator: a warm start for the margin
 
-    def witness(self, n_features: int) -> dict[str, Any]:
+    def without_pool(self) -> "Verdict":
+        """For keeping, since a pool may be large."""
+        return replace(self, pool=None)
+
+    def entry(self, n_features: int) -> Json:
         """As a certificate stores it."""
         if self.conflict is not None:
             return {"kind": "conflict", **conflict_entry(self.conflict)}
@@ -87,7 +91,10 @@ def _twins(constraints: Constraints) -> Verdict | None:
 def decide(
     constraints: Constraints, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
 ) -> Verdict:
-    """`prefer_twins` spends one more scan to answer with two identical rows where it can."""
+    """Whether some w makes every inequality strict. There must be no equalities.
+
+    `prefer_twins` spends one more scan to answer with two identical rows where it can.
+    """
     verdict = _decide(constraints, budget, pool, prefer_twins)
     if verdict.conflict is not None:
         constraints.source.check_unrounded(verdict.conflict.rows)
@@ -107,9 +114,8 @@ def _decide(
             else constraints.sample(pool_size(constraints))
         )
     chart = Chart.balanced(constraints, pool)
-    proposal = (nearest_point_wide if constraints.wide else nearest_point)(
-        constraints, chart, pool, 0.5, budget
-    )
+    solve = nearest_point_wide if constraints.wide else nearest_point
+    proposal = solve(constraints, chart, pool, 0.5, budget)
     if vector := confirm_separator(constraints, proposal):
         return Verdict(vector, None, proposal.pool)
     if prefer_twins and not constraints.wide and (twins := _twins(constraints)):

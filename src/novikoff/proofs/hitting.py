@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from fractions import Fraction
 
 import numpy as np
 
 from novikoff._base.budget import Budget
+from novikoff.checker import Json
 from novikoff.proofs.conflict import Conflict, conflict_entry
 
 CAPACITY = 2**20  # the total share that a row may carry in a fractional packing
@@ -21,9 +22,9 @@ class Packing:
 
     @property
     def bound(self) -> int:
-        return -(-sum(share for _, share in self.shares) // CAPACITY)
+        return math.ceil(Fraction(sum(share for _, share in self.shares), CAPACITY))
 
-    def entry(self) -> dict[str, Any]:
+    def entry(self) -> Json:
         conflicts = [{**conflict_entry(c), "share": share} for c, share in self.shares]
         return {"conflicts": conflicts, "capacity": CAPACITY, "lower_bound": self.bound}
 
@@ -40,7 +41,7 @@ def fractional(conflicts: list[Conflict], budget: Budget) -> Packing:
     rows = np.concatenate([conflict.rows for conflict in conflicts])
     owners = np.repeat(np.arange(len(conflicts)), [len(c.rows) for c in conflicts])
     loads = sparse.csr_array(
-        (np.ones(len(rows), np.int64), (np.unique(rows, False, True)[1], owners))
+        (np.ones(len(rows), np.int64), (np.unique(rows, return_inverse=True)[1], owners))
     )
     options = {"time_limit": min(budget.seconds_left, 2.0)}
     result = linprog(-np.ones(len(conflicts)), loads, np.ones(loads.shape[0]), options=options)
@@ -49,6 +50,17 @@ def fractional(conflicts: list[Conflict], budget: Budget) -> Packing:
     shares = np.floor(np.maximum(result.x, 0) * CAPACITY).astype(np.int64)
     shares = shares * CAPACITY // max(CAPACITY, (loads @ shares).max())
     return Packing(tuple((c, share) for c, share in zip(conflicts, shares.tolist()) if share))
+
+
+def _fewest_to_meet(masks: list[int]) -> float:
+    """A lower bound: disjoint sets each need a row of their own, and nothing meets an empty one."""
+    if 0 in masks:
+        return math.inf
+    n_disjoint = taken = 0
+    for mask in masks:
+        if not mask & taken:
+            n_disjoint, taken = n_disjoint + 1, taken | mask
+    return n_disjoint
 
 
 class HittingSearch:
@@ -79,11 +91,7 @@ class HittingSearch:
             removed, spared = stack.pop()
             gone = sum(1 << bit for bit in removed)
             unmet = sorted((m & ~spared for m in self.conflicts if not m & gone), key=int.bit_count)
-            needed, taken = len(removed), 0
-            for mask in unmet:
-                if not mask & taken:
-                    needed, taken = needed + (1 if mask else math.inf), taken | mask  # type: ignore[assignment]
-            if needed <= size:
+            if len(removed) + _fewest_to_meet(unmet) <= size:
                 if not unmet:
                     conflict = self.oracle([self.rows[bit] for bit in removed])
                     if conflict is None:
@@ -94,5 +102,5 @@ class HittingSearch:
                 while mask:  # each later branch spares the rows of the earlier ones
                     bit = mask.bit_length() - 1
                     stack.append(((*removed, bit), spared))
-                    mask, spared = mask ^ 1 << bit, spared | 1 << bit
+                    mask, spared = mask ^ (1 << bit), spared | (1 << bit)
             yield False

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from novikoff._base.shown import worded
 from novikoff._base.types import Array
-from novikoff._base.words import figure, listing
+from novikoff.checker import Json
 from novikoff.proofs.numbers import (
     ZERO,
     as_integers,
@@ -42,11 +42,11 @@ class Hyperplane:
 
     @property
     def intercept(self) -> Fraction:
+        """The constant term."""
         return self._vector.get(self._n_features, ZERO)
 
     def __repr__(self) -> str:
-        coef = listing(map(figure, self.coef[:8])) + (" ..." if self._n_features > 8 else "")
-        return f"Hyperplane with intercept {figure(self.intercept)} and weights {coef}"
+        return worded(self)
 
 
 def vector_of(w: Array) -> Vector:
@@ -60,12 +60,12 @@ def added(first: Vector, second: Vector, factor: Fraction) -> Vector:
     return {j: value for j, value in total.items() if value}
 
 
-def plane_entry(vector: Vector, n_features: int, scale: int | None = None) -> dict[str, Any]:
+def plane_entry(vector: Vector, n_features: int, scale: int | None = None) -> Json:
     """A hyperplane as a certificate stores it: in the smallest integers, or times `scale`."""
-    values = (
-        as_integers(vector.values()) if scale is None else (int(v * scale) for v in vector.values())
-    )
-    integers = dict(zip(vector, values))
+    if scale is None:
+        integers = dict(zip(vector, as_integers(vector.values())))
+    else:
+        integers = {j: int(value * scale) for j, value in vector.items()}
     intercept = hex(integers.pop(n_features, 0))
     return {"coef": {str(j): hex(v) for j, v in sorted(integers.items())}, "intercept": intercept}
 
@@ -137,7 +137,7 @@ class SideTest:
         return block.scores(self.sides, self.w) - self.float_level
 
     def unsettled(self, block: Block, scores: Array) -> Array:
-        """The places of the rows whose sign the float scores do not prove."""
+        """The indices of the rows whose sign the float scores do not prove."""
         if not self.most_doubt:
             return np.empty(0, dtype=np.intp)
         near = np.flatnonzero(~(np.abs(scores) > self.most_doubt))

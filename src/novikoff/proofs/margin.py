@@ -3,15 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
-from novikoff._base.types import Array
-from novikoff.proofs.cone import exact_nearest_point
+from novikoff._base.types import Array, Matrix
 from novikoff.proofs.decide import Verdict, exact_start
+from novikoff.proofs.exact_solver import exact_nearest_point
 from novikoff.proofs.hyperplane import SideTest, Vector, vector_of
 from novikoff.proofs.numbers import over_one_denominator, power_of_two, root_bracket
 from novikoff.proofs.rounding import TINY, relative_error, score_error, sum_error
@@ -96,7 +95,9 @@ def _hull_distance(constraints: Constraints, chart: Chart, proposal: Proposal) -
     """An upper bound on the length of a convex combination of the support, and so on γ."""
     support, shift = proposal.pool.take(proposal.support), chart.shifts[0]
     weights = proposal.weights / proposal.weights.max()
-    Z: Any = constraints.sparse_matrix(support) if constraints.wide else constraints.matrix(support)
+    Z: Matrix = (
+        constraints.sparse_matrix(support) if constraints.wide else constraints.matrix(support)
+    )
     values = Z.data if constraints.wide else Z
     np.ldexp(values, shift, out=values)
     size = np.abs(weights @ Z) + sum_error(weights @ abs(Z), len(weights)) + len(weights) * TINY
@@ -129,8 +130,10 @@ def bracket_margin(constraints: Constraints, verdict: Verdict, budget: Budget) -
     chart = Chart.uniform(constraints)
     margin = Margin(Fraction(0), root_bracket(squared_radius(constraints))[1], verdict.vector)
     with suppress(Undecided):
-        solve, slack = (nearest_point_wide, 3e-7) if constraints.wide else (nearest_point, 1e-10)
-        proposal = solve(constraints, chart, verdict.pool, slack, budget)
+        if constraints.wide:
+            proposal = nearest_point_wide(constraints, chart, verdict.pool, 3e-7, budget)
+        else:
+            proposal = nearest_point(constraints, chart, verdict.pool, 1e-10, budget)
         margin = _from_floats(constraints, chart, proposal, margin)
         if not margin.tight and not (constraints.wide and len(proposal.support) > 200):
             start, limited = exact_start(constraints, proposal), budget.limited_to(EXACT_WORK)

@@ -7,8 +7,8 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.proofs.cone import integer_matrix
 from novikoff.proofs.conflict import pivot_columns
+from novikoff.proofs.exact_solver import integer_matrix
 from novikoff.proofs.hyperplane import Vector, added, row_signs
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import column_sums
@@ -40,12 +40,28 @@ def _pool_basis(constraints: Constraints, pool: Block, columns: list[int]) -> di
     return basis
 
 
+def _strays(
+    constraints: Constraints, basis: dict[int, Vector], random: np.random.Generator
+) -> list[int]:
+    """Rows on which some vector of a pool's basis is not zero."""
+    mixed: Vector = {}
+    for vector in basis.values():
+        mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
+    # The mixture finds stray rows in one pass, but each vector needs its own to prove none.
+    vectors = [mixed, *basis.values()] if len(basis) > 1 else basis.values()
+    for vector in vectors:
+        is_stray = constraints.takes_part & (row_signs(constraints, vector) != 0)
+        if is_stray.any():
+            return list(np.flatnonzero(is_stray))
+    return []
+
+
 def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> NullSpace:
     """All w on these columns, in this order, with Zw = 0."""
     whole, seen = constraints.in_memory().whole, column_sums(constraints)[1]
     empty = {j: {j: Fraction(1)} for j in columns if not seen[j]}
     used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
-    in_task, pool = constraints.sides[whole.codes] != 0, constraints.sample(2 * len(used) + 20)
+    in_task, pool = constraints.takes_part, constraints.sample(2 * len(used) + 20)
     while used:
         rare = [used[k] for k in np.flatnonzero(~constraints.matrix(pool)[:, used].any(axis=0))]
         if rare:  # one row for each column that the pool misses
@@ -53,18 +69,8 @@ def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> 
             pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
         budget.spend(len(pool) * len(used) ** 2)
         basis = _pool_basis(constraints, pool, used)
-        mixed: Vector = {}
-        for vector in basis.values():
-            mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
-        # The mixture finds stray rows in one pass, but each vector needs its own to prove none.
-        for vector in (
-            [mixed] * (len(basis) > 1) + list(basis.values())
-            if len(pool) < len(constraints)
-            else ()
-        ):
-            if len(strays := np.flatnonzero(in_task & (row_signs(constraints, vector) != 0))):
-                pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
-                break
-        else:
+        strays = _strays(constraints, basis, random) if len(pool) < len(constraints) else []
+        if not len(strays):
             return NullSpace({**empty, **basis}, pool.positions)
+        pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
     return NullSpace(empty, pool.positions)

@@ -40,7 +40,7 @@ def integer_columns(X: Array, decimals: Array) -> tuple[Array, list[Fraction]]:
 def exact_values(X: Array, decimals: Array) -> Array:
     """The values read, as Fractions."""
     M, units = integer_columns(X, decimals)
-    return M.astype(object) * np.array(units, dtype=object)
+    return np.asarray(M.astype(object) * np.array(units, dtype=object))
 
 
 def power_of_two(exponent: int) -> Fraction:

@@ -5,18 +5,19 @@ peel those off and ask again.
 """
 
 from dataclasses import dataclass
+from enum import IntFlag
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
+from novikoff.checker import Json
 from novikoff.kernels.exact_sum import LIMBS, signed_column_sums
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.kernels.scan import POWERS_OF_TEN
-from novikoff.proofs.cone import Outcome, exact_in_cone
-from novikoff.proofs.decide import confirm_separator, exact_start
+from novikoff.proofs.decide import confirm_separator, decide, exact_start
+from novikoff.proofs.exact_solver import Outcome, exact_in_cone
 from novikoff.proofs.hyperplane import Vector, added, plane_entry, row_signs
 from novikoff.proofs.numbers import as_integers, bit_size, power_of_two
 from novikoff.rows.block import Block
@@ -25,25 +26,38 @@ from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import nearest_in_cone, nearest_point, pool_size
 
 
+class Signs(IntFlag):
+    """Those that occur in a column of Z."""
+
+    POSITIVE = 1
+    NEGATIVE = 2
+
+
 def _block_sums(block: Block, sides: Array, decimals: Array) -> tuple[Array, Array]:
-    limbs, seen = np.zeros((len(decimals), LIMBS), np.int64), np.zeros(len(decimals), np.int64)
+    limbs, signs = np.zeros((len(decimals), LIMBS), np.int64), np.zeros(len(decimals), np.int64)
     signed_column_sums(
-        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[decimals], limbs, seen
+        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[decimals], limbs, signs
     )
-    return limbs, seen
+    return limbs, signs
 
 
 def column_sums(constraints: Constraints) -> tuple[Vector, Array]:
-    """Σz exactly; and by column: 0 if empty, 1 if never negative, 2 if never positive, else 3."""
+    """Σz exactly, and the `Signs` of each column."""
     decimals = constraints.source.decimals
-    parts, seen = zip(*constraints.source.map(_block_sums, constraints.sides, decimals))
+    parts = list(constraints.source.map(_block_sums, constraints.sides, decimals))
     total: Vector = {}
-    for j, limbs in enumerate(np.sum(parts, axis=0).tolist()):
+    for j, limbs in enumerate(np.sum([limbs for limbs, _ in parts], axis=0).tolist()):
         whole = sum(limb << (32 * k) for k, limb in enumerate(limbs) if limb)
         total[j] = Fraction(whole, 2**1075 * 10 ** int(decimals[j]))
-    negatives, positives = (n * constraints.fit_intercept for n in constraints.counts)
+    negatives, positives = constraints.counts if constraints.fit_intercept else (0, 0)
     total[constraints.n_features] = Fraction(positives - negatives)
-    return total, np.append(np.bitwise_or.reduce(seen), (positives > 0) + 2 * (negatives > 0))
+    of_intercept = (Signs.POSITIVE if positives else 0) | (Signs.NEGATIVE if negatives else 0)
+    return total, np.append(np.bitwise_or.reduce([signs for _, signs in parts]), of_intercept)
+
+
+def only_sign(signs: Array) -> Array:
+    """By column: +1 or -1 if that is the only sign in it, and else 0."""
+    return np.select([signs == Signs.POSITIVE, signs == Signs.NEGATIVE], [1, -1], 0)
 
 
 def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome:
@@ -63,7 +77,7 @@ class Peeled:
     vector: Vector  # positive on those rows, and zero on the others
     extra: dict[int, Fraction]  # with these added to a weight of 1, the other rows cancel
 
-    def witness(self, n_features: int) -> dict[str, Any]:
+    def entry(self, n_features: int) -> Json:
         base, *weights = as_integers([Fraction(1), *self.extra.values()])
         return {
             "kind": "separation",
@@ -94,34 +108,43 @@ def _float_separator(constraints: Constraints, budget: Budget) -> Vector | None:
     )
 
 
+def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, Array]:
+    """A column of one sign separates its rows outright. Rare levels would cost a round each."""
+    columns = np.flatnonzero(signs).tolist()
+    vector = {j: Fraction(int(signs[j])) for j in columns}
+    if signs[-1]:  # the intercept's column
+        return vector, constraints.takes_part
+    return vector, (constraints.in_memory().whole.X[:, columns] != 0).sum(axis=1) > 0
+
+
 def peel(constraints: Constraints, budget: Budget) -> Peeled:
-    whole = constraints.in_memory().whole
-    in_task = constraints.sides[whole.codes] != 0
+    in_task = constraints.takes_part
     budget.spend()
-    if vector := _float_separator(constraints, budget):
+    if not constraints.has_equalities and (vector := _float_separator(constraints, budget)):
         return Peeled(in_task, vector, {})
     live, rounds, extra = in_task, [], {}
     while live.any():
         rest = constraints.subset(live)
-        total, seen = column_sums(rest)
-        # A column of one sign separates its rows outright. Rare levels would cost a round each.
-        if one_sided := np.flatnonzero((seen == 1) | (seen == 2)).tolist():
-            vector = {j: Fraction(3 - 2 * int(seen[j])) for j in one_sided}
-            touched = (
-                one_sided[-1] == constraints.n_features
-                or (whole.X[:, one_sided] != 0).sum(axis=1) > 0
-            )
+        total, signs = column_sums(rest)
+        if only_sign(signs).any():
+            vector, touched = _one_signed_round(rest, only_sign(signs))
         else:
             outcome = in_cone(rest, {j: -value for j, value in total.items()}, budget)
             if outcome.vector is None:
                 extra = dict(zip(outcome.support.positions.tolist(), outcome.weights))
                 break
-            vector = outcome.vector
-            touched = row_signs(rest, vector) > 0
+            vector, touched = outcome.vector, row_signs(rest, outcome.vector) > 0
         rounds.append((vector, live & touched))
-        live = live & ~rounds[-1][1]
+        live = live & ~touched
         budget.spend()
     combined: Vector = {}
     for vector, peeled in reversed(rounds):
         combined = outweigh(constraints.subset(peeled), vector, combined)
     return Peeled(in_task & ~live, combined, extra)
+
+
+def all_strict(constraints: Constraints, budget: Budget) -> bool:
+    """Whether some w meets the equalities and makes every inequality strict."""
+    if not constraints.has_equalities:
+        return decide(constraints, budget, prefer_twins=False).vector is not None
+    return bool(peel(constraints, budget).separated[constraints.inequalities].all())

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array
+from novikoff.checker import Json
 from novikoff.proofs.conflict import Conflict, twin_pairs
 from novikoff.proofs.decide import decide
 from novikoff.proofs.hitting import HittingSearch, Packing, disjoint, fractional
-from novikoff.proofs.hyperplane import SideTest, Vector, row_signs, vector_of
+from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, row_signs, vector_of
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import outweigh
 from novikoff.rows.constraints import Constraints
@@ -20,24 +23,41 @@ from novikoff.solvers.design import Design
 from novikoff.solvers.few_errors import reweighted_planes
 
 
+@dataclass(frozen=True)
+class RemovalWitness:
+    vector: Vector
+    removed: list[int]  # the rows that it gets wrong
+    packing: Packing
+
+    def entry(self, n_features: int) -> Json:
+        plane = plane_entry(self.vector, n_features)
+        return {
+            "kind": "removals",
+            "hyperplane": plane,
+            "removed": self.removed,
+            **self.packing.entry(),
+        }
+
+
 class RemovalSearch:
     """Of two identical rows with opposite labels one must go, so the search leaves both aside."""
 
     def __init__(self, constraints: Constraints, budget: Budget) -> None:
-        self.rows, self.budget = constraints, budget
+        self.constraints, self.budget = constraints, budget
         self.whole = constraints.in_memory().whole
         self.signs = constraints.sides[self.whole.codes].astype(np.float64)
         self.twins = [Conflict(list(pair), [1, 1]) for pair in twin_pairs(constraints)]
         self.core = self.signs != 0
         self.core[[row for pair in self.twins for row in pair.rows]] = False
-        self.task = constraints.subset(self.core)
+        self.on_core = constraints.subset(self.core)
         self.vector: Vector = {}
         self.removed = self.core.copy()
         self.packing, self.exhausted = Packing(), 0  # no fewer than `exhausted` will do
         self.search = HittingSearch(self._conflict_without)
         self.random = np.random.default_rng(0)
-        for sign in (1, -1) if constraints.fit_intercept else ():
-            self._offer({constraints.n_features: Fraction(sign)})
+        if constraints.fit_intercept:
+            for sign in (1, -1):
+                self._offer({constraints.n_features: Fraction(sign)})
 
     @property
     def lower(self) -> int:
@@ -48,20 +68,24 @@ class RemovalSearch:
         return int(self.removed.sum())
 
     def _offer(self, vector: Vector) -> None:
-        wrong = row_signs(self.task, vector) <= 0
+        wrong = row_signs(self.on_core, vector) <= 0
         if wrong.sum() <= self.upper:
             self.vector, self.removed = vector, wrong
 
     def _conflict_among(self, keep: Array) -> Conflict | None:
         """A separator, if that is what turns up, is offered as an answer."""
-        verdict = (
-            decide(self.rows.subset(keep), self.budget, prefer_twins=False) if keep.any() else None
-        )
-        if verdict and verdict.conflict:
+        if not keep.any():
+            return None
+        verdict = decide(self.constraints.subset(keep), self.budget, prefer_twins=False)
+        if verdict.conflict:
             self.search.add(verdict.conflict)
-        elif verdict and verdict.vector:
+        elif verdict.vector:
             self._offer(verdict.vector)
-        return verdict.conflict if verdict else None
+        return verdict.conflict
+
+    def _offer_packing(self, packing: Packing) -> None:
+        if packing.bound > self.packing.bound:
+            self.packing = packing
 
     def _conflict_without(self, removed: list[int]) -> Conflict | None:
         keep = self.core.copy()
@@ -76,8 +100,8 @@ class RemovalSearch:
 
     def _nearest_first(self) -> list[int]:
         removed = np.flatnonzero(self.removed)
-        scores = SideTest.of(self.rows, self.vector).scores(self.whole.take(removed))
-        return removed[np.argsort(-scores, kind="stable")].tolist()
+        scores = SideTest.of(self.constraints, self.vector).scores(self.whole.take(removed))
+        return [int(row) for row in removed[np.argsort(-scores, kind="stable")]]
 
     def _restore_and_pack(self) -> Iterator[None]:
         """Put back each row that fits. Each that does not gives a conflict with one removed row."""
@@ -88,7 +112,7 @@ class RemovalSearch:
             if conflict := self._conflict_among(keep):
                 packed.append(conflict)
                 free[conflict.rows] = False
-                self.packing = max(self.packing, disjoint(packed), key=lambda p: p.bound)
+                self._offer_packing(disjoint(packed))
             yield
         for row in self._nearest_first():
             if self.removed[row]:
@@ -97,21 +121,21 @@ class RemovalSearch:
         while conflict := self._conflict_among(free):
             packed.append(conflict)
             free[conflict.rows] = False
-            self.packing = max(self.packing, disjoint(packed), key=lambda p: p.bound)
+            self._offer_packing(disjoint(packed))
             yield
 
     def _improve(self) -> Iterator[None]:
         """Ever more rounds on the upper bound and the packing."""
         with np.errstate(all="ignore"):
-            design = Design(self.whole.X, self.rows.fit_intercept, self.core.astype(np.float64))
+            design = Design(
+                self.whole.X, self.constraints.fit_intercept, self.core.astype(np.float64)
+            )
         self._propose(design, self.core.astype(np.float64))
         while True:
             yield
             yield from self._restore_and_pack()
             conflicts = list(self.search.conflicts.values())[-3000:]
-            self.packing = max(
-                self.packing, fractional(conflicts, self.budget), key=lambda p: p.bound
-            )
+            self._offer_packing(fractional(conflicts, self.budget))
             for _ in range(12):  # start again, leaning on a random part of the best answer
                 lean = np.where(self.removed & (self.random.random(len(self.core)) < 0.8), 0.01, 1)
                 self._propose(design, self.core * lean * self.random.exponential(size=len(lean)))
@@ -119,12 +143,16 @@ class RemovalSearch:
 
     def _exhaust(self) -> Iterator[None]:
         while True:
-            size, found = self.lower, False
-            for node, found in enumerate(self.search.within(size)):  # noqa: B007
-                if node % 8 == 0:
+            size = self.lower
+            for n_nodes, found in enumerate(self.search.within(size)):
+                if n_nodes % 8 == 0:
                     self.budget.spend()
                     yield
-            self.exhausted = size + (not found)
+                if found:
+                    self.exhausted = size
+                    break
+            else:
+                self.exhausted = size + 1
             yield
 
     def run(self) -> None:
@@ -138,28 +166,25 @@ class RemovalSearch:
                 self.budget.spend()
                 next(improve)
                 if 0 < self.upper - self.lower <= 12:  # a wider gap is past any exhaustive search
-                    for _ in zip(range(4), exhaust):
+                    for _ in islice(exhaust, 4):
                         if self.lower == self.upper:
                             break
                 report_progress(
                     f"{self.lower + len(self.twins)} to {self.upper + len(self.twins)} rows"
                 )
 
-    def answer(self) -> tuple[Vector, Array, Packing]:
-        """The separator, the mask of all the rows that it gets wrong, and the whole packing."""
-        rows, vector = self.rows, self.vector
+    def answer(self) -> RemovalWitness:
+        """For all the rows, twins included."""
+        constraints, vector = self.constraints, self.vector
         firsts = [pair.rows[0] for pair in self.twins]
         while True:
-            signs = row_signs(rows, vector)
+            signs = row_signs(constraints, vector)
             tied = next((row for row in firsts if not signs[row]), None)
             if tied is None:
-                return (
-                    vector,
-                    signs <= 0,
-                    Packing(disjoint(self.twins).shares + self.packing.shares),
-                )
+                packing = Packing(disjoint(self.twins).shares + self.packing.shares)
+                return RemovalWitness(vector, np.flatnonzero(signs <= 0).tolist(), packing)
             # On the plane both twins would count as wrong, so tilt it toward one.
-            decimals = rows.decimals
-            M, units = integer_columns(rows.matrix(self.whole.take([tied])), decimals)
+            z = constraints.matrix(self.whole.take([tied]))
+            M, units = integer_columns(z, constraints.decimals)
             tilt = {j: int(M[0, j]) * units[j] for j in np.flatnonzero(M[0]).tolist()}
-            vector = outweigh(rows.subset(signs > 0), vector, tilt)
+            vector = outweigh(constraints.subset(signs > 0), vector, tilt)

@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import listing, quoted
 from novikoff.rows.block import dense
-from novikoff.rows.inputs import source_from_table
-from novikoff.rows.tasks import Task, classes_present
 from novikoff.tables import arrays
 from novikoff.tables.schema import Column, Schema, Table, plain_labels
 
@@ -171,12 +168,3 @@ def from_table(table: Table, intercept: bool) -> Regression:
         terms[column.name] = Term(indices, partial(_variable, table.X, column, indices))
         start += column.width
     return Regression(table, names, terms, intercept, np.arange(len(table.codes)))
-
-
-def regression_task(model: Regression, numbers: str) -> Task:
-    source = source_from_table(model.table, numbers)
-    present = [0, 1] if model.grouped and source.n_rows else classes_present(source)
-    if len(present) > 2:
-        values = listing((quoted(source.schema.class_names[code]) for code in present), 5)
-        raise ValueError(f"The response is not binary, since it holds {values}; {NOT_BINARY}.")
-    return Task.of(source, present[1], present[0], model.intercept)

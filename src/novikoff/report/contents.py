@@ -7,19 +7,19 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.words import count, figure
+from novikoff.diagnosis.check import Checked, Finding
+from novikoff.diagnosis.removals import Removals
 from novikoff.diagnosis.separation import Separation
 from novikoff.plot.hulls import draw_conflict
 from novikoff.plot.proof import convergence
 from novikoff.plot.scene import Scene
 from novikoff.plot.separator import draw_plane, draw_widest
 from novikoff.proofs.decide import decide
-from novikoff.proofs.removals import Removals
 from novikoff.report import wording
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense
 from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
-from novikoff.theorem.findings import Checked, Finding
 from novikoff.theorem.step_table import ends, step_table
 from novikoff.theorem.trace import Trace
 

@@ -1,16 +1,15 @@
 """A result's summary and table as plain HTML, which needs no extra."""
 
 from html import escape
-from typing import Any
 
 MOST_ROWS = 40
 
 
-def _text(value: Any) -> str:
-    return escape(str(value)).replace("$", "<span>$</span>")  # or MathJax would pair them up
+def _text(value: str) -> str:
+    return escape(value).replace("$", "<span>$</span>")  # or MathJax would pair them up
 
 
-def as_html(summary: str, table: list[list[Any]]) -> str:
+def as_html(summary: str, table: list[list[str]]) -> str:
     lead, *rest = summary.split("\n")
     parts = [f"<p><strong>{_text(lead)}</strong></p>", *(f"<p>{_text(line)}</p>" for line in rest)]
     if len(table) > 1:

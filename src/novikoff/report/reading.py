@@ -1,6 +1,10 @@
 """How a table was read, in words: for a terminal, with flags, or for a Python caller, without."""
 
+import numpy as np
+
 from novikoff._base.words import count, listing, quoted
+from novikoff.rows.facts import TaskFacts
+from novikoff.rows.profile import Profile
 from novikoff.tables import notes
 from novikoff.tables.notes import Note, Reading
 from novikoff.tables.schema import Schema
@@ -96,3 +100,24 @@ def reading_lines(n_rows: int, schema: Schema, reading: Reading) -> list[str]:
     lines = [table_sentence(n_rows, schema, reading), parts_sentence(reading)]
     lines += [note_sentence(note, in_terminal=True) for note in reading.notes]
     return [line for line in lines if line]
+
+
+def numbers_clause(profile: Profile) -> str:
+    """Which numbers the floats were taken to stand for."""
+    decimals = profile.decimals()
+    n_decimal = int(np.count_nonzero(decimals))
+    n_binary = int(np.count_nonzero(profile.fewest_decimals != decimals))
+    if not n_decimal:
+        return "Numbers are read as their exact binary values" if n_binary else "Numbers are whole"
+    if not n_binary:
+        return "Numbers are read as the decimals they spell"
+    return (
+        f"Numbers are read as decimals in {count(n_decimal, 'column')}, "
+        f"and as exact binary values in {n_binary:,}"
+    )
+
+
+def closing_lines(facts: TaskFacts) -> list[str]:
+    """What a Python caller's summary says of the data."""
+    lines = [note_sentence(note, in_terminal=False) for note in facts.notes]
+    return [*lines, f"{numbers_clause(facts.profile)}."]

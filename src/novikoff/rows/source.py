@@ -1,5 +1,6 @@
 """Where rows come from. Algorithms send small functions to the blocks, wherever those lie."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -29,16 +30,16 @@ class Lowest:
     scores: Array
 
 
-def _lowest_places(scores: Array, k: int) -> Array:
+def _lowest_indices(scores: Array, k: int) -> Array:
     scores[np.isnan(scores)] = -np.inf
     cutoff = np.partition(scores, k - 1)[k - 1] if k < len(scores) else np.inf
-    places = np.flatnonzero(scores <= cutoff if cutoff < np.inf else scores < np.inf)
-    return places[np.argsort(scores[places], kind="stable")[:k]]
+    indices = np.flatnonzero(scores <= cutoff if cutoff < np.inf else scores < np.inf)
+    return indices[np.argsort(scores[indices], kind="stable")[:k]]
 
 
 def lowest_among(block: Block, scores: Array, k: int) -> Lowest:
-    places = _lowest_places(scores, k)
-    return Lowest(block.take(places), scores[places])
+    indices = _lowest_indices(scores, k)
+    return Lowest(block.take(indices), scores[indices])
 
 
 def merge_lowest(parts: list[Lowest], k: int) -> Lowest:
@@ -79,7 +80,8 @@ class Source(ABC):
         )
 
     def _checked(self, profile: Profile) -> Profile:
-        for column in np.flatnonzero(~np.isfinite(profile.peaks))[:1].tolist():
+        if not np.isfinite(profile.peaks).all():
+            column = int(np.isfinite(profile.peaks).argmin())
             row, value = next(filter(None, self.map(_first_not_finite, column)))
             name = quoted(self.schema.feature_name(column)) if self.schema.columns else column
             raise not_finite(value, row, name)
@@ -119,7 +121,7 @@ class MemorySource(Source):
         self.n_rows, self.sparse = len(whole), not is_dense(whole.X)
         cells = cell_count(whole.X)
         parts = min(core_count(), cells // max(CELLS_PER_THREAD, 4 * self.n_features))
-        size = -(-self.n_rows // max(1, parts)) or 1
+        size = math.ceil(self.n_rows / max(1, parts)) or 1
         self._blocks = [whole.slice(i, i + size) for i in range(0, self.n_rows or 1, size)]
 
     def map(self, function: Callable[..., R], *args: Any) -> list[R]:

@@ -58,4 +58,4 @@ class Chart:
         with np.errstate(over="ignore", invalid="ignore"):
             w = np.ldexp(v, self.shifts)
             w[-1] -= (w * self.centre).sum()
-        return w
+        return np.asarray(w)

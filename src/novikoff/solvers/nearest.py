@@ -17,7 +17,7 @@ class Proposal:
     """What floats suggest. Nothing in it is proved."""
 
     pool: Block  # the rows that came closest to mattering
-    support: Array  # the places in the pool of the rows with positive weight
+    support: Array  # the indices in the pool of the rows with positive weight
     weights: Array  # theirs
     w: Array | None  # a separator, or None if the support looks like a conflict
     least: float = -np.inf  # the lowest float score of w over all rows

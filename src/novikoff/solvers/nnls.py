@@ -33,7 +33,7 @@ class Projector:
 
     @property
     def ids(self) -> Array:
-        """The places in the pool of the rows with positive weight. Writable, to renumber them."""
+        """The indices in the pool of the rows with positive weight. Writable, to renumber them."""
         return self.state.ids[: self.size]
 
     @property
@@ -74,5 +74,8 @@ class Projector:
             self.size, steps = nnls_steps(self.state, self.size, pool[best], best, least, batch)
             self.steps += steps
             budget.spend(pool.size + steps * width * (batch + 4 * self.size))
-            stalls += 4 if not steps else not self.distance < distance
+            if not steps:
+                break
+            if not self.distance < distance:
+                stalls += 1
         return self.steps - before

@@ -1,19 +1,18 @@
 """Novikoff's bound on the number of updates, always rounded to the safe side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.shown import Shown
-from novikoff._base.words import count_above, figure_above, figure_below
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
 from novikoff.rows.constraints import Constraints
+from novikoff.rows.facts import TaskFacts
 from novikoff.rows.inputs import as_source
-from novikoff.rows.profile import describe_reading
 from novikoff.rows.tasks import two_class_task
 from novikoff.theorem.rule import Rule
 
@@ -47,9 +46,14 @@ class Geometry:
         gaps = (w - scale * margin.vector.get(j, 0) for j, w in enumerate(rule.start))
         return sum(gap * gap for gap in gaps) / (eta * eta * square)
 
-    def margin_in_words(self) -> str:
-        lower, upper = figure_below(self.margin.lower), figure_above(self.margin.upper)
-        return f"γ = {lower}" if self.margin.tight else f"{lower} ≤ γ ≤ {upper}"
+
+@dataclass(frozen=True)
+class BoundDetails:
+    """The figures as fractions, from which they are printed."""
+
+    geometry: Geometry
+    bound: Fraction
+    facts: TaskFacts | None  # None in a kernel's feature space
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,16 +68,15 @@ class MistakeBound(Shown):
         γ from below and from above. The intercept counts in the separator's norm.
     bound : float
         The most updates that the perceptron can make; inf if that exceeds every float.
+    details : object
+        For novikoff's own reports and figures. Its content is not promised.
     """
 
     radius: float
     margin: float
     margin_upper: float
     bound: float
-    _summary: str = ""
-
-    def __repr__(self) -> str:
-        return self._summary
+    details: BoundDetails = field(compare=False)
 
 
 def mistake_bound(
@@ -90,16 +93,47 @@ def mistake_bound(
 ) -> MistakeBound:
     """Prove how many updates the perceptron can make on separable data: at most (R/γ)².
 
-    The arguments are those of `separability`. γ is bracketed to a relative 1e-6 wherever floats
-    allow. If time runs out after the verdict, the bracket is wider and the bound still holds.
+    γ is bracketed to a relative 1e-6 wherever floats allow. With an `update_margin` b the bound is
+    (R² + 2b/η)/γ². From a start w₀ it is ‖w₀ − αu‖²/(ηR)², where α = (ηR² + b)/γ and u is the
+    widest separator.
 
-    With an `update_margin` b the bound is (R² + 2b/η)/γ². From a start w₀ (`coef_init` and
-    `intercept_init`) it is ‖w₀ − αu‖²/(ηR)², where α = (ηR² + b)/γ and u is the widest separator.
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows. A frame's text columns are one-hot coded. It may be a Dask array or frame.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    fit_intercept : bool, default=True
+        If false, hyperplanes pass through the origin.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, so that
+        0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
+    time_limit : float, default=None
+        Seconds. If they run out before the verdict, `Undecided` is raised. If after it, the
+        bracket is wider and the bound still holds.
+    coef_init : array of shape (n_features,), default=None
+        The weights at the start of the run. None stands for zeros.
+    intercept_init : float, default=None
+        The intercept at the start. None stands for zero.
+    eta0 : float, default=1.0
+        The step size η.
+    update_margin : float, default=0.0
+        The score b up to which a row counts as a mistake.
+
+    Returns
+    -------
+    MistakeBound
+        R, γ from both sides, and the bound.
 
     Raises
     ------
     NotSeparable
         With the conflict, if the data has no separator.
+
+    References
+    ----------
+    A. B. J. Novikoff, "On convergence proofs on perceptrons", Symposium on the Mathematical Theory
+    of Automata 12, 1962.
 
     Examples
     --------
@@ -107,17 +141,20 @@ def mistake_bound(
     65.0
     """
     budget = Budget(time_limit)
-    rows = two_class_task(as_source(X, y, numbers), fit_intercept)
-    rule = Rule.of(rows, coef_init, intercept_init, eta0, update_margin, decimal=False)
-    geometry = Geometry.of(rows, decide(rows, budget), budget)
-    return bound_result(geometry, geometry.bound_for(rule), describe_reading(rows.source.profile))
+    task = two_class_task(as_source(X, y, numbers), fit_intercept)
+    rule = Rule.of(task, coef_init, intercept_init, eta0, update_margin, decimal=False)
+    geometry = Geometry.of(task, decide(task, budget), budget)
+    return bound_result(geometry, geometry.bound_for(rule), TaskFacts.of(task))
 
 
-def bound_result(geometry: Geometry, bound: Fraction, reading: str) -> MistakeBound:
-    summary = (
-        f"At most {count_above(bound)} updates, from R = {figure_above(geometry.radius)} and "
-        f"{geometry.margin_in_words()}.\n{reading}."
+def bound_result(geometry: Geometry, bound: Fraction, facts: TaskFacts | None) -> MistakeBound:
+    figures_only = replace(
+        geometry, margin=Margin(geometry.margin.lower, geometry.margin.upper, {})
     )
-    margin = geometry.margin
-    figures = float_above(geometry.radius), float_below(margin.lower), float_above(margin.upper)
-    return MistakeBound(*figures, float_above(bound), summary)
+    return MistakeBound(
+        radius=float_above(geometry.radius),
+        margin=float_below(geometry.margin.lower),
+        margin_upper=float_above(geometry.margin.upper),
+        bound=float_above(bound),
+        details=BoundDetails(figures_only, bound, facts),
+    )

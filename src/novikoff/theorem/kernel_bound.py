@@ -1,5 +1,6 @@
 """Novikoff's bound in a kernel's feature space."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -24,7 +25,9 @@ from novikoff.theorem.kernel_values import Enclosure, kernel_matrix
 MOST_ROWS = 5000
 
 
-def _checked_kernel(kind: Any, degree: int, gamma: float | str, coef0: float, X: Matrix) -> Kernel:
+def _checked_kernel(
+    kind: str | Callable[..., Matrix], degree: int, gamma: float | str, coef0: float, X: Matrix
+) -> Kernel:
     """The error bounds hold for the parameters that `KernelPerceptron` allows."""
     if kind not in ("rbf", "poly"):
         return Kernel(kind, degree=1, gamma=1.0, coef0=0.0)
@@ -88,7 +91,7 @@ def kernel_mistake_bound(
     X: Any,
     y: Any,
     *,
-    kernel: Any = "rbf",
+    kernel: str | Callable[..., Matrix] = "rbf",
     degree: int = 3,
     gamma: float | str = "scale",
     coef0: float = 0.0,
@@ -102,7 +105,34 @@ def kernel_mistake_bound(
     `coef0` ≥ 0. For these two, R and γ allow for all the rounding in the kernel's values: they
     hold for the exact kernel of the rows as `numbers` reads them, with `gamma` and `coef0` at
     their float values. A precomputed or callable kernel is taken at the values it gives.
-    `fit_intercept=False` leaves out the constant 1.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows. A frame's text columns are one-hot coded.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    kernel : {"rbf", "linear", "poly", "precomputed"} or callable, default="rbf"
+        exp(−gamma·‖a − b‖²); a·b; (gamma·a·b + coef0)^degree; X itself as the kernel matrix; or
+        a function of two matrices that gives a value for each pair of their rows.
+    degree : int, default=3
+        The power of "poly".
+    gamma : float, "scale" or "auto", default="scale"
+        The factor in "rbf" and "poly". "auto" is 1/n_features, and "scale" that over X's variance.
+    coef0 : float, default=0.0
+        The constant in "poly".
+    fit_intercept : bool, default=True
+        Whether 1 is added to the kernel, as `KernelPerceptron` adds it.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, so that
+        0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
+    time_limit : float, default=None
+        Seconds, after which `Undecided` is raised. None sets no limit.
+
+    Returns
+    -------
+    MistakeBound
+        R, γ and the bound, in the kernel's feature space.
 
     Raises
     ------
@@ -110,6 +140,11 @@ def kernel_mistake_bound(
         If no separator exists.
     Undecided
         If the rounding of the kernel matrix hides the margin or the conflict.
+
+    References
+    ----------
+    M. A. Aizerman, E. M. Braverman and L. I. Rozonoer, "Theoretical foundations of the potential
+    function method in pattern recognition learning", Automation and Remote Control 25, 1964.
 
     Examples
     --------
@@ -123,22 +158,22 @@ def kernel_mistake_bound(
         return mistake_bound(
             X, y, fit_intercept=fit_intercept, numbers=numbers, time_limit=time_limit
         )
-    budget, rows = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
-    block = rows.in_memory().whole
+    budget, task = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
+    block = task.in_memory().whole
     if len(block) > MOST_ROWS:
         raise ValueError(f"A kernel's bound takes up to {MOST_ROWS:,} rows, not {len(block):,}.")
-    data, decimals = block.X.astype(np.float64), rows.source.decimals
+    data, decimals = block.X.astype(np.float64), task.source.decimals
     function = _checked_kernel(kernel, degree, gamma, coef0, data)
     K = kernel_matrix(function, data, decimals)
-    gram = _gram_matrix(K, rows)
+    gram = _gram_matrix(K, task)
     margin = _bracket(gram, budget)
     if margin is None:
         # Weights cancel the signed rows of K exactly when they cancel them in feature space.
-        images = rows.source if kernel == "precomputed" else as_source(K.values, y, numbers)
+        images = task.source if kernel == "precomputed" else as_source(K.values, y, numbers)
         conflict = decide(two_class_task(images, fit_intercept), budget).conflict
-        if conflict and _holds_unrounded(conflict, rows, function):
+        if conflict and _holds_unrounded(conflict, task, function):
             raise NotSeparable(conflict)
         raise Undecided("Undecided: the margin is below the rounding of the kernel's values.")
     diagonal = zip(gram.values.diagonal().tolist(), gram.errors.diagonal().tolist())
     geometry = Geometry(max(Fraction(value) + Fraction(error) for value, error in diagonal), margin)
-    return bound_result(geometry, geometry.bound, "Both are measured in the kernel's feature space")
+    return bound_result(geometry, geometry.bound, facts=None)

@@ -29,7 +29,7 @@ class Enclosure:
 
 
 def kernel_matrix(kernel: Kernel, X: Matrix, decimals: Array) -> Enclosure:
-    """k(a, b) for each pair of rows. `places` is the reading of the columns, as in `Source`."""
+    """k(a, b) for each pair of rows. `decimals` is the reading of the columns, as in `Source`."""
     if kernel.kind not in ("rbf", "poly"):
         return _given(dense(X) if kernel.kind == "precomputed" else dense(kernel(X, X)))
     columns = used_columns(X)

@@ -9,7 +9,6 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.shown import Shown
 from novikoff._base.types import Array
-from novikoff._base.words import count_above, figure, figure_above
 from novikoff.proofs.hyperplane import vector_of
 from novikoff.proofs.margin import length_above, squared_radius
 from novikoff.proofs.numbers import float_above, root_bracket
@@ -23,19 +22,24 @@ from novikoff.theorem.rule import exact_vector
 
 @dataclass(frozen=True, repr=False)
 class OnePassBound(Shown):
-    """The answer of `one_pass_bound`: bound = ((radius + deviation) / margin)², from above."""
+    """The answer of `one_pass_bound`.
+
+    Attributes
+    ----------
+    radius : float
+        R = max ‖z‖, from above.
+    margin : float
+        The margin g that the rows are measured against.
+    deviation : float
+        D, by how much they fall short of it.
+    bound : float
+        ((R + D)/g)², from above.
+    """
 
     radius: float
     margin: float
     deviation: float
     bound: float
-
-    def __repr__(self) -> str:
-        return (
-            f"At most {count_above(self.bound)} mistakes in one pass, "
-            f"from R = {figure_above(self.radius)}, g = {figure(self.margin)} "
-            f"and D = {figure_above(self.deviation)}."
-        )
 
 
 def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Array:
@@ -54,7 +58,9 @@ def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Arr
 
     start = design.transposed_times(signs / len(signs)) / radius
     v = minimize(root_and_gradient, start, jac=True, method="L-BFGS-B").x
-    return (v if v.any() else np.eye(1, len(v))[0] * 1e-9) / radius
+    if not v.any():
+        v[0] = 1e-9  # any direction will do
+    return np.asarray(v / radius)
 
 
 def one_pass_bound(
@@ -71,25 +77,54 @@ def one_pass_bound(
     """Bound the mistakes of one pass from zero, in any order, on data that need not be separable.
 
     For a unit vector u and a margin g > 0 they number at most ((R + D)/g)², where
-    D² = Σ max(0, g − z·u)². Give u's direction (`coef`, `intercept`) and `margin`, or neither, and
-    the best pair is searched for. The other arguments are those of `separability`.
+    D² = Σ max(0, g − z·u)².
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows. A frame's text columns are one-hot coded.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    coef : array of shape (n_features,), default=None
+        The direction of u. If neither it nor `margin` is given, the best pair is searched for.
+    intercept : float, default=None
+        The last entry of that direction. None stands for zero.
+    margin : float, default=None
+        g, which must be given with a direction.
+    fit_intercept : bool, default=True
+        If false, hyperplanes pass through the origin.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, so that
+        0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
+    time_limit : float, default=None
+        Seconds, after which `Undecided` is raised. None sets no limit.
+
+    Returns
+    -------
+    OnePassBound
+        R, g, D and the bound.
+
+    References
+    ----------
+    Y. Freund and R. E. Schapire, "Large margin classification using the perceptron algorithm",
+    Machine Learning 37, 1999.
 
     Examples
     --------
     >>> round(one_pass_bound([[-3], [1], [3]], [0, 0, 1], coef=[1], margin=3).bound, 3)
     5.7
     """
-    budget, rows = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
-    radius = root_bracket(squared_radius(rows))[1]
+    budget, task = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
+    radius = root_bracket(squared_radius(task))[1]
     if coef is None and margin is None and intercept is None:
-        v = _best_vector(rows, float_above(radius) or 1.0, budget)
+        v = _best_vector(task, float_above(radius) or 1.0, budget)
     else:
-        u = np.array(exact_vector(rows, coef, intercept, False), dtype=np.float64)
+        u = np.array(exact_vector(task, coef, intercept, False), dtype=np.float64)
         if margin is None or not (0 < margin < np.inf and u.any()):
             raise ValueError("Give both a direction that is not zero and a margin above 0.")
         v = u / np.hypot.reduce(u) / margin
-    gaps = 1 - rows.in_memory().scores(rows.sides, v)
-    gaps = np.maximum(gaps + (score_error(v, rows.peaks) + relative_error(0) * np.abs(gaps)), 0)
+    gaps = 1 - task.in_memory().scores(task.sides, v)
+    gaps = np.maximum(gaps + (score_error(v, task.peaks) + relative_error(0) * np.abs(gaps)), 0)
     squares = float(gaps @ gaps) * (1 + relative_error(len(gaps)))
     if not (np.isfinite(squares) and np.isfinite(v).all() and v.any()):
         raise ValueError("The scores overflow; scale the columns, or choose another margin.")

@@ -1,31 +1,23 @@
-"""The sentences about a finding, shared by the terminal and the pages."""
+"""What `check` found, in words: for the terminal and for pages."""
 
 from decimal import Decimal
 from fractions import Fraction
 
 from novikoff._base.words import count, count_above, figure, figure_above, listing
+from novikoff.diagnosis.check import Checked, Finding, short_decimals
+from novikoff.diagnosis.context import chance_of_separating
+from novikoff.proofs.conflict import Conflict
+from novikoff.report.names import margin_words, row_name, task_title
 from novikoff.rows.tasks import Task
 from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Locator
-from novikoff.theorem.context import chance_of_separating
-from novikoff.theorem.findings import Checked, Finding, short_decimals
 
 MOST_DIGITS = 40
 
 
-def task_title(task: Task) -> str:
-    negative, positive = task.names
-    return f"{positive} against {negative}" + ("" if task.fit_intercept else ", with no intercept")
-
-
 def verdict_sentence(finding: Finding) -> str:
     verdict = "Not separable" if finding.geometry is None else "Separable"
-    return f"{verdict}: {task_title(finding.rows)} ({count(len(finding.rows), 'row')})."
-
-
-def row_name(table: Locator, row: int) -> str:
-    place = table.location(row)
-    return f"row {table.position(row) + 1}" + (f" ({place})" if place else "")
+    return f"{verdict}: {task_title(finding.task)} ({count(len(finding.task), 'row')})."
 
 
 def weight_name(task: Task, j: int) -> str:
@@ -40,16 +32,16 @@ def _plain(weight: Fraction) -> str:
 
 def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]], str]:
     """Names and weights that, as printed, separate the data; and a caveat if they do not."""
-    rows = finding.rows
+    task = finding.task
     assert finding.geometry is not None
-    vector = short_decimals(rows, finding.geometry.margin, Fraction(1, 100))
-    shown, caveat = sorted(vector, key=lambda j: (j != rows.n_features, j)), ""
+    vector = short_decimals(task, finding.geometry.margin, Fraction(1, 100))
+    shown, caveat = sorted(vector, key=lambda j: (j != task.n_features, j)), ""
     if len(shown) > most:
-        shown = sorted(vector, key=lambda j: -abs(vector[j]) * Fraction(rows.peaks.item(j)))[:12]
+        shown = sorted(vector, key=lambda j: -abs(vector[j]) * Fraction(task.peaks.item(j)))[:12]
         caveat = f"These are the 12 strongest of {len(vector):,} weights; --json has them all."
     if any(Fraction(figure(vector[j], MOST_DIGITS)) != vector[j] for j in shown):
         caveat = "These weights are rounded too far to separate; the certificate has them exactly."
-    return [(weight_name(rows, j), _plain(vector[j])) for j in shown], caveat
+    return [(weight_name(task, j), _plain(vector[j])) for j in shown], caveat
 
 
 def bound_sentence(finding: Finding) -> str:
@@ -59,7 +51,7 @@ def bound_sentence(finding: Finding) -> str:
     # Where a hair was dropped, the figure is sure to bound only the whole part.
     formula = "(R/γ)²" if bound == figure_above(geometry.bound) else "⌊(R/γ)²⌋"
     return (
-        f"Margin {geometry.margin_in_words()}, radius R = {figure_above(geometry.radius)}, "
+        f"Margin {margin_words(geometry.margin)}, radius R = {figure_above(geometry.radius)}, "
         f"mistake bound {formula} = {bound}."
     )
 
@@ -93,12 +85,16 @@ def run_sentence(finding: Finding) -> str:
     return f"{outcome} Rescaling does not help: on standardised columns it did not finish either."
 
 
+def conflict_size(conflict: Conflict) -> str:
+    return count(len(conflict.rows), "row conflicts", "rows conflict")
+
+
 def conflict_meaning(finding: Finding) -> str:
     assert finding.verdict.conflict is not None
     size = len(finding.verdict.conflict.rows)
     if size == 1:
         return "It is all zeros, so it lies on every hyperplane through the origin."
-    if not finding.rows.fit_intercept:
+    if not finding.task.fit_intercept:
         cause = "A weighted sum of those of one class equals one of the other"
     elif size == 2:
         cause = "They have the same values and opposite labels"
@@ -110,22 +106,22 @@ def conflict_meaning(finding: Finding) -> str:
     )
 
 
-def conflict_lines(finding: Finding, table: Locator, most: int = 20) -> list[str]:
+def conflict_lines(finding: Finding, locator: Locator, most: int = 20) -> list[str]:
     """The conflicting rows, a line for each side."""
-    rows = finding.rows
+    task = finding.task
     assert finding.verdict.conflict is not None
-    block = rows.source.take(finding.verdict.conflict.rows)
+    block = task.source.take(finding.verdict.conflict.rows)
     lines = []
-    for side, name in zip((1, -1), reversed(rows.names)):
-        members = block.positions[rows.sides[block.codes] == side].tolist()
+    for side, name in zip((1, -1), reversed(task.names)):
+        members = block.positions[task.sides[block.codes] == side].tolist()
         if members:
-            lines.append(f"{name}: {listing((row_name(table, row) for row in members), most)}")
+            lines.append(f"{name}: {listing((row_name(locator, row) for row in members), most)}")
     return lines
 
 
 def remarks(finding: Finding) -> list[str]:
     lines = []
-    if finding.geometry is not None and (chance := chance_of_separating(finding.rows)) >= 0.5:
+    if finding.geometry is not None and (chance := chance_of_separating(finding.task)) >= 0.5:
         lines.append(
             "Note: with so few rows for so many columns, random labels would probably separate too "
             f"({chance:.0%} of the time, by Cover's theorem), so this says little."
@@ -140,18 +136,18 @@ def remarks(finding: Finding) -> list[str]:
 
 
 def pair_table(checked: Checked) -> list[list[str]]:
-    labels = checked.findings[0].rows.source.schema.class_names
+    labels = checked.findings[0].task.source.schema.class_names
     return [
         [labels[a], labels[b], "not separable" if verdict.conflict else "separable"]
         for (a, b), verdict in checked.pairs.items()
     ]
 
 
-def machine_sentence(checked: Checked, table: Locator) -> str:
+def machine_sentence(checked: Checked, locator: Locator) -> str:
     subject, machine = "linear machine (the argmax of one score a class)", checked.machine
     if machine is None:
         return f"Whether one {subject} classifies every row is undecided: its budget ran out."
     if machine.conflict is None:
         return f"One {subject} classifies every row."
-    rows = listing((row_name(table, row) for row in sorted(set(machine.conflict.rows))), 8)
+    rows = listing((row_name(locator, row) for row in sorted(set(machine.conflict.rows))), 8)
     return f"No {subject} classifies every row; none gets all of {rows} right."

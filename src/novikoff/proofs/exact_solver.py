@@ -29,11 +29,11 @@ from novikoff.solvers.chart import Chart
 from novikoff.solvers.nnls import Projector
 
 
-def integer_matrix(M: Array) -> Any:
+def integer_matrix(M: Array) -> Any:  # FLINT's stubs lack half of its methods
     return fmpz_mat(M.shape[0], M.shape[1], M.ravel().tolist())
 
 
-def fraction(value: Any) -> Fraction:
+def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
@@ -47,11 +47,13 @@ def rounded(M: Array) -> Array:
 @dataclass
 class Projection:
     support: list[int]  # linearly independent rows
-    weights: list[Any]  # theirs, all positive
+    weights: list[fmpq]  # theirs, all positive
     residual: list[int]  # times some positive number
 
 
-def _least_squares(A: Array, target: Any, support: list[int], budget: Budget) -> tuple[Any, Any]:
+def _least_squares(
+    A: Array, target: fmpz_mat, support: list[int], budget: Budget
+) -> tuple[list[fmpq], fmpz_mat]:
     """The weights, and a positive multiple of the residual. Dependent rows raise an error."""
     B = integer_matrix(A[support])
     bits = int(np.abs(A[support]).max(initial=1)).bit_length()
@@ -73,7 +75,7 @@ def project(
     """
     whole, goal = integer_matrix(A), fmpz_mat(len(target), 1, target)
     support: list[int] = list(start)
-    weights: list[Any] = []
+    weights: list[fmpq] = []
     residual = goal
     while support:  # shed rows until the start is a projection in its own right
         try:
@@ -109,7 +111,7 @@ def project(
 def float_start(A: Array, target: list[int], budget: Budget) -> list[int]:
     solver = Projector(rounded(np.array(target, dtype=object)), len(A))
     solver.run(np.ascontiguousarray(rounded(A)), lambda: 0.0, budget)
-    return solver.ids.tolist()
+    return [int(k) for k in solver.ids]
 
 
 class ExactPool:

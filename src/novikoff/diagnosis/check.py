@@ -1,25 +1,23 @@
-"""Everything that `check` finds out about one task."""
+"""The steps of `check`: verdicts first, and then all that explains them."""
 
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
 from itertools import combinations
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
-from novikoff.proofs.certificate import Certificate, claims_of
+from novikoff.diagnosis.context import hangs_on_last_digit
+from novikoff.proofs.certificate import Certificate, Claim
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import Vector
 from novikoff.proofs.machine import Machine, decide_machine
 from novikoff.proofs.margin import Margin, length_above
 from novikoff.proofs.numbers import bit_size, power_of_two
-from novikoff.proofs.separability import claim_part
 from novikoff.rows.tasks import Task, classes_present
 from novikoff.solvers.plain_run import PlainRun, plain_run, rescaled
 from novikoff.theorem.bounds import Geometry
-from novikoff.theorem.context import hangs_on_last_digit
 
 MACHINE_WORK = 5e10  # multiply-adds; Kesler's construction multiplies the columns by the classes
 
@@ -39,7 +37,7 @@ def short_decimals(task: Task, margin: Margin, loss: Fraction) -> Vector:
 
 @dataclass(frozen=True)
 class Finding:
-    rows: Task
+    task: Task
     verdict: Verdict  # if separable, with the widest separator found
     geometry: Geometry | None = None
     run: PlainRun | None = None
@@ -63,12 +61,12 @@ def examine(task: Task, verdict: Verdict, budget: Budget) -> Finding:
 def _with_rescaling(finding: Finding, budget: Budget) -> Finding:
     with suppress(Undecided, NotSeparable):
         budget.spend()
-        rows = rescaled(finding.rows)
-        run = plain_run(rows, budget)
+        task = rescaled(finding.task)
+        run = plain_run(task, budget)
         budget.spend()
         finding = replace(finding, rescaled_run=run)
         if not run.finished:
-            bound = Geometry.of(rows, decide(rows, budget), budget).bound
+            bound = Geometry.of(task, decide(task, budget), budget).bound
             finding = replace(finding, rescaled_bound=bound)
     return finding
 
@@ -81,33 +79,29 @@ class Checked:
     machine: Machine | None  # None if that did not apply, or was left undecided
 
     def certificate(self) -> Certificate:
-        rows = self.findings[0].rows
-        parts = [claim_part(finding.rows, finding.verdict) for finding in self.findings]
-        for (a, b), verdict in self.pairs.items():
-            parts.append(claim_part(rows.between(b, a), verdict))
+        task = self.findings[0].task
+        claims = [Claim.about(f.task, f.verdict.without_pool()) for f in self.findings]
+        for (negative, positive), verdict in self.pairs.items():
+            claims.append(Claim.about(task.between(positive, negative), verdict))
         if self.machine:
-            parts.append(({}, partial(self.machine.witness, len(rows.sides), rows.n_features)))
-        return Certificate(rows.source, rows.fit_intercept, partial(claims_of, *parts))
+            claims.append(Claim(self.machine))
+        return Certificate(task.source, task.fit_intercept, claims)
 
 
 def check_tasks(tasks: list[Task], all_pairs: bool, budget: Budget) -> Checked:
     """Verdicts come first, so that a time limit is spent on them before the margins."""
-    verdicts = [decide(rows, budget) for rows in tasks]
-
-    def pair(a: int, b: int, budget: Budget) -> Verdict:
-        return replace(decide(tasks[0].between(b, a), budget), pool=None)
-
-    wanted = combinations(classes_present(tasks[0].source), 2) if all_pairs else ()
-    pairs = {(a, b): pair(a, b, budget) for a, b in wanted}
+    verdicts = [decide(task, budget) for task in tasks]
+    pairs = {}
+    if all_pairs:
+        for negative, positive in combinations(classes_present(tasks[0].source), 2):
+            verdict = decide(tasks[0].between(positive, negative), budget)
+            pairs[negative, positive] = verdict.without_pool()
     several, machine = len(tasks) > 1 and tasks[0].negative is None, None
-    with suppress(Undecided):
-        if several:
-            limited = budget.limited_to(MACHINE_WORK)
-            machine = decide_machine(
-                tasks, verdicts, lambda a, b: pairs.get((a, b)) or pair(a, b, limited), limited
-            )
-    findings = [
-        replace(examine(rows, verdict, budget), fragile=hangs_on_last_digit(rows, verdict, budget))
-        for rows, verdict in zip(tasks, verdicts)
-    ]
+    if several:
+        with suppress(Undecided):
+            machine = decide_machine(tasks, verdicts, pairs, budget.limited_to(MACHINE_WORK))
+    findings = []
+    for task, verdict in zip(tasks, verdicts):
+        finding = examine(task, verdict, budget)
+        findings.append(replace(finding, fragile=hangs_on_last_digit(task, verdict, budget)))
     return Checked(findings, pairs, several, machine)

@@ -1,0 +1,86 @@
+"""How much a verdict says: against chance, and against the precision of the data.
+
+These are remarks, worked out in floats. No verdict depends on them.
+"""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.errors import Undecided
+from novikoff._base.types import Array
+from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.hyperplane import SideTest, Vector
+from novikoff.rows.block import Block
+from novikoff.rows.constraints import Constraints
+from novikoff.solvers.design import Design
+from novikoff.solvers.nearest import pool_size
+from novikoff.solvers.squared_hinge import minimise_squared_hinge
+
+WORK = 1e9
+ROUNDING = 0.51  # of a unit in the last place: just over half, so that values one unit apart cross
+
+
+def chance_of_separating(constraints: Constraints) -> float:
+    """Cover's probability that random labels separate as many rows in general position."""
+    columns = constraints.source.schema.columns or ()
+    n_categories = sum(column.kind == "category" for column in columns)
+    n_constants = n_categories + int(constraints.fit_intercept)  # a category's levels sum to 1
+    n = len(constraints)
+    p = int(np.count_nonzero(constraints.peaks)) - max(0, n_constants - 1)
+    if n > 4000:
+        return 0.5 * math.erfc((n - 2 * p) / math.sqrt(2 * (n - 1)))
+    return float(sum(math.comb(n - 1, k) for k in range(min(n, p))) / 2 ** (n - 1))
+
+
+def _separable(Z: Array, budget: Budget) -> bool:
+    return decide(Constraints.on_rows(Z), budget, prefer_twins=False).vector is not None
+
+
+def _doubt(constraints: Constraints) -> Array:
+    """By column of z: how far a value may be from the one that it was rounded from."""
+    decimals = constraints.decimals.astype(int)
+    is_whole = np.append(constraints.source.profile.fewest_decimals == 0, True)
+    last_digit = np.where(decimals > 0, 10.0**-decimals, 0)
+    return np.where(is_whole, 0, np.maximum(ROUNDING * last_digit, constraints.peaks * 2.0**-52))
+
+
+def _every_separator_is_at_risk(
+    constraints: Constraints, vector: Vector, nearest: Block, doubt: Array, budget: Budget
+) -> bool:
+    Z, w = constraints.matrix(nearest), SideTest.of(constraints, vector).w
+    if (Z @ w).min() > doubt @ np.abs(w):
+        return False
+    # With w = w⁺ − w⁻, surviving every rounding is itself a question of separability.
+    both = np.c_[Z - doubt, -Z - doubt]
+    return not _separable(np.vstack([both, np.eye(both.shape[1])]), budget)
+
+
+def _a_nudge_separates(constraints: Constraints, doubt: Array, budget: Budget) -> bool:
+    if not constraints.decimals.any() or constraints.n_features > 200:
+        return False
+    Z = constraints.matrix(constraints.sample(pool_size(constraints)))
+    ones = np.ones(len(Z))
+    w = minimise_squared_hinge(Design(Z, False, ones), ones, ones, 1, 1e-6, 12)[0]
+    nudge = doubt * np.sign(w[:-1])
+    n_cells = len(constraints) * constraints.n_features
+    if not _separable(Z + nudge, budget):
+        return False
+    if not constraints.at_hand or n_cells > constraints.source.pool_cells:
+        return False
+    return _separable(constraints.matrix(constraints.sample(len(constraints))) + nudge, budget)
+
+
+def hangs_on_last_digit(constraints: Constraints, verdict: Verdict, budget: Budget) -> bool:
+    """Whether values that round to those given could overturn the verdict. Integers are exact."""
+    all_whole = not constraints.source.profile.fewest_decimals.any()
+    if constraints.wide or all_whole or constraints.peaks.max() > 1e150:
+        return False
+    doubt, budget = _doubt(constraints), budget.limited_to(WORK)
+    with suppress(Undecided, np.linalg.LinAlgError), np.errstate(all="ignore"):
+        if verdict.vector is None or verdict.pool is None:
+            return _a_nudge_separates(constraints, doubt, budget)
+        return _every_separator_is_at_risk(constraints, verdict.vector, verdict.pool, doubt, budget)
+    return False

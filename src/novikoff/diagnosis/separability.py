@@ -1,0 +1,99 @@
+"""`separability`: is there a hyperplane with each class strictly on its own side?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from novikoff._base.budget import Budget
+from novikoff._base.shown import Shown
+from novikoff.proofs.certificate import Certificate, Claim
+from novikoff.proofs.conflict import Conflict
+from novikoff.proofs.decide import decide
+from novikoff.proofs.hyperplane import Hyperplane
+from novikoff.rows.facts import TaskFacts
+from novikoff.rows.inputs import as_source
+from novikoff.rows.tasks import two_class_task
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Separability(Shown):
+    """The answer of `separability`. It is true if the data is separable.
+
+    Attributes
+    ----------
+    separable : bool
+        The verdict.
+    hyperplane : Hyperplane or None
+        A separator, if there is one.
+    conflict : Conflict or None
+        Rows that rule one out, if there is none.
+    certificate : Certificate
+        The proof, for `verify`.
+    details : object
+        For novikoff's own reports and figures. Its content is not promised.
+    """
+
+    separable: bool
+    hyperplane: Hyperplane | None
+    conflict: Conflict | None
+    certificate: Certificate
+    details: TaskFacts
+
+    def __bool__(self) -> bool:
+        return self.separable
+
+
+def separability(
+    X: Any,
+    y: Any,
+    *,
+    fit_intercept: bool = True,
+    numbers: str = "auto",
+    time_limit: float | None = None,
+) -> Separability:
+    """Decide, with proof, whether two classes are linearly separable.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows. A frame's text columns are one-hot coded. It may be a Dask array or frame.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    fit_intercept : bool, default=True
+        If false, hyperplanes pass through the origin.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, so that
+        0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
+    time_limit : float, default=None
+        Seconds, after which `Undecided` is raised. None sets no limit.
+
+    Returns
+    -------
+    Separability
+        The verdict, with a hyperplane or a conflict, and the certificate.
+
+    References
+    ----------
+    P. Gordan, "Ueber die Auflösung linearer Gleichungen mit reellen Coefficienten",
+    Mathematische Annalen 6, 1873.
+
+    C. L. Lawson and R. J. Hanson, "Solving Least Squares Problems", 1974, chapter 23.
+
+    Examples
+    --------
+    >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> separability(square, [0, 0, 0, 1]).separable
+    True
+    >>> separability(square, [0, 1, 1, 0]).conflict.rows
+    [0, 1, 2, 3]
+    """
+    budget = Budget(time_limit)
+    task = two_class_task(as_source(X, y, numbers), fit_intercept)
+    verdict = decide(task, budget)
+    claim = Claim.about(task, verdict.without_pool())
+    return Separability(
+        separable=verdict.vector is not None,
+        hyperplane=None if verdict.vector is None else Hyperplane(verdict.vector, task.n_features),
+        conflict=verdict.conflict,
+        certificate=Certificate(task.source, task.fit_intercept, [claim]),
+        details=TaskFacts.of(task),
+    )

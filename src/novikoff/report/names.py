@@ -1,0 +1,22 @@
+"""How rows, tasks and margins are named in every report."""
+
+from novikoff._base.words import figure_above, figure_below
+from novikoff.proofs.margin import Margin
+from novikoff.rows.tasks import Task
+from novikoff.tables.schema import Locator
+
+
+def task_title(task: Task) -> str:
+    negative, positive = task.names
+    title = f"{positive} against {negative}"
+    return title if task.fit_intercept else f"{title}, with no intercept"
+
+
+def row_name(locator: Locator, row: int) -> str:
+    name, location = f"row {locator.position(row) + 1}", locator.location(row)
+    return f"{name} ({location})" if location else name
+
+
+def margin_words(margin: Margin) -> str:
+    lower, upper = figure_below(margin.lower), figure_above(margin.upper)
+    return f"γ = {lower}" if margin.tight else f"{lower} ≤ γ ≤ {upper}"

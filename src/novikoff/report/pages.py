@@ -1,0 +1,143 @@
+"""What the pages of `check`, `separation` and `removals` say and show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from novikoff._base.budget import Budget
+from novikoff._base.words import figure
+from novikoff.diagnosis.check import Checked, Finding
+from novikoff.diagnosis.removals import Removals
+from novikoff.diagnosis.separation import Separation
+from novikoff.plot.hulls import draw_conflict
+from novikoff.plot.separator import draw_plane, draw_widest
+from novikoff.proofs.conflict import Conflict
+from novikoff.proofs.decide import decide
+from novikoff.report import check, removals, separation
+from novikoff.report.names import row_name
+from novikoff.report.page import Section, picture
+from novikoff.rows.block import dense
+from novikoff.rows.tasks import Task
+from novikoff.tables.schema import Locator
+from novikoff.theorem.bounds import Geometry
+
+MOST_PICTURES, MOST_LISTED, MOST_COLUMNS = 4, 1000, 6
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One more column for a table of rows."""
+
+    heading: str
+    values: Sequence[float | Fraction]
+
+
+def _rows_section(
+    title: str, task: Task, locator: Locator, rows: list[int], figures: Figures | None = None
+) -> Section:
+    """Some rows with their labels, and with their values if those are few."""
+    listed, schema = rows[: max(MOST_LISTED, task.n_features + 2)], locator.schema
+    block = task.source.take(listed)
+    block = block.take(np.searchsorted(block.positions, listed))
+    n_shown = task.n_features if task.n_features <= MOST_COLUMNS else 0
+    heading = ["", "label", figures.heading] if figures else ["", "label"]
+    lines = [heading + [schema.feature_name(j) for j in range(n_shown)]]
+    for k, values in enumerate(dense(block.X[:, :n_shown]).tolist()):
+        line = [row_name(locator, listed[k]), schema.class_names[block.codes[k]]]
+        if figures:
+            line.append(figure(figures.values[k], 4))
+        lines.append(line + [figure(value, 15) for value in values])
+    is_cut = len(listed) < len(rows)
+    notes = [f"These are the first {len(listed):,} of {len(rows):,}."] if is_cut else []
+    return Section(title, paragraphs=notes, table=lines, left=2)
+
+
+def _conflict_picture(task: Task, conflict: Conflict, locator: Locator) -> str:
+    def number(row: int) -> int:
+        return locator.position(row) + 1
+
+    return picture(lambda ax: draw_conflict(ax, task, conflict, number))
+
+
+def _conflict_sections(
+    finding: Finding, conflict: Conflict, locator: Locator, title: str, is_drawn: bool
+) -> list[Section]:
+    image = _conflict_picture(finding.task, conflict, locator) if is_drawn else None
+    meaning = f"{check.conflict_size(conflict)}. {check.conflict_meaning(finding)}"
+    weights = Figures("weight", conflict.weights)
+    return [
+        Section(title, image, [meaning, *check.remarks(finding)]),
+        _rows_section("The conflict", finding.task, locator, conflict.rows, weights),
+    ]
+
+
+def _separator_sections(
+    finding: Finding, geometry: Geometry, locator: Locator, title: str, is_drawn: bool
+) -> list[Section]:
+    task = finding.task
+    image = picture(lambda ax: draw_widest(ax, task, geometry)) if is_drawn else None
+    paragraphs = [check.bound_sentence(finding), check.run_sentence(finding)]
+    terms, caveat = check.hyperplane_terms(finding, most=200)
+    weights = [["column", "weight"], *map(list, terms)]
+    sections = [
+        Section(title, image, paragraphs + check.remarks(finding)),
+        Section("The hyperplane", paragraphs=[caveat] if caveat else [], table=weights),
+    ]
+    if support := geometry.margin.support:
+        rows = sorted(support.positions.tolist())
+        sections.append(_rows_section("The support rows", task, locator, rows))
+    return sections
+
+
+def check_page(checked: Checked, locator: Locator) -> tuple[str, list[Section]]:
+    """The headline and the sections."""
+    findings, sections = checked.findings, []
+    for k, finding in enumerate(findings):
+        title = check.verdict_sentence(finding) if len(findings) > 1 else ""
+        is_drawn, conflict = k < MOST_PICTURES, finding.verdict.conflict
+        if conflict is not None:
+            sections += _conflict_sections(finding, conflict, locator, title, is_drawn)
+        elif finding.geometry is not None:
+            sections += _separator_sections(finding, finding.geometry, locator, title, is_drawn)
+    if checked.pairs:
+        pairs = [["class", "against", ""], *check.pair_table(checked)]
+        sections.append(Section("Pairs of classes", table=pairs, left=3))
+    if checked.several:
+        machine = check.machine_sentence(checked, locator)
+        sections.append(Section("All classes at once", paragraphs=[machine]))
+    if len(findings) == 1:
+        return check.verdict_sentence(findings[0]), sections
+    separable = sum(finding.geometry is not None for finding in findings)
+    against = findings[0].task.names[0]
+    return f"Of {len(findings):,} classes, {separable:,} can be separated from {against}.", sections
+
+
+def separation_page(result: Separation) -> tuple[str, list[Section]]:
+    details = result.details
+    task, table = details.task, details.model.table
+    separated = np.flatnonzero(details.separated).tolist()
+    if result.kind == "overlap":
+        conflict = decide(task, Budget()).conflict
+        assert conflict is not None
+        image = _conflict_picture(task, conflict, table)
+    else:
+        image = SEPARATION_PICTURE
+    sections = [
+        Section("", image, separation.explanation(result)),
+        Section("The coefficients", table=separation.coefficient_table(result), left=2),
+    ]
+    if result.kind == "quasi-complete":
+        sections.append(_rows_section("The separated rows", task, table, separated))
+    return separation.headline(result), sections
+
+
+def removals_page(result: Removals, task: Task, locator: Locator) -> tuple[str, list[Section]]:
+    removed, vector = result.removed_rows, result.details.vector
+    sections = [Section("", REMOVALS_PICTURE)]
+    if removed:
+        distances = Figures("distance", result.distances)
+        sections.append(_rows_section("The rows to look at", task, locator, removed, distances))
+    return removals.headline(result), sections
