@@ -20,7 +20,7 @@ from harness import heading, race, report
 from sklearn import linear_model
 
 import novikoff
-from novikoff.rows.on_dask import OnDask
+from novikoff.rows.dask_runner import OnDask
 from novikoff.rows.source import Source
 
 NORMAL = np.random.default_rng(0).standard_normal(50)
@@ -28,9 +28,9 @@ NORMAL = np.random.default_rng(0).standard_normal(50)
 COUNTED = """
 import atexit, re, sys
 from novikoff import cli
-from novikoff.rows.parted import Here
+from novikoff.rows.runner import Here
 passes, run = [], Here.run
-Here.run = lambda *arguments: passes.append(1) or run(*arguments)
+Here.run = lambda *arguments, **options: passes.append(1) or run(*arguments, **options)
 peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 atexit.register(lambda: print(len(passes), peak(), file=sys.stderr))
 cli.main()
@@ -99,8 +99,8 @@ def traffic(X, y, pool_cells):
     """The rounds of one `separability`, the most bytes that one returns, and the driver's peak."""
     sizes, run = [], OnDask.run
 
-    def measured(*arguments):
-        results = list(run(*arguments))
+    def measured(*arguments, **options):
+        results = list(run(*arguments, **options))
         sizes.append(len(pickle.dumps(results)))
         return results
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support import IRIS, WDBC, arrays, chain, grids, hard_cases, planted
 
 import novikoff as nv
-from novikoff.rows.on_dask import OnDask
+from novikoff.rows.dask_runner import OnDask
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -67,7 +67,7 @@ def test_verdicts_bounds_and_certificates(client, load, pieces):
         nv.verify(expected.certificate, blocks[0], y[::-1])
     if expected.separable:
         assert nv.mistake_bound(*blocks).margin == pytest.approx(
-            nv.mistake_bound(X, y).margin, 1e-6
+            nv.mistake_bound(X, y).margin, rel=1e-6, abs=0
         )
 
 
@@ -122,12 +122,12 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
 
     expected, run, rounds, killed = answers(), OnDask.run, itertools.count(), []
 
-    def run_and_kill(self, *arguments):
+    def run_and_kill(self, *arguments, **options):
         if next(rounds) in (3, kill_again):
             client.wait_for_workers(2)
             killed.append(min(client.run(os.getpid).values()))
             threading.Timer(0.01, os.kill, (killed[-1], signal.SIGKILL)).start()
-        return run(self, *arguments)
+        return run(self, *arguments, **options)
 
     kill_again = nv.Perceptron().fit(*blocks).n_iter_ + 5
     monkeypatch.setattr(OnDask, "run", run_and_kill)

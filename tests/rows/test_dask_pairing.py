@@ -9,7 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import novikoff as nv
-from novikoff.rows.dask_pairing import paired_partitions, partitions
+from novikoff.rows.dask_cuts import partitions
+from novikoff.rows.dask_pairing import paired_partitions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

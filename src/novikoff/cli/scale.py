@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from novikoff._base.extras import require_extra
 from novikoff._base.words import quoted
 from novikoff.cli.options import ScaleFlags
-from novikoff.rows.parted import Here
 from novikoff.rows.plan import Plan
+from novikoff.rows.runner import Here
 
 RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
 CONNECT_SECONDS = 10
@@ -67,7 +67,7 @@ def planned(scale: ScaleFlags) -> Iterator[Plan]:
     from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 
-    from novikoff.rows.on_dask import OnDask
+    from novikoff.rows.dask_runner import OnDask
 
     with ExitStack() as stack:
         _connect(scale, stack)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from novikoff._base.types import Array, Matrix
 from novikoff.kernels import scan
@@ -33,17 +33,23 @@ def check_finite(X: Matrix, first_row: int = 0) -> None:
     with np.errstate(all="ignore"):
         if np.isfinite(values.sum()):
             return
-    for k in np.flatnonzero(~np.isfinite(values))[:1].tolist():
-        if is_dense(X):
-            row, column = divmod(k, X.shape[1])
-        else:
-            row, column = int(np.searchsorted(X.indptr, k, side="right")) - 1, X.indices[k]
-        raise not_finite(values.flat[k], first_row + row, column)
+    bad = np.flatnonzero(~np.isfinite(values))
+    if len(bad) == 0:  # only the sum overflowed
+        return
+    offset = int(bad[0])
+    if is_dense(X):
+        row, column = divmod(offset, X.shape[1])
+    else:
+        row = int(np.searchsorted(X.indptr, offset, side="right")) - 1
+        column = X.indices[offset]
+    raise not_finite(values.flat[offset], first_row + row, column)
 
 
 def used_columns(X: Matrix) -> Array:
     """The columns that are not zero throughout."""
-    return np.flatnonzero(X.any(axis=0)) if is_dense(X) else np.unique(X.indices[X.data != 0])
+    if is_dense(X):
+        return np.flatnonzero(X.any(axis=0))
+    return np.unique(X.indices[X.data != 0])
 
 
 def row_range(X: Matrix, start: int, stop: int) -> Matrix:
@@ -67,32 +73,35 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """Rows with their classes. A position counts in the whole input, and an index in the block."""
+
     X: Matrix
     codes: Array  # the class of each row, as int32
-    index: Array | range  # the position of each row in the whole input
+    index: Array | range  # their positions, which a range holds in no memory
 
     def __len__(self) -> int:
         return len(self.codes)
 
     @property
     def positions(self) -> Array:
-        index = self.index
-        return np.arange(index.start, index.stop) if isinstance(index, range) else index
+        if isinstance(self.index, range):
+            return np.arange(self.index.start, self.index.stop)
+        return self.index
 
-    def take(self, rows: Any) -> "Block":
-        """The rows at these places within the block."""
-        rows = np.asarray(rows, dtype=np.intp)
-        index = self.index
-        positions = rows + index.start if isinstance(index, range) else index[rows]
-        return Block(self.X[rows], self.codes[rows], positions)
+    def take(self, indices: ArrayLike) -> "Block":
+        """The rows at these indices within the block."""
+        indices = np.asarray(indices, dtype=np.intp)
+        own = self.index
+        positions = own.start + indices if isinstance(own, range) else own[indices]
+        return Block(self.X[indices], self.codes[indices], positions)
 
     def select(self, positions: Array) -> "Block":
         """Those of the rows at these positions in the whole input that the block holds."""
-        index = self.index
-        if isinstance(index, range):
-            inside = positions[(positions >= index.start) & (positions < index.stop)]
-            return self.take(inside - index.start)
-        return self.take(np.flatnonzero(np.isin(index, positions)))
+        own = self.index
+        if isinstance(own, range):
+            inside = positions[(positions >= own.start) & (positions < own.stop)]
+            return self.take(inside - own.start)
+        return self.take(np.flatnonzero(np.isin(own, positions)))
 
     def slice(self, start: int, stop: int) -> "Block":
         stop = min(stop, len(self))

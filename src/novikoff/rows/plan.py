@@ -6,7 +6,7 @@ from novikoff.formats.folders import has_parts
 from novikoff.formats.input_file import InputFile
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.shards import can_stream, plan_shards
-from novikoff.rows.parted import Here
+from novikoff.rows.runner import Runner
 from novikoff.rows.streams import Opening, Stream
 from novikoff.tables.files import with_hints
 from novikoff.tables.schema import Schema
@@ -14,7 +14,7 @@ from novikoff.tables.schema import Schema
 
 @dataclass(frozen=True)
 class Plan:
-    runner: Here
+    runner: Runner
     spare: float  # bytes
     bounded: bool  # whether the user asked that the data not be held in this process
 

@@ -10,6 +10,8 @@ from novikoff.kernels import scan
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import Block
 
+_TOO_LONG = 1e15  # floats tell apart all decimals of 15 digits, but not all longer ones
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -20,10 +22,10 @@ class Profile:
 
     def __add__(self, other: "Profile") -> "Profile":
         return Profile(
-            np.maximum(self.peaks, other.peaks),
-            np.maximum(self.fewest_decimals, other.fewest_decimals),
-            self.class_counts + other.class_counts,
-            np.maximum(self.squared_radii, other.squared_radii),
+            peaks=np.maximum(self.peaks, other.peaks),
+            fewest_decimals=np.maximum(self.fewest_decimals, other.fewest_decimals),
+            class_counts=self.class_counts + other.class_counts,
+            squared_radii=np.maximum(self.squared_radii, other.squared_radii),
         )
 
     def decimals(self) -> Array:
@@ -31,13 +33,12 @@ class Profile:
 
         Whole numbers are the same in both readings.
         """
-        decimals = np.where(self.fewest_decimals < scan.BINARY, self.fewest_decimals, 0).astype(
-            np.int8
-        )
-        some = np.flatnonzero(decimals)
+        fits = self.fewest_decimals < scan.BINARY
+        decimals = np.where(fits, self.fewest_decimals, 0).astype(np.int8)
+        columns = np.flatnonzero(decimals)
         with np.errstate(over="ignore"):
-            too_long = np.rint(self.peaks[some] * scan.POWERS_OF_TEN[decimals[some]]) >= 1e15
-        decimals[some[too_long]] = 0
+            largest_m = np.rint(self.peaks[columns] * scan.POWERS_OF_TEN[decimals[columns]])
+        decimals[columns[largest_m >= _TOO_LONG]] = 0
         return decimals
 
 
@@ -52,12 +53,13 @@ def profile_block(block: Block, n_classes: int, binary: Array | bool) -> Profile
     radii = np.zeros(n_classes)
     with np.errstate(invalid="ignore"):
         np.maximum.at(radii, block.codes, block.squared_norms())
-    return Profile(peaks, decimals, np.bincount(block.codes, minlength=n_classes), radii)
+    counts = np.bincount(block.codes, minlength=n_classes)
+    return Profile(peaks=peaks, fewest_decimals=decimals, class_counts=counts, squared_radii=radii)
 
 
 def hash_block(block: Block) -> int:
-    first = int(block.index[0]) if len(block) else 0
-    return int(scan.hash_rows(operand(block.X), frozen(block.codes), first))
+    first_position = int(block.index[0]) if len(block) else 0
+    return int(scan.hash_rows(operand(block.X), frozen(block.codes), first_position))
 
 
 def describe_reading(profile: Profile) -> str:

@@ -13,7 +13,8 @@ import polars as pl
 
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Heading, Layout, Origin, Sheet
-from novikoff.rows.parted import Here, PartedSource
+from novikoff.rows.parted import PartedSource
+from novikoff.rows.runner import Runner
 from novikoff.tables.coding import Coder, adopt, needs_survey
 from novikoff.tables.notes import Note, Reading
 from novikoff.tables.numbers import Floats
@@ -108,11 +109,13 @@ class Stream:
     coder: Coder
     reading: Reading
     may_round: bool
-    runner: Here
+    runner: Runner
 
     def source(self, binary: bool) -> PartedSource:
         sizes = None if self.coder.options.missing == "drop" else self.sizes
-        source = PartedSource(self.shards, sizes, self.coder.schema, binary, self.runner)
+        source = PartedSource(
+            self.shards, sizes, self.coder.schema, binary=binary, runner=self.runner
+        )
         source.rounding_check = lambda rows: self.check_unrounded(map(source.position, rows))
         return source
 
@@ -144,7 +147,7 @@ class Opening:
     shards: Sequence[Any]  # each is a Shard, where the runner evaluates it
     heading: Heading
     options: ReadOptions
-    runner: Here
+    runner: Runner
     first_row: int = 1
     most_cells: int = 2**62
 
