@@ -34,7 +34,7 @@ def test_line_band_and_support_rows():
     model, given = nv.MaxMarginClassifier().fit(X, y), pyplot.subplots()[1]
     ax = plot.boundary(X, y, model, ax=given)
     assert ax is given and "a sample of" in ax.get_xlabel()
-    np.testing.assert_allclose(model.decision_function(drawn(ax, "hyperplane")), 0, atol=1e-9)
+    np.testing.assert_allclose(model.decision_function(drawn(ax, "hyperplane")), [0, 0], atol=1e-9)
     np.testing.assert_allclose(np.abs(model.decision_function(drawn(ax, "margin"))).max(), 1)
     assert sorted(drawn(ax, "marked").tolist()) == sorted(X[model.support_].tolist())
 
@@ -44,7 +44,15 @@ def test_projection_keeps_the_verdict(form):
     X, y = arrays(WDBC, "diagnosis")
     ax = plot.boundary(form(X), y)
     assert drawn(ax, "negative")[:, 0].max() < 0 < drawn(ax, "positive")[:, 0].min()
-    assert not drawn(ax, "hyperplane")[:, 0].any()
+    assert drawn(ax, "hyperplane")[:, 0].tolist() == [0, 0]
+
+
+def test_no_band_where_rows_are_on_the_wrong_side():
+    X, y = planted(60, 2, noise=0.1)
+    removals = nv.fewest_removals(X, y)
+    ax = plot.boundary(X, y, removals)
+    assert not ax.findobj(lambda artist: artist.get_gid() == "margin")
+    assert drawn(ax, "marked").tolist() == X[sorted(removals.removed_rows)].tolist()
 
 
 def test_regions_of_a_kernel_model():
@@ -94,7 +102,9 @@ def test_animation(tmp_path):
     run = nv.trace(*nv.datasets.logic_gate("and"))
     ax = plot.animate(run, tmp_path / "run.gif", frames=5)
     assert Image.open(tmp_path / "run.gif").n_frames == 5
-    np.testing.assert_allclose(drawn(ax, "hyperplane") @ run.coef + run.intercept, 0, atol=1e-12)
+    np.testing.assert_allclose(
+        drawn(ax, "hyperplane") @ run.coef + run.intercept, [0, 0], atol=1e-12
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

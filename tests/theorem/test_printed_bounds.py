@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 import novikoff as nv
 from novikoff._base.words import count_above, figure_above, figure_below
 from novikoff.plot import boundary, convergence
-from novikoff.theorem.step_table import step_table
+from novikoff.report.trace import step_table
 
 VALUES = st.floats(allow_nan=False, allow_infinity=False) | st.fractions()
 
@@ -80,6 +80,7 @@ def test_step_table(a):
     data, squared_margin, squared_radius = neighbours(a)
     run = nv.trace(*data, max_iter=20)
     heading, _, *lines = step_table(run, run.steps, int)
+    assert len(lines) == run.n_updates > 0
     for k, line in enumerate(lines, 1):
         cells = dict(zip(heading, line))
         assert Fraction(cells["ceiling"]) ** 2 >= k * squared_radius

@@ -40,7 +40,7 @@ def check(
     from novikoff.diagnosis.check import check_tasks
 
     loading.check_outputs([data, reading.labels], certificate, report)
-    reporter = report and Reporter(report, "check", data, certificate, reading, asked)
+    reporter = report and Reporter.of(report, "check", data, certificate, reading, asked)
     loaded = loading.load(data, loading.read_options(reading), scale, asked.numbers)
     loading.tell(loaded)
     tasks = loading.tasks_of(loaded.source, asked)

@@ -39,7 +39,7 @@ def removals(
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
-    reporter = report and Reporter(report, "removals", data, certificate, reading, asked)
+    reporter = report and Reporter.of(report, "removals", data, certificate, reading, asked)
     file = DataFile(data, loading.read_options(reading))
     table, loaded = loading.load_table(file, asked.numbers)
     task = loading.only_task(loaded.source, asked)

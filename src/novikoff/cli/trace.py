@@ -1,24 +1,42 @@
 """novikoff trace"""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from enum import StrEnum
 from fractions import Fraction
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ReportPath, TaskFlags, option
 
+if TYPE_CHECKING:
+    from novikoff.rows.tasks import Task
+    from novikoff.theorem.steps import Step
+    from novikoff.theorem.trace import Trace
+
 RuleName = StrEnum("RuleName", ["single", "batch"])
 Ties = StrEnum("Ties", ["mistake", "negative"])
-FIELDS = (
-    "stop_reason", "n_updates", "n_epochs", "period", "period_epochs", "intercept", "coef",
-    "radius", "margin", "bound",
-)  # fmt: skip
+PRINTED_STEPS = 60
 
 
-def _plain(value: Any) -> Any:
+def _split_start(start: str | None, task: "Task") -> tuple[list[str] | None, str | None]:
+    """The weights and the intercept that --start gives."""
+    if start is None:
+        return None, None
+    values = start.split(",")
+    wanted = task.n_features + 1 if task.fit_intercept else task.n_features
+    if len(values) != wanted:
+        order = ", the intercept first" if task.fit_intercept else ""
+        raise ValueError(f"--start needs {wanted} numbers with commas between{order}.")
+    if task.fit_intercept:
+        return values[1:], values[0]
+    return values, None
+
+
+def _plain(value: object) -> object:
     """Fractions become text such as '3/4', and figures outside the range of floats null."""
     if isinstance(value, dict):
         return {key: _plain(entry) for key, entry in value.items()}
@@ -26,7 +44,27 @@ def _plain(value: Any) -> Any:
         return [_plain(entry) for entry in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return str(value) if isinstance(value, Fraction) else value
+    if isinstance(value, Fraction):
+        return str(value)
+    return value
+
+
+def _as_json(run: "Trace", steps: list["Step"], number: Callable[[int], int]) -> dict[str, object]:
+    document = {
+        "stop_reason": run.stop_reason,
+        "n_updates": run.n_updates,
+        "n_epochs": run.n_epochs,
+        "period": run.period,
+        "period_epochs": run.period_epochs,
+        "intercept": run.intercept,
+        "coef": run.coef,
+        "radius": run.radius,
+        "margin": run.margin,
+        "bound": run.bound,
+        "columns": run.details.feature_names,
+        "steps": [asdict(step) | {"rows": [number(row) for row in step.rows]} for step in steps],
+    }
+    return {key: _plain(value) for key, value in document.items()}
 
 
 def trace(
@@ -51,39 +89,42 @@ def trace(
     """Show every update of a run, beside the quantities of the proof."""
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.report import wording
+    from novikoff.report import trace as words
     from novikoff.tables.files import DataFile
     from novikoff.theorem.rule import Rule
-    from novikoff.theorem.step_table import ends, step_table
-    from novikoff.theorem.trace import Trace
+    from novikoff.theorem.trace import trace_task
 
     loading.check_outputs([data, reading.labels], report)
-    reporter = report and Reporter(report, "check", data, None, reading, asked)
+    reporter = None if report is None else Reporter.of(report, "check", data, None, reading, asked)
     table, loaded = loading.load_table(DataFile(data, loading.read_options(reading)), asked.numbers)
-    rows = loading.only_task(loaded.source, asked)
-    coef = None if start is None else start.split(",")
-    if coef is not None and len(coef) != (wanted := rows.n_features + rows.fit_intercept):
-        first = ", the intercept first" * rows.fit_intercept
-        raise ValueError(f"--start needs {wanted} numbers with commas between{first}.")
-    intercept = coef.pop(0) if coef and rows.fit_intercept else None
-    checked = Rule.of(rows, coef, intercept, eta0, update_margin, decimal=True)
+    task = loading.only_task(loaded.source, asked)
+    coef, intercept = _split_start(start, task)
+    checked_rule = Rule.of(task, coef, intercept, eta=eta0, margin=update_margin, decimal=True)
     loading.tell(loaded)
+
     with console.progress("Tracing"):
-        run = Trace(rows, checked, rule, ties, exact, max_iter, Budget(asked.time_limit))
-    if reporter:
-        from novikoff.report.contents import trace_page
+        run = trace_task(
+            task,
+            checked_rule,
+            batch=rule == RuleName.batch,
+            ties_negative=ties == Ties.negative,
+            exact=exact,
+            max_iter=max_iter,
+            budget=Budget(asked.time_limit),
+        )
 
-        reporter.write(loaded, *trace_page(run, table))
+    if reporter is not None:
+        from novikoff.report.trace_page import trace_page
 
-    def number(row: int) -> int:
-        return table.position(row) + 1
+        page = trace_page(run, table)
+        reporter.write(loaded, page.verdict, page.sections, page.stepper)
 
-    steps = ends(run.steps, show or (len(run.steps) if as_json else 60))
+    number = partial(words.row_number, table)
     if as_json:
-        listed = [{**asdict(step), "rows": list(map(number, step.rows))} for step in steps]
-        fields = {name: getattr(run, name) for name in FIELDS}
-        console.print_json(_plain({**fields, "columns": run._names, "steps": listed}))
-        return
-    console.paragraph(f"The {rule} rule on {wording.task_title(rows)}:")
-    console.table(step_table(run, steps, number), left=0)
-    console.paragraph(repr(run))
+        steps = words.first_and_last(run.steps, show or len(run.steps))
+        console.print_json(_as_json(run, steps, number))
+    else:
+        steps = words.first_and_last(run.steps, show or PRINTED_STEPS)
+        console.paragraph(words.trace_heading(run))
+        console.table(words.step_table(run, steps, number), left=0)
+        console.paragraph(words.trace_summary(run))

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
-from matplotlib.transforms import Bbox
-from scipy.spatial import ConvexHull, QhullError
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
 from novikoff.plot import style
-from novikoff.plot.scene import Scene, frame, main_directions
+from novikoff.plot.geometry import fix_view, outline
+from novikoff.plot.labels import label_points
+from novikoff.plot.scene import SIDES, Scene, View, main_directions
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.rows.block import dense
@@ -21,79 +22,101 @@ from novikoff.rows.tasks import Task, two_class_task
 MOST_NUMBERED = 12
 
 
-def _outline(points: Array) -> Array:
-    try:
-        return points[ConvexHull(points).vertices]
-    except QhullError:  # they lie on one line
-        return points[np.lexsort(points.T)[[0, -1]]]
+def _linear_view(scene: Scene, indices: Array) -> View:
+    """Any linear map keeps a shared point shared. This one spreads out the rows at `indices`."""
+    task, X = scene.task, scene.X
+    if task.n_features == 1:
+        return View(np.c_[dense(X), np.zeros(len(scene.block))], scene.column_name(0), "")
+    if scene.flat:
+        return scene.own_view()
+    if not task.source.sparse:
+        peaks = task.peaks[:-1]
+        X = X / np.where(peaks > 0, peaks, 1)
+    spanning = X[indices] if len(indices) > 2 else X  # two rows have only one direction
+    points = X @ main_directions(spanning, count=2)
+    return View(points, "first direction of spread", "second direction of spread")
 
 
-def _number(ax: Any, points: Array, labels: list[str]) -> None:
-    """Put each label on a side of its point where it covers no hull edge, marked point or label."""
-    ax.figure.draw_without_rendering()
-    dots = ax.figure.dpi / 72
-    taken = [Bbox([p - 5 * dots, p + 5 * dots]) for p in ax.transData.transform(points)]
-    edges = [patch.get_transform().transform_path(patch.get_path()) for patch in ax.patches]
-    sides = [(1, 1), (-1, 1), (1, -1), (-1, -1), (1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)]
-    for point, label in zip(points, labels):
-        for dx, dy in [(x * far, y * far) for far in (6, 12, 20) for x, y in sides]:
-            text = ax.annotate(
-                label, point, (dx, dy), textcoords="offset points", fontsize="small",
-                ha=["center", "left", "right"][int(np.sign(dx))],
-                va=["center", "bottom", "top"][int(np.sign(dy))],
-            )  # fmt: skip
-            box = text.get_window_extent()
-            crossed = any(edge.intersects_bbox(box, filled=False) for edge in edges)
-            if not (crossed or box.count_overlaps(taken)) and all(
-                ax.bbox.contains(*c) for c in box.corners()
-            ):
-                taken.append(box)
-                break
-            text.remove()
+def _draw_hull(ax: Axes, corners: Array, k: int, *, with_origin: bool) -> None:
+    """The conflict's rows of the k-th side, and their hull."""
+    colour = style.colour(k)
+    x, y = corners.T
+    ax.scatter(x, y, s=30, marker=style.marker(k), linewidths=0, color=colour, zorder=2.5)
+    if with_origin:
+        corners = np.vstack([corners, [0, 0]])
+    if len(corners) > 1:
+        hull = Polygon(outline(corners), linewidth=1.4, linestyle=style.LINE_STYLES[k], zorder=1)
+        hull.set(edgecolor=colour, facecolor=(colour, 0.12))
+        style.tag(ax.add_patch(hull), f"hull-{k}")
 
 
-def draw_conflict(ax: Any, task: Task, found: Conflict, name: Callable[[int], int] = int) -> Any:
-    ax, scene = style.new_axes(ax), Scene.of(task, found.rows)
-    places = np.flatnonzero(scene.marked)[np.argsort(scene.block.positions[scene.marked])]
-    if task.n_features <= 2:
-        points, x_name, y_name = scene.own_axes()
-        if task.n_features == 1:
-            points, y_name = np.c_[dense(scene.X), np.zeros(len(points))], ""
-            ax.set_yticks([])
-    else:  # any linear map keeps a shared point shared
-        peaks = np.where(task.peaks[:-1] > 0, task.peaks[:-1], 1)
-        X = scene.X / peaks if not task.source.sparse else scene.X
-        points = X @ main_directions(X[places] if len(places) > 2 else X, count=2)
-        x_name, y_name = "first direction of spread", "second direction of spread"
-    scene.scatter(ax, points, faint=len(points) > 2 * len(places))
-    sides, weights = scene.sides[places], np.array([float(w) for w in found.weights])
-    for k, side in enumerate((-1, 1)):
-        corners = points[places[sides == side]]
-        look = {"color": style.COLOURS[k], "zorder": 2.5}
-        ax.scatter(*corners.T, s=30, marker=style.MARKERS[k], linewidths=0, **look)
-        corners = corners if task.fit_intercept else np.vstack([corners, [0, 0]])
-        if len(corners) > 1:
-            hull = Polygon(_outline(corners), linewidth=1.4, linestyle=["-", "--"][k], zorder=1)
-            hull.set(edgecolor=style.COLOURS[k], facecolor=(style.COLOURS[k], 0.12))
-            style.named(ax.add_patch(hull), f"hull-{k}")
-    scene.ring(ax, points, "conflict")
+def _draw_shared_point(ax: Axes, corners: Array, sides: Array, found: Conflict) -> None:
+    weights = np.array([float(weight) for weight in found.weights])
+    # The two totals differ only without an intercept, where the origin takes up the difference.
     total = max(weights[sides > 0].sum(), weights[sides < 0].sum())
-    shared = (weights * (sides > 0)) @ points[places] / total
-    star = ax.scatter(*shared, s=110, marker="*", color=style.ink(), linewidths=0, zorder=4)
-    style.named(star, "shared", "shared point")
-    frame(ax)
-    style.finish(ax, "The hulls of the two classes meet", x_name, y_name, scene.note)
-    if len(places) <= MOST_NUMBERED:
-        _number(ax, points[places], [str(name(row)) for row in found.rows])
+    x, y = np.where(sides > 0, weights, 0) @ corners / total
+    star = ax.scatter(x, y, s=110, marker="*", color=style.ink(), linewidths=0, zorder=4)
+    style.tag(star, "shared", "shared point")
+
+
+def draw_conflict(
+    ax: Axes | None, task: Task, found: Conflict, name: Callable[[int], int] = int
+) -> Axes:
+    """`name` numbers a row for the reader."""
+    ax = style.new_axes(ax)
+    scene = Scene.of(task, found.rows)
+    in_input_order = np.argsort(scene.block.positions[scene.marked])  # as the conflict lists them
+    indices = np.flatnonzero(scene.marked)[in_input_order]
+    view = _linear_view(scene, indices)
+    if task.n_features == 1:
+        ax.set_yticks([])
+
+    scene.scatter(ax, view.points, faint=len(view.points) > 2 * len(indices))
+    corners, sides = view.points[indices], scene.sides[indices]
+    for k, side in enumerate(SIDES):
+        _draw_hull(ax, corners[sides == side], k, with_origin=not task.fit_intercept)
+    scene.ring(ax, view.points, "conflict")
+    _draw_shared_point(ax, corners, sides, found)
+    fix_view(ax)
+    scene.finish(ax, "The hulls of the two classes meet", view)
+    if len(indices) <= MOST_NUMBERED:
+        label_points(ax, corners, [str(name(row)) for row in found.rows])
     return ax
 
 
 def conflict(
-    X: Any, y: Any, *, ax: Any = None, fit_intercept: bool = True, numbers: str = "auto"
-) -> Any:
-    """Draw a conflict's rows, numbered from 0, and the point that both classes' hulls share."""
-    rows = two_class_task(as_source(X, y, numbers), fit_intercept)
-    found = decide(rows, Budget()).conflict
+    X: Any, y: Any, *, ax: Axes | None = None, fit_intercept: bool = True, numbers: str = "auto"
+) -> Axes:
+    """Draw a conflict's rows, numbered from 0, and the point that both classes' hulls share.
+
+    In more than two columns, the axes are the directions in which those rows spread most.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows. A frame's text columns are one-hot coded.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw. None makes a new figure.
+    fit_intercept : bool, default=True
+        If false, a separator must pass through the origin, which is then a corner of both hulls.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, so that
+        0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If the data is separable, and so has no conflict.
+    """
+    task = two_class_task(as_source(X, y, numbers), fit_intercept)
+    found = decide(task, Budget()).conflict
     if found is None:
         raise ValueError("The data is separable, so it has no conflict; use plot.boundary.")
-    return draw_conflict(ax, rows, found)
+    return draw_conflict(ax, task, found)

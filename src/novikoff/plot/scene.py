@@ -1,41 +1,79 @@
 """The rows to draw, and how to lay them on a page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 
 from novikoff._base.types import Array, Matrix
 from novikoff.plot import style
 from novikoff.rows.block import Block, dense, is_dense, union
 from novikoff.rows.tasks import Task
 
+Positions: TypeAlias = Sequence[int] | Array  # of rows in the input
+
 MOST_POINTS = 2000
+SIDES = (-1, 1)  # in the order of their colours
+SPREAD_AXIS = "direction of widest spread"  # the name of `Scene.heights`
 
 
 def main_directions(X: Matrix, across: Array | None = None, count: int = 1) -> Array:
-    """Directions of greatest spread, at right angles to the unit vector `across`."""
-    X = X / (abs(X).max() or 1) if X.shape[1] else X
+    """Directions of greatest spread, as columns, at right angles to the unit vector `across`."""
+    if X.shape[1] > 0:
+        X = X / (abs(X).max() or 1)
     mean = np.ravel(X.mean(axis=0))
-    V = np.random.default_rng(0).standard_normal((X.shape[1], count))
+    V: Array = np.random.default_rng(0).standard_normal((X.shape[1], count))
     for _ in range(40):  # power iteration, which keeps sparse rows sparse
         spread = X @ V - mean @ V
         V = X.T @ spread + 1e-12 * V
-        V = np.linalg.qr(V if across is None else V - np.outer(across, across @ V))[0]
-    return V * np.sign(V[np.abs(V).argmax(axis=0), np.arange(V.shape[1])])
+        if across is not None:
+            V = V - np.outer(across, across @ V)
+        V = np.linalg.qr(V).Q
+    # A direction's sign is arbitrary, so make its largest entry positive.
+    largest = V[np.abs(V).argmax(axis=0), np.arange(V.shape[1])]
+    V *= np.sign(largest)
+    return V
+
+
+class View(NamedTuple):
+    """Where each row of a scene lies on the page, and what the axes mean."""
+
+    points: Array
+    x_name: str
+    y_name: str
+
+
+class Line(NamedTuple):
+    """The points p of the page with normal·p = level."""
+
+    normal: Array
+    level: float
+
+    @classmethod
+    def in_own_view(cls, coef: Array, intercept: float) -> "Line":
+        """A hyperplane in one or two columns. With one, the page's second axis has no weight."""
+        return cls(np.append(coef, 0)[:2], -intercept)
+
+    @classmethod
+    def at_zero_score(cls) -> "Line":
+        """A hyperplane in a view whose first axis is its score."""
+        return cls(np.array([1.0, 0.0]), 0.0)
 
 
 @dataclass(frozen=True)
 class Scene:
-    rows: Task
-    block: Block
+    task: Task
+    block: Block  # the rows that are drawn
     marked: Array  # a mask over the block
 
     @classmethod
-    def of(cls, task: Task, marked: Any = (), most: int = MOST_POINTS) -> "Scene":
+    def of(cls, task: Task, marked: Positions = (), most: int = MOST_POINTS) -> "Scene":
         """An even sample of a large task, which keeps every marked row."""
         block = task.sample(most)
-        if len(marked) and len(block) < len(task):
+        if len(marked) > 0 and len(block) < len(task):
             block = union(block, task.source.take(marked))
         return cls(task, block, np.isin(block.positions, marked))
 
@@ -45,78 +83,78 @@ class Scene:
 
     @property
     def sides(self) -> Array:
-        return self.rows.sides[self.block.codes]
+        return self.task.sides[self.block.codes]
+
+    @property
+    def flat(self) -> bool:
+        """Whether the rows fit on a page as they are."""
+        return self.task.n_features <= 2
 
     @property
     def note(self) -> str:
-        whole = len(self.block) == len(self.rows)
-        return "" if whole else f"a sample of {len(self.block):,} of the {len(self.rows):,} rows"
+        if len(self.block) == len(self.task):
+            return ""
+        return f"a sample of {len(self.block):,} of the {len(self.task):,} rows"
+
+    def mask_of(self, positions: Positions) -> Array:
+        return np.isin(self.block.positions, positions)
 
     def column_name(self, j: int) -> str:
-        return style.short(self.rows.source.schema.feature_name(j), 40)
+        return style.short(self.task.source.schema.feature_name(j), 40)
 
-    def own_axes(self) -> tuple[Array, str, str]:
-        """For one or two columns: the points, and the names of the axes."""
-        if self.rows.n_features == 2:
-            return dense(self.X), self.column_name(0), self.column_name(1)
-        return (
-            np.c_[dense(self.X), self.block.positions],
-            self.column_name(0),
-            "position in the input",
-        )
+    def own_view(self) -> View:
+        """A flat scene, on its own columns."""
+        if self.task.n_features == 2:
+            return View(dense(self.X), self.column_name(0), self.column_name(1))
+        points = np.c_[dense(self.X), self.block.positions]
+        return View(points, self.column_name(0), "position in the input")
 
     def heights(self, across: Array | None = None) -> Array:
+        """Each row along the direction of widest spread that is at right angles to `across`."""
         X = self.X
-        return np.ravel((X - X.mean(axis=0) if is_dense(X) else X) @ main_directions(X, across))
+        direction = main_directions(X, across)
+        if is_dense(X):  # centring would fill in a sparse matrix
+            X = X - X.mean(axis=0)
+        return np.ravel(X @ direction)
 
-    def scatter(self, ax: Any, points: Array, faint: bool = False) -> list[Any]:
-        rows, schema = self.rows, self.rows.source.schema
-        lead = f"{style.short(schema.target, 12)} = " if schema.target else ""
-        size, collections = (26 if len(points) < 300 else 11), []
-        for k, (side, code) in enumerate(((-1, rows.negative), (1, rows.positive))):
-            name = "the rest" if code is None else schema.class_names[code]
-            label = style.short(lead * (len(name) < 4) + name, 22)
+    def _class_label(self, code: int | None) -> str:
+        schema = self.task.source.schema
+        label = "the rest" if code is None else schema.class_names[code]
+        if schema.target and len(label) < 4:  # a bare "1" or "yes" would say little
+            label = f"{style.short(schema.target, 12)} = {label}"
+        return style.short(label, 22)
+
+    def scatter(self, ax: Axes, points: Array, *, faint: bool = False) -> list[PathCollection]:
+        """Draw the rows. Returns the marks of each of `SIDES`."""
+        collections = []
+        for k, side in enumerate(SIDES):
+            x, y = points[self.sides == side].T
             marks = ax.scatter(
-                *points[self.sides == side].T, s=size, c=style.COLOURS[k], marker=style.MARKERS[k],
-                alpha=0.3 if faint else 0.8, linewidths=0, zorder=2,
-            )  # fmt: skip
-            collections.append(style.named(marks, ("negative", "positive")[k], label))
+                x,
+                y,
+                s=26 if len(points) < 300 else 11,
+                c=style.colour(k),
+                marker=style.marker(k),
+                alpha=0.3 if faint else 0.8,
+                linewidths=0,
+                zorder=2,
+            )
+            if side < 0:
+                style.tag(marks, "negative", self._class_label(self.task.negative))
+            else:
+                style.tag(marks, "positive", self._class_label(self.task.positive))
+            collections.append(marks)
         return collections
 
-    def ring(self, ax: Any, points: Array, label: str) -> None:
-        if self.marked.any():
-            rings = ax.scatter(
-                *points[self.marked].T, s=95, facecolors="none", edgecolors=style.ink(),
-                linewidths=0.9, zorder=3,
-            )  # fmt: skip
-            style.named(rings, "marked", label)
+    def ring(self, ax: Axes, points: Array, label: str) -> None:
+        """Draw a ring around each marked row."""
+        if not self.marked.any():
+            return
+        x, y = points[self.marked].T
+        rings = ax.scatter(
+            x, y, s=95, facecolors="none", edgecolors=style.ink(), linewidths=0.9, zorder=3
+        )
+        style.tag(rings, "marked", label)
 
-
-def frame(ax: Any) -> Array:
-    """Fix the view around what is drawn so far, and return its corners."""
-    ax.margins(0.08)
-    ax.autoscale_view()
-    (left, right), (low, high) = ax.set_xlim(ax.get_xlim()), ax.set_ylim(ax.get_ylim())
-    return np.array([[left, low], [right, low], [right, high], [left, high]])
-
-
-def clipped(polygon: Array, normal: Array, level: float) -> Array:
-    """The part of a convex polygon where normal·p ≥ level."""
-    heights, kept = polygon @ normal - level, []
-    for p, q, a, b in zip(polygon, np.roll(polygon, -1, 0), heights, np.roll(heights, -1)):
-        if a >= 0:
-            kept.append(p)
-        if a < 0 < b or b < 0 < a:
-            kept.append(p + (q - p) * (a / (a - b)))
-    return np.array(kept).reshape(-1, 2)
-
-
-def chord(box: Array, normal: Array, level: float) -> Array:
-    """Two points of the line normal·p = level that span the box; none if there is no line."""
-    if not normal.any():
-        return np.empty((0, 2))
-    free = int(abs(normal[0]) * np.ptp(box[:, 0]) > abs(normal[1]) * np.ptp(box[:, 1]))
-    ends = np.empty((2, 2))
-    ends[:, free] = box[:, free].min(), box[:, free].max()
-    ends[:, 1 - free] = (level - normal[free] * ends[:, free]) / normal[1 - free]
-    return ends
+    def finish(self, ax: Axes, title: str, view: View) -> Axes:
+        return style.finish(ax, title, x_name=view.x_name, y_name=view.y_name, note=self.note)

@@ -1,37 +1,68 @@
 """Colours, markers and text. Users' words are never parsed as mathematics."""
 
+import math
 from functools import cache
-from typing import Any
+from typing import TypedDict
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from novikoff._base.words import inert
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PURPLE = "#1683c4", "#dd7a00", "#009e73", "#cc79a7"
-COLOURS = [BLUE, ORANGE, GREEN, PURPLE, "#56b4e9", "#d55e00", "#c9b900", "#888888"]
-MARKERS = ["o", "^", "s", "D", "v", "P", "X", "*", "<", ">"]
 GREY = "#888888"
+COLOURS = [BLUE, ORANGE, GREEN, PURPLE, "#56b4e9", "#d55e00", "#c9b900", GREY]
+MARKERS = ["o", "^", "s", "D", "v", "P", "X", "*", "<", ">"]
+LINE_STYLES = ["-", "--"]  # of the negative class, and of the positive one
 _WIDE_FONTS = (
-    "Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC", "Microsoft YaHei",
-    "WenQuanYi Zen Hei", "Arial Unicode MS",
-)  # fmt: skip
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+    "Arial Unicode MS",
+)
+_LABEL = "novikoff_label"  # the attribute in which an artist carries its entry in the legend
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def marker(k: int) -> str:
+    return MARKERS[k % len(MARKERS)]
+
+
+def ink() -> ColorType:
+    text_colour: ColorType = matplotlib.rcParams["text.color"]
+    return text_colour
 
 
 @cache
-def _fallback_fonts() -> list[str]:
+def _wide_font() -> str | None:
+    """An installed font with Chinese and Japanese characters."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    return [name for name in _WIDE_FONTS if name in installed][:1]
+    return next((name for name in _WIDE_FONTS if name in installed), None)
 
 
-def ink() -> Any:
-    return matplotlib.rcParams["text.color"]
+class _TextOptions(TypedDict):
+    parse_math: bool
+    usetex: bool
+    fontfamily: list[str]
 
 
-def literal() -> dict[str, Any]:
-    families = [*matplotlib.rcParams["font.family"], *_fallback_fonts()]
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
+def _literal() -> _TextOptions:
+    """The options under which any text is drawn as it is spelled."""
+    families = list(matplotlib.rcParams["font.family"])
+    if wide_font := _wide_font():
+        families.append(wide_font)
+    return _TextOptions(parse_math=False, usetex=False, fontfamily=families)
 
 
 def short(text: object, most: int = 28) -> str:
@@ -39,37 +70,55 @@ def short(text: object, most: int = 28) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
-def new_axes(ax: Any) -> Any:
+def new_axes(ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        _, ax = pyplot.subplots(layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def finish(ax: Any, title: str, x: str, y: str, note: str = "") -> Any:
-    """Labels, and a legend above the plot, where it can cover nothing."""
-    ax.set_xlabel(x + (f"\n({note})" if note else ""), **literal())
-    ax.set_ylabel(y, **literal())
-    handles = [a for a in ax.get_children() if getattr(a, "novikoff_label", None)]
-    labels = [handle.novikoff_label for handle in handles]
-    columns = 3 if max(map(len, labels), default=0) <= 14 else 2
-    if handles:
-        legend = ax.legend(
-            handles, ["x"] * len(handles), loc="lower left", bbox_to_anchor=(0, 1), ncols=columns,
-            frameon=False, fontsize="small", borderaxespad=0.1, columnspacing=1.2,
-        )  # fmt: skip
-        for text, label in zip(legend.get_texts(), labels):
-            text.set(text=label, **literal())  # set late, since a leading _ would hide an entry
-    lines = -(-len(handles) // columns)
-    pad = 8 + 1.35 * lines * matplotlib.rcParams["font.size"]
-    ax.set_title(title, loc="left", pad=pad, **literal())
-    return ax
+def figure_of(ax: Axes) -> Figure:
+    """The whole figure, even if the axes lie in a subfigure."""
+    return ax.figure.figure
 
 
-def named(artist: Any, gid: str, label: str | None = None) -> Any:
+def tag(artist: Artist, gid: str, label: str | None = None) -> None:
     """`gid` finds the artist again, and `label` puts it in the legend."""
     artist.set_gid(gid)
-    artist.novikoff_label = label
-    return artist
+    setattr(artist, _LABEL, label)
+
+
+def _add_legend(ax: Axes) -> int:
+    """Above the plot, where it can cover nothing. Returns how many lines it takes."""
+    handles = [artist for artist in ax.get_children() if getattr(artist, _LABEL, None)]
+    if not handles:
+        return 0
+    labels = [getattr(handle, _LABEL) for handle in handles]
+    n_columns = 3 if max(len(label) for label in labels) <= 14 else 2
+    placeholders = ["x" for _ in labels]  # since a label with a leading _ would hide its entry
+    legend = ax.legend(
+        handles,
+        placeholders,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=n_columns,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0.1,
+        columnspacing=1.2,
+    )
+    for text, label in zip(legend.get_texts(), labels):
+        text.set(text=label, **_literal())
+    return math.ceil(len(handles) / n_columns)
+
+
+def finish(ax: Axes, title: str, *, x_name: str, y_name: str, note: str = "") -> Axes:
+    """Add the names of the axes, the legend and the title."""
+    ax.set_xlabel(f"{x_name}\n({note})" if note else x_name, **_literal())
+    ax.set_ylabel(y_name, **_literal())
+    legend_lines = _add_legend(ax)
+    pad = 8 + 1.35 * legend_lines * matplotlib.rcParams["font.size"]
+    ax.set_title(title, loc="left", pad=pad, **_literal())
+    return ax

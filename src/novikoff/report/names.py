@@ -12,8 +12,13 @@ def task_title(task: Task) -> str:
     return title if task.fit_intercept else f"{title}, with no intercept"
 
 
+def row_number(locator: Locator, row: int) -> int:
+    """As the command line counts: from 1, in the whole input."""
+    return locator.position(row) + 1
+
+
 def row_name(locator: Locator, row: int) -> str:
-    name, location = f"row {locator.position(row) + 1}", locator.location(row)
+    name, location = f"row {row_number(locator, row)}", locator.location(row)
     return f"{name} ({location})" if location else name
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+from markupsafe import Markup
 
 from novikoff._base.budget import Budget
 from novikoff._base.words import figure
@@ -13,11 +14,11 @@ from novikoff.diagnosis.check import Checked, Finding
 from novikoff.diagnosis.removals import Removals
 from novikoff.diagnosis.separation import Separation
 from novikoff.plot.hulls import draw_conflict
-from novikoff.plot.separator import draw_plane, draw_widest
+from novikoff.plot.plane import draw_plane, draw_widest
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.report import check, removals, separation
-from novikoff.report.names import row_name
+from novikoff.report.names import row_name, row_number
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense
 from novikoff.rows.tasks import Task
@@ -55,11 +56,8 @@ def _rows_section(
     return Section(title, paragraphs=notes, table=lines, left=2)
 
 
-def _conflict_picture(task: Task, conflict: Conflict, locator: Locator) -> str:
-    def number(row: int) -> int:
-        return locator.position(row) + 1
-
-    return picture(lambda ax: draw_conflict(ax, task, conflict, number))
+def _conflict_picture(task: Task, conflict: Conflict, locator: Locator) -> Markup:
+    return picture(lambda ax: draw_conflict(ax, task, conflict, partial(row_number, locator)))
 
 
 def _conflict_sections(
@@ -115,6 +113,20 @@ def check_page(checked: Checked, locator: Locator) -> tuple[str, list[Section]]:
     return f"Of {len(findings):,} classes, {separable:,} can be separated from {against}.", sections
 
 
+def _direction_picture(result: Separation, separated: list[int]) -> Markup:
+    is_complete = result.kind == "complete"
+    draw = partial(
+        draw_plane,
+        task=result.details.task,
+        vector=result.details.vector,
+        title="The direction in which the fit runs off",
+        show_margin=is_complete,
+        marked=[] if is_complete else separated[:MOST_LISTED],
+        marked_label="separated rows",
+    )
+    return picture(draw)
+
+
 def separation_page(result: Separation) -> tuple[str, list[Section]]:
     details = result.details
     task, table = details.task, details.model.table
@@ -124,7 +136,7 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
         assert conflict is not None
         image = _conflict_picture(task, conflict, table)
     else:
-        image = SEPARATION_PICTURE
+        image = _direction_picture(result, separated)
     sections = [
         Section("", image, separation.explanation(result)),
         Section("The coefficients", table=separation.coefficient_table(result), left=2),
@@ -136,7 +148,16 @@ def separation_page(result: Separation) -> tuple[str, list[Section]]:
 
 def removals_page(result: Removals, task: Task, locator: Locator) -> tuple[str, list[Section]]:
     removed, vector = result.removed_rows, result.details.vector
-    sections = [Section("", REMOVALS_PICTURE)]
+    draw = partial(
+        draw_plane,
+        task=task,
+        vector=vector,
+        title="A separator of the other rows",
+        show_margin=False,
+        marked=removed[:MOST_LISTED],
+        marked_label="removed rows",
+    )
+    sections = [Section("", picture(draw))]
     if removed:
         distances = Figures("distance", result.distances)
         sections.append(_rows_section("The rows to look at", task, locator, removed, distances))

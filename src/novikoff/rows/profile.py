@@ -60,17 +60,3 @@ def profile_block(block: Block, n_classes: int, binary: Array | bool) -> Profile
 def hash_block(block: Block) -> int:
     first_position = int(block.index[0]) if len(block) else 0
     return int(scan.hash_rows(operand(block.X), frozen(block.codes), first_position))
-
-
-def describe_reading(profile: Profile) -> str:
-    decimals = profile.decimals()
-    decimal = np.count_nonzero(decimals)
-    binary = np.count_nonzero(profile.fewest_decimals != decimals)
-    if not decimal:
-        return "Numbers are read as their exact binary values" if binary else "Numbers are whole"
-    if not binary:
-        return "Numbers are read as the decimals they spell"
-    return (
-        f"Numbers are read as decimals in {count(int(decimal), 'column')}, "
-        f"and as exact binary values in {binary:,}"
-    )

@@ -1,137 +1,119 @@
-"""A run of either rule, in floats or in fractions, with a bounded record and a watch for cycles."""
+"""A learner's run to its end, with a bounded record and a watch for cycles."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import islice
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
-from novikoff.proofs.numbers import exact_values
-from novikoff.rows.block import Block, dense
-from novikoff.rows.tasks import Task
-from novikoff.solvers.batch import batch_steps, due_an_update
-from novikoff.solvers.design import Design
-from novikoff.solvers.logged import LoggedRule
-from novikoff.solvers.online import ROW
-from novikoff.theorem.rule import Rule
+from novikoff.theorem.epochs import Chunk, Learner
 
 KEPT_VALUES = 2**20  # at each end of a run's record, and among the states watched for a cycle
+# What the Python objects around the numbers cost, counted in values.
+_UPDATE_OVERHEAD = 24
+_STATE_OVERHEAD = 8
 
 
-class Chunk(NamedTuple):
-    """Consecutive updates of one epoch."""
+class Totals(NamedTuple):
+    """Sums over the updates so far. For the single-sample rule all three are equal."""
 
-    rows: Array  # one line of places for each update
-    scores: Array
-    weights: Array
+    updates: int = 0
+    corrections: int = 0  # rows added to w
+    squared_sizes: int = 0  # the squares of how many rows each update added
+
+    def after(self, n_updates: int, size: int) -> "Totals":
+        """With more updates, of `size` rows each."""
+        return Totals(
+            updates=self.updates + n_updates,
+            corrections=self.corrections + n_updates * size,
+            squared_sizes=self.squared_sizes + n_updates * size**2,
+        )
 
 
 class Entry(NamedTuple):
     chunk: Chunk
     epoch: int
-    updates: int  # these three count what came before the chunk
-    corrections: int
-    squared_sizes: int
+    before: Totals
 
 
-Epoch = Callable[[], Iterator[Chunk]]
+class Duration(NamedTuple):
+    updates: int
+    epochs: int
 
 
-def float_epochs(
-    task: Task, block: Block, rule: Rule, batch: bool, ties_negative: bool
-) -> tuple[Array, Epoch]:
-    X, signs = block.X.astype(np.float64, copy=False), task.sides[block.codes].astype(np.float64)
-    w, eta, margin = np.array(rule.start, dtype=np.float64), float(rule.eta), float(rule.margin)
-    if batch:
-        design, ones = Design(X, task.fit_intercept), np.ones(len(signs))
-        steps = batch_steps(design, signs, ones, w, eta, margin, False, ties_negative)
-        return w, lambda: (
-            Chunk(wrong[None], np.array([loss]), w[None].copy()) for wrong, loss in islice(steps, 1)
-        )
-    logged = LoggedRule(X, eta * signs, w, task.fit_intercept, margin, ties_negative, True)
-    order = np.arange(len(signs), dtype=ROW)
-    return w, lambda: (Chunk(u.places[:, None], u.scores, u.weights) for u in logged.epoch(order))
+def _cost(chunk: Chunk) -> int:
+    return chunk.weights.size + chunk.indices.size + _UPDATE_OVERHEAD * len(chunk.indices)
 
 
-def exact_epochs(
-    task: Task, block: Block, rule: Rule, batch: bool, ties_negative: bool
-) -> tuple[Array, Epoch]:
-    X = exact_values(dense(block.X), task.source.decimals)
-    constant = np.full((len(X), 1), Fraction(task.fit_intercept), dtype=object)
-    A = np.hstack([X, constant])
-    signs, w = task.sides[block.codes].astype(object), np.array(rule.start, dtype=object)
-    groups = [np.arange(len(A))] if batch else np.arange(len(A))[:, None]
+class Record:
+    """The first and the last entries of a run. Those between are dropped."""
 
-    def epoch() -> Iterator[Chunk]:
-        for group in groups:
-            scores = A[group] @ w
-            wrong = due_an_update(signs[group], scores, rule.margin, ties_negative).astype(bool)
-            if wrong.any():
-                places, scores = group[wrong], scores[wrong]
-                w[:] += rule.eta * (signs[places] @ A[places])
-                score = (rule.margin - signs[places] * scores).sum() if batch else scores[0]
-                yield Chunk(places[None], np.array([score]), w[None].copy())
+    def __init__(self) -> None:
+        self._head: list[Entry] = []
+        self._tail: deque[Entry] = deque()
+        self._head_cost = 0
+        self._tail_cost = 0
 
-    return w, epoch
+    def add(self, entry: Entry) -> None:
+        if self._head_cost < KEPT_VALUES:
+            self._head.append(entry)
+            self._head_cost += _cost(entry.chunk)
+            return
+        self._tail.append(entry)
+        self._tail_cost += _cost(entry.chunk)
+        while self._tail_cost > KEPT_VALUES and len(self._tail) > 1:
+            self._tail_cost -= _cost(self._tail.popleft().chunk)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self._head, *self._tail]
 
 
 @dataclass
 class Run:
-    """The first and the last updates of a run, and how it ended."""
+    """What a learner did, and how it ended."""
 
     w: Array
-    head: list[Entry] = field(default_factory=list)
-    tail: deque[Entry] = field(default_factory=deque)
+    record: Record = field(default_factory=Record)
     mistakes: list[int] = field(default_factory=list)  # by epoch
-    updates: int = 0
-    corrections: int = 0  # rows added to w, which for the batch rule exceed the updates
-    squared_sizes: int = 0
+    totals: Totals = Totals()
     reason: str = "max_iter"
-    period: tuple[int, int] | None = None  # updates and epochs
-    _kept: list[int] = field(default_factory=lambda: [0, 0])
+    period: Duration | None = None  # of one lap of a cycle
 
-    def record(self, chunk: Chunk) -> None:
-        counts = self.updates, self.corrections, self.squared_sizes
-        at_end = self._kept[0] >= KEPT_VALUES
-        (self.tail if at_end else self.head).append(Entry(chunk, len(self.mistakes), *counts))
-        self._kept[at_end] += _cost(chunk)
-        while self._kept[1] > KEPT_VALUES and len(self.tail) > 1:
-            self._kept[1] -= _cost(self.tail.popleft().chunk)
-        self.updates += len(chunk.rows)
-        self.corrections += chunk.rows.size
-        self.squared_sizes += chunk.rows.size * chunk.rows.shape[1]
-        self.mistakes[-1] += chunk.rows.size
+    def add(self, chunk: Chunk) -> None:
+        """More updates of the current epoch."""
+        self.record.add(Entry(chunk, epoch=len(self.mistakes), before=self.totals))
+        n_updates, size = chunk.indices.shape
+        self.totals = self.totals.after(n_updates, size)
+        self.mistakes[-1] += chunk.indices.size
 
 
-def _cost(chunk: Chunk) -> int:
-    return chunk.weights.size + chunk.rows.size + 24 * len(chunk.rows)
-
-
-def run_rule(w: Array, epoch: Epoch, max_iter: int, budget: Budget) -> Run:
+def run_to_end(learner: Learner, max_iter: int, budget: Budget) -> Run:
     """The same weights at the start of two epochs, with an update between, prove a cycle."""
+    w = learner.w
     run = Run(w)
-    states: dict[Any, tuple[int, int]] = {tuple(w.tolist()): (0, 0)}
-    for number in range(1, max_iter + 1):
+    seen_after: dict[tuple[float | Fraction, ...], Duration] = {tuple(w.tolist()): Duration(0, 0)}
+    for epoch in range(1, max_iter + 1):
         run.mistakes.append(0)
-        for chunk in epoch():
-            run.record(chunk)
+        for chunk in learner.epoch():
+            run.add(chunk)
         budget.spend()
-        if not run.mistakes[-1]:
+        if run.mistakes[-1] == 0:
             run.reason = "separated"
             break
+
         state = tuple(w.tolist())
-        if state in states:
+        if state in seen_after:
+            earlier = seen_after[state]
             run.reason = "cycle"
-            run.period = run.updates - states[state][0], number - states[state][1]
+            run.period = Duration(run.totals.updates - earlier.updates, epoch - earlier.epochs)
             break
         # Once memory is spent, a state at each power of two still finds any cycle (Brent).
-        if len(states) * (len(w) + 8) < KEPT_VALUES // 2 or number.bit_count() == 1:
-            states[state] = run.updates, number
-        if number % 256 == 0:
-            report_progress(f"epoch {number:,}")
+        has_room = len(seen_after) * (len(w) + _STATE_OVERHEAD) < KEPT_VALUES // 2
+        if has_room or epoch.bit_count() == 1:
+            seen_after[state] = Duration(run.totals.updates, epoch)
+
+        if epoch % 256 == 0:
+            report_progress(f"epoch {epoch:,}")
     return run

@@ -1,208 +1,179 @@
 """`trace`: every update of a run, beside the quantities of the convergence proof."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from novikoff._base.budget import Budget
 from novikoff._base.shown import Shown
-from novikoff._base.words import count, count_above, figure_above, figure_below
-from novikoff.proofs.decide import decide
-from novikoff.proofs.margin import length_above, squared_radius
-from novikoff.proofs.numbers import float_above, float_below, root_bracket
-from novikoff.rows.block import Block
+from novikoff._base.types import Array
 from novikoff.rows.inputs import as_source
 from novikoff.rows.tasks import Task, two_class_task
-from novikoff.theorem.bounds import Geometry
+from novikoff.theorem.envelope import Envelope, find_envelope
+from novikoff.theorem.epochs import exact_learner, float_learner
 from novikoff.theorem.rule import Rule
-from novikoff.theorem.runs import Entry, Run, exact_epochs, float_epochs, run_rule
-from novikoff.theorem.step_table import PROOF_COLUMNS, step_table
+from novikoff.theorem.runs import Entry, run_to_end
+from novikoff.theorem.steps import Step, steps_of
 
-ROUNDING = 2.0**-48  # keeps an inequality true in floats where it is an equality
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-@dataclass(frozen=True)
-class Step:
-    """One update. The last three are None on inseparable data, which has no u.
-
-    Attributes
-    ----------
-    step, epoch : int
-        From 1.
-    rows : list of int
-        The rows that were added, from 0.
-    score : float or Fraction
-        w·x + intercept before the update; for the batch rule, the perceptron criterion.
-    intercept, coef
-        The weights after it.
-    norm, norm_ceiling : float
-        ‖w‖, and the most that it can be.
-    alignment, alignment_floor : float
-        w·u, for the widest unit separator u, and the least that it can be.
-    distance : float
-        ‖w − αu‖, whose square falls by at least (ηR)² with each update.
-    """
-
-    step: int
-    epoch: int
-    rows: list[int]
-    score: Any
-    intercept: Any
-    coef: list[Any]
-    norm: float
-    norm_ceiling: float
-    alignment: float | None
-    alignment_floor: float | None
-    distance: float | None
+# The attributes of a step that a frame shows before the weights, and after them.
+_FIRST_COLUMNS = ("step", "epoch", "rows", "score", "intercept")
+_LAST_COLUMNS = ("norm", "norm_ceiling", "alignment", "alignment_floor", "distance")
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class TraceDetails:
+    """For novikoff's own reports and figures; its content is not promised."""
+
+    task: Task
+    rule: Rule
+    batch: bool
+    exact: bool
+    envelope: Envelope
+    entries: list[Entry]  # the updates that were kept
+    positions: Array | range  # in the input, of the rows that the entries index
+
+    @property
+    def feature_names(self) -> list[str]:
+        schema = self.task.source.schema
+        return [schema.feature_name(j) for j in range(schema.n_features)]
+
+    def path(self, steps: Sequence[Step]) -> Array:
+        """A line of floats for the start and for each of these steps, with the intercept last."""
+        later = [[*step.coef, step.intercept] for step in steps]
+        return np.array([self.envelope.start, *later], dtype=np.float64)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Trace(Shown):
     """The answer of `trace`.
 
     Attributes
     ----------
-    steps : list of Step
-        Every update; of a long run, the first and the last few ten thousand.
-    n_updates, n_epochs : int
-        The epochs include the last, clean one.
+    n_updates : int
+        How many times the weights changed.
+    n_epochs : int
+        The passes over the rows, including the last, clean one.
     mistakes_per_epoch : list of int
-    coef, intercept
-        The final weights: floats, or Fractions if the run was exact.
+        How many rows were added in each epoch.
+    coef : list of float or list of Fraction
+        The final weights, one for each column. They are Fractions if the run was exact.
+    intercept : float or Fraction
+        The final intercept.
     stop_reason : {"separated", "cycle", "max_iter", "rounding"}
-        "rounding" means that floats went round in a cycle although the data is separable.
-    period, period_epochs : int or None
-        The updates and the epochs in one lap of a cycle.
-    radius, margin, bound : float or None
-        R, γ, and the most updates for this start, step and rule. The last two need a separator.
+        Why the run ended. "cycle" means that the weights repeated, and "rounding" that floats went
+        round in a cycle although the data is separable.
+    period : int or None
+        The updates in one lap of a cycle, if there was one.
+    period_epochs : int or None
+        The epochs in that lap.
+    radius : float
+        R = max ‖z‖, from above. The intercept's constant 1 is inside it.
+    margin : float or None
+        γ, from below. None if the data is not separable.
+    bound : float or None
+        The most updates for this start, step and rule. None if the data is not separable.
+    details : TraceDetails
+        For novikoff's own reports and figures; its content is not promised.
     """
 
     n_updates: int
     n_epochs: int
     mistakes_per_epoch: list[int]
+    coef: list[float | Fraction]
+    intercept: float | Fraction
     stop_reason: str
     period: int | None
     period_epochs: int | None
-    _rows: Task
-    _rule: Rule
-    _batch: bool
-    _block: Block
-    _run: Run
-
-    def __init__(
-        self, task: Task, rule: Rule, kind: str, ties: str, exact: bool, max_iter: int,
-        budget: Budget,
-    ) -> None:  # fmt: skip
-        if kind not in ("single", "batch") or ties not in ("mistake", "negative"):
-            raise ValueError("rule is 'single' or 'batch', and ties is 'mistake' or 'negative'.")
-        if not isinstance(max_iter, Integral) or max_iter < 1:
-            raise ValueError(f"max_iter must be a whole number from 1 up, not {max_iter!r}.")
-        task.in_memory()
-        self._rows, self._rule, self._batch = task, rule, kind == "batch"
-        self._block = block = task.sample(len(task))
-        self._measure(budget)
-        epochs = exact_epochs if exact else float_epochs
-        self._run = run = run_rule(
-            *epochs(task, block, rule, self._batch, ties == "negative"), max_iter, budget
-        )
-        self.n_updates, self.n_epochs = run.updates, len(run.mistakes)
-        self.mistakes_per_epoch = run.mistakes
-        *self.coef, self.intercept = run.w.tolist()
-        self.stop_reason = "rounding" if run.period and self._u is not None else run.reason
-        self.period, self.period_epochs = run.period or (None, None)
-
-    def _measure(self, budget: Budget) -> None:
-        rows, rule = self._rows, self._rule
-        self.radius = float_above(root_bracket(squared_radius(rows))[1])
-        self.margin = self.bound = self._u = None
-        self._start = np.array(rule.start, dtype=np.float64)
-        verdict = decide(rows, budget)
-        if verdict.vector is not None:
-            geometry = Geometry.of(rows, verdict, budget)
-            vector, length = geometry.margin.vector, length_above(geometry.margin.vector)
-            self._u = np.array([float(vector.get(j, 0) / length) for j in range(len(self._start))])
-            # A batch step is at worst n single steps, taken on a row n times as long.
-            square = geometry.squared_radius * (len(rows) if self._batch else 1)
-            self._alpha = float_above((rule.eta * square + rule.margin) / geometry.margin.lower)
-            self.margin = float_below(geometry.margin.lower)
-            self.bound = float_above(Geometry(square, geometry.margin).bound_for(rule))
-
-    def _ceiling(self, corrections: Any, squared_sizes: Any) -> Any:
-        eta, margin = float(self._rule.eta), float(self._rule.margin)
-        growth = np.hypot(
-            eta * self.radius * np.sqrt(squared_sizes), np.sqrt(2 * eta * margin * corrections)
-        )
-        return np.hypot(math.hypot(*self._start), growth) * (1 + ROUNDING)
-
-    def _floor(self, corrections: Any) -> Any:
-        assert self._u is not None and self.margin is not None
-        start, gain = self._start @ self._u, float(self._rule.eta) * self.margin * corrections
-        return start + gain - ROUNDING * (abs(start) + gain)
-
-    def _steps_of(self, entry: Entry) -> Iterator[Step]:
-        (places, scores, weights), u = entry.chunk, self._u
-        index, size = self._block.index, places.shape[1]
-        for k, exact in enumerate(weights.tolist()):
-            corrections, w = entry.corrections + (k + 1) * size, np.array(exact, dtype=np.float64)
-            ceiling = float(self._ceiling(corrections, entry.squared_sizes + (k + 1) * size**2))
-            norm = math.hypot(*w)
-            toward: tuple[Any, Any, Any] = (None, None, None)
-            if u is not None:
-                with np.errstate(invalid="ignore"):
-                    distance = math.hypot(*(w - self._alpha * u))
-                alignment = min(float(w @ u), norm)  # rounding may not lift it where w lies along u
-                toward = alignment, float(self._floor(corrections)), distance
-            rows = [int(index[place]) for place in places[k]]
-            yield Step(
-                entry.updates + k + 1, entry.epoch, rows, scores.item(k), exact[-1], exact[:-1],
-                norm, ceiling, *toward,
-            )  # fmt: skip
+    radius: float
+    margin: float | None
+    bound: float | None
+    details: TraceDetails
 
     @cached_property
     def steps(self) -> list[Step]:
+        """A `Step` for every update; of a long run, the first and the last few ten thousand."""
+        details = self.details
         return [
-            step for entry in (*self._run.head, *self._run.tail) for step in self._steps_of(entry)
+            step
+            for entry in details.entries
+            for step in steps_of(entry, details.envelope, details.positions)
         ]
 
-    @property
-    def _names(self) -> list[str]:
-        return [self._rows.source.schema.feature_name(j) for j in range(self._rows.n_features)]
+    def to_frame(self) -> "pd.DataFrame":
+        """Lay out the steps as a table.
 
-    def _table(self) -> list[list[Any]]:
-        return step_table(self, self.steps[:99], int)
-
-    def to_frame(self) -> Any:
-        """The steps as a pandas frame, with a column for each weight, the intercept first."""
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each of `steps`, and a column for each attribute of `Step`, with `coef` spread
+            over a column for each weight. A weight takes the name of its column in X, or `w[name]`
+            if an attribute has that name.
+        """
         import pandas as pd
 
-        records = [
-            [s.step, s.epoch, s.rows, s.score, s.intercept, *s.coef]
-            + [getattr(s, name) for name in PROOF_COLUMNS]
-            for s in self.steps
-        ]
-        ours = ["step", "epoch", "rows", "score", "intercept"]
-        names = [f"w[{name}]" if name in (*ours, *PROOF_COLUMNS) else name for name in self._names]
-        return pd.DataFrame(records, columns=[*ours, *names, *PROOF_COLUMNS])
+        taken = {*_FIRST_COLUMNS, *_LAST_COLUMNS}
+        names = [f"w[{name}]" if name in taken else name for name in self.details.feature_names]
+        records = []
+        for step in self.steps:
+            first = [getattr(step, name) for name in _FIRST_COLUMNS]
+            last = [getattr(step, name) for name in _LAST_COLUMNS]
+            records.append([*first, *step.coef, *last])
+        return pd.DataFrame(records, columns=[*_FIRST_COLUMNS, *names, *_LAST_COLUMNS])
 
-    def __repr__(self) -> str:
-        took = f"{count(self.n_updates, 'update')} in {count(self.n_epochs, 'epoch')}"
-        lap = f"{count(self.period or 0, 'update')} ({count(self.period_epochs or 0, 'epoch')})"
-        ending = {
-            "separated": f"Separated after {took}.",
-            "cycle": f"A cycle, proved after {took}: the weights repeat every {lap}.",
-            "rounding": f"Rounding trapped the weights after {took}; run it in exact fractions.",
-            "max_iter": f"Stopped at the limit after {took}, which proves nothing.",
-        }[self.stop_reason]
-        if self.margin is None or self.bound is None:
-            return f"{ending} The data is not separable; R = {figure_above(self.radius)}."
-        return (
-            f"{ending} With γ = {figure_below(self.margin)} and R = {figure_above(self.radius)}, "
-            f"the theorem allows {count_above(self.bound)} updates."
-        )
+
+def trace_task(
+    task: Task,
+    rule: Rule,
+    *,
+    batch: bool,
+    ties_negative: bool,
+    exact: bool,
+    max_iter: int,
+    budget: Budget,
+) -> Trace:
+    """`trace`, for rows that are already coded and settings that are already checked."""
+    task.in_memory()  # refuses rows that lie on Dask
+    block = task.sample(len(task))
+    envelope = find_envelope(task, rule, batch=batch, budget=budget)
+    make_learner = exact_learner if exact else float_learner
+    learner = make_learner(task, block, rule, batch=batch, ties_negative=ties_negative)
+    run = run_to_end(learner, max_iter, budget)
+
+    widest, period = envelope.widest, run.period
+    # On separable data, the theorem rules out a cycle in exact arithmetic.
+    trapped = period is not None and widest is not None
+    *coef, intercept = run.w.tolist()
+    return Trace(
+        n_updates=run.totals.updates,
+        n_epochs=len(run.mistakes),
+        mistakes_per_epoch=run.mistakes,
+        coef=coef,
+        intercept=intercept,
+        stop_reason="rounding" if trapped else run.reason,
+        period=None if period is None else period.updates,
+        period_epochs=None if period is None else period.epochs,
+        radius=envelope.radius,
+        margin=None if widest is None else widest.margin,
+        bound=None if widest is None else widest.bound,
+        details=TraceDetails(
+            task=task,
+            rule=rule,
+            batch=batch,
+            exact=exact,
+            envelope=envelope,
+            entries=run.record.entries,
+            positions=block.index,
+        ),
+    )
 
 
 def trace(
@@ -210,10 +181,10 @@ def trace(
     y: Any,
     rule: str = "single",
     *,
-    coef_init: Any = None,
-    intercept_init: Any = None,
-    eta0: Any = 1,
-    update_margin: Any = 0,
+    coef_init: ArrayLike | Sequence[Fraction] | None = None,
+    intercept_init: ArrayLike | Fraction | None = None,
+    eta0: float | Fraction | str = 1,
+    update_margin: float | Fraction | str = 0,
     ties: str = "mistake",
     exact: bool = False,
     max_iter: int = 10_000,
@@ -225,26 +196,82 @@ def trace(
 
     Parameters
     ----------
-    rule : {"single", "batch"}
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The rows, in memory. A frame's text columns are one-hot coded.
+    y : array of shape (n_rows,)
+        Two distinct labels. The larger is the positive class.
+    rule : {"single", "batch"}, default="single"
         Update after each mistake, or once an epoch with the sum of its mistakes.
-    coef_init, intercept_init
-        The start; by default, zero.
-    eta0, update_margin
-        The step size, and the score up to which a row counts as a mistake.
-    ties : {"mistake", "negative"}
-        "negative" is the textbooks' 0/1 form, in which a negative row with score 0 passes.
-    exact : bool
+    coef_init : array of shape (n_features,), default=None
+        The first weights. None stands for zeros.
+    intercept_init : float or Fraction, default=None
+        The first intercept. None stands for zero.
+    eta0 : float, Fraction or str, default=1
+        The step size η, above 0. Text such as "1/3" is read as a fraction.
+    update_margin : float, Fraction or str, default=0
+        A row counts as a mistake while its score, signed by its class, is at most this.
+    ties : {"mistake", "negative"}, default="mistake"
+        What a score exactly on the threshold is. "negative" is the textbooks' 0/1 form, in which
+        a negative row passes on a tie.
+    exact : bool, default=False
         Compute in fractions, not floats.
-    max_iter : int
+    max_iter : int, default=10000
         The most epochs.
-    X, y, fit_intercept, numbers, time_limit
-        As in `separability`.
+    fit_intercept : bool, default=True
+        If false, the hyperplane passes through the origin.
+    numbers : {"auto", "binary"}, default="auto"
+        "auto" reads a column as decimals where all its values spell short ones, and reads the
+        start, the step size and the update margin as the decimals they spell. "binary" takes every
+        float at its exact binary value.
+    time_limit : float, default=None
+        The most seconds to spend. None sets no limit.
+
+    Returns
+    -------
+    Trace
+        The updates, why the run ended, and the bound that the theorem sets on it.
+
+    Raises
+    ------
+    Undecided
+        If the time runs out.
+
+    References
+    ----------
+    F. Rosenblatt (1958). The perceptron: a probabilistic model for information storage and
+    organization in the brain. Psychological Review 65(6), 386–408.
+
+    A. B. J. Novikoff (1962). On convergence proofs on perceptrons. Proceedings of the Symposium on
+    the Mathematical Theory of Automata 12, 615–622.
+
+    R. O. Duda, P. E. Hart and D. G. Stork (2001). Pattern Classification, 2nd edition, chapter 5.
+    Wiley.
 
     Examples
     --------
     >>> trace([[1], [2]], [0, 1])
     Separated after 13 updates in 9 epochs. With γ = 0.27735 and R = 2.23607, the theorem allows 65 updates.
     """  # noqa: E501
-    budget, rows = Budget(time_limit), two_class_task(as_source(X, y, numbers), fit_intercept)
-    checked = Rule.of(rows, coef_init, intercept_init, eta0, update_margin, numbers == "auto")
-    return Trace(rows, checked, rule, ties, exact, max_iter, budget)
+    budget = Budget(time_limit)
+    task = two_class_task(as_source(X, y, numbers), fit_intercept)
+    checked_rule = Rule.of(
+        task,
+        coef=coef_init,
+        intercept=intercept_init,
+        eta=eta0,
+        margin=update_margin,
+        decimal=numbers == "auto",
+    )
+    if rule not in ("single", "batch") or ties not in ("mistake", "negative"):
+        raise ValueError("rule is 'single' or 'batch', and ties is 'mistake' or 'negative'.")
+    if not isinstance(max_iter, Integral) or max_iter < 1:
+        raise ValueError(f"max_iter must be a whole number from 1 up, not {max_iter!r}.")
+    return trace_task(
+        task,
+        checked_rule,
+        batch=rule == "batch",
+        ties_negative=ties == "negative",
+        exact=exact,
+        max_iter=max_iter,
+        budget=budget,
+    )
