@@ -71,7 +71,7 @@ TEAMS = "ants + beetles + cows + dogs + egrets + foxes + gerbils + hogs"
     ("name", "formula", "kind", "n_rows", "coefficients"),
     [
         ("endometrial", "HG ~ NV + PI + EH", "quasi-complete", 13, "finite +inf finite finite"),
-        ("silvapulle1981", "y ~ ghqs", "quasi-complete", None, "-inf +inf"),
+        ("silvapulle1981", "y ~ ghqs", "quasi-complete", 33, "-inf +inf"),
         (
             "lizards",
             "grahami + opalinus ~ height + diameter + light + time",
@@ -82,24 +82,30 @@ TEAMS = "ants + beetles + cows + dogs + egrets + foxes + gerbils + hogs"
         ("agresti_complete", "y ~ x", "complete", 8, "-inf +inf"),
         ("agresti_quasi", "y ~ x", "quasi-complete", 8, "-inf +inf"),
         ("geyer_quadratic", "y ~ x + I(x**2)", "complete", 30, "-inf +inf -inf"),
-        ("geyer_sports", f"wins + losses ~ 0 + {TEAMS}", "quasi-complete", None, "aliased"),
-        ("ucla_complete", "Y ~ X1 + X2", "complete", 8, "+inf undetermined"),
+        (
+            "geyer_sports",
+            f"wins + losses ~ 0 + {TEAMS}",
+            "quasi-complete",
+            17,
+            "+inf " * 6 + "finite aliased",
+        ),
+        ("ucla_complete", "Y ~ X1 + X2", "complete", 8, "-inf +inf undetermined"),
         (
             "sas_hand_children",
             "Recovered + I(Total - Recovered) ~ Diagnosis + Friendships",
             "quasi-complete",
-            None,
-            "",
+            1,
+            "finite finite -inf",
         ),
         ("banknote", "`class` ~ .", "overlap", 0, "finite " * 5),
-        ("ionosphere", "`class` ~ .", "quasi-complete", 38, ""),
+        ("ionosphere", "`class` ~ .", "quasi-complete", 38, "-inf +inf aliased " + "finite " * 32),
     ],
 )
 def test_published_answers(cli, tmp_path, name, formula, kind, n_rows, coefficients):
     path, proof = shared(f"{name}.csv"), tmp_path / "proof.json"
     result = detect_separation(formula=formula, data=pd.read_csv(path))
-    assert result.kind == kind and n_rows in (None, len(result.separated_rows))
-    assert " ".join(result.coefficients.values()).endswith(coefficients.strip())
+    assert (result.kind, len(result.separated_rows)) == (kind, n_rows)
+    assert list(result.coefficients.values()) == coefficients.split()
     printed = cli.json("separation", path, "--formula", formula, "--certificate", proof)
     assert printed["coefficients"] == result.coefficients
     assert printed["separated_rows"] == [row + 1 for row in result.separated_rows]

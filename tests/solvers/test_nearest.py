@@ -9,4 +9,5 @@ def test_a_small_pool_needs_few_scans(monkeypatch):
     scans, lowest = [], MemorySource.lowest
     monkeypatch.setattr(MemorySource, "lowest", lambda *a: scans.append(1) or lowest(*a))
     monkeypatch.setattr(Source, "pool_cells", 600 * 31)
-    assert separability(*planted(400_000, 30)).separable and len(scans) <= 8
+    assert separability(*planted(400_000, 30)).separable
+    assert 1 <= len(scans) <= 8

@@ -86,7 +86,7 @@ def test_each_value_is_within_its_error(X, form, numbers, settings, cancel):
     if cancel:
         settings["coef0"] = -settings["gamma"] * float((X @ X.T)[0, 1])
     kernel = Kernel(settings["kernel"], settings["degree"], settings["gamma"], settings["coef0"])
-    found = kernel_matrix(kernel, X, as_source(X, [0, 1], numbers).places)
+    found = kernel_matrix(kernel, X, as_source(X, [0, 1], numbers).decimals)
     K = true_matrix(X, numbers, **settings)
     for i, j in np.ndindex(2, 2):
         assert abs(Decimal(found.values[i, j]) - K[i][j]) <= Decimal(found.errors[i, j])
@@ -147,6 +147,7 @@ def test_parameters_without_a_feature_space(settings):
 def test_the_perceptron_tells_close_sparse_rows_apart(gamma):
     X = np.array(CLOSE)
     expected = nv.KernelPerceptron(gamma=gamma).fit(X, [0, 1]).decision_function(X)
+    assert expected[0] < 0 < expected[1]
     for trained_on in (X, sparse.csr_array(X)):
         model = nv.KernelPerceptron(gamma=gamma).fit(trained_on, [0, 1])
         for form in (np.array, sparse.csr_array, sparse.csr_matrix):

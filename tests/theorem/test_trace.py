@@ -1,3 +1,4 @@
+from dataclasses import FrozenInstanceError
 from fractions import Fraction
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
-from support import IRIS, SQUARE, XOR, arrays, grids, planted
+from support import IRIS, SQUARE, XOR, arrays, feasible, grids, planted, signed
 
 import novikoff as nv
 from novikoff import datasets, trace
@@ -60,13 +61,27 @@ def test_both_proofs_at_every_step(data, rule, ties, eta, margin, start):
     exact = trace(X, y, rule, ties=ties, max_iter=60, exact=True, **settings)
     assert run.steps == exact.steps and run.stop_reason == exact.stop_reason
     assert all(step.norm <= step.norm_ceiling for step in run.steps)
+    assert (run.margin is not None) == feasible(signed(X, y))
     if run.margin is not None:
-        assert run.n_updates <= run.bound and run.stop_reason != "cycle"
-        assert all(s.alignment_floor <= s.alignment <= s.norm for s in run.steps)
+        assert run.n_updates <= run.bound and run.period is None
+        rows_per_update = len(y) if rule == "batch" else 1
+        alpha = (eta * rows_per_update * run.radius**2 + margin) / run.margin
+        for step in run.steps:
+            assert step.alignment_floor <= step.alignment
+            by_cosines = step.norm**2 - 2 * alpha * step.alignment + alpha**2
+            assert step.distance**2 == pytest.approx(by_cosines, abs=1e-9 * alpha**2)
         falls = -np.diff([step.distance**2 for step in run.steps])
         assert (falls >= (eta * run.radius) ** 2 * (1 - 1e-6)).all()
         if rule == "single":
             assert run.bound == nv.mistake_bound(X, y, **settings).bound
+
+
+def test_a_trace_is_frozen_and_makes_its_steps_on_demand():
+    run = trace([[1], [2]], [0, 1])
+    assert "13 updates" in repr(run) and "steps" not in vars(run)
+    assert run.steps is run.steps
+    with pytest.raises(FrozenInstanceError):
+        run.n_updates = 0
 
 
 def test_a_cycle_is_a_real_repeat():
