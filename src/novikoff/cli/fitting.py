@@ -18,7 +18,7 @@ from novikoff.estimators.catalogue import estimator_named
 from novikoff.estimators.parameters import check_parameters
 from novikoff.estimators.parted import Checkpoint
 from novikoff.estimators.table_model import Scaler, TableModel
-from novikoff.report.wording import row_name
+from novikoff.report.names import row_name
 from novikoff.rows.block import Block, join
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.source import MemorySource, Source

@@ -43,7 +43,11 @@ class Reporter:
         return cls(path, list(map(shlex.join, [verify] if certificate else [make, verify])))
 
     def write(
-        self, loaded: Loaded, verdict: str, sections: list["Section"], stepper: "Stepper | None" = None
+        self,
+        loaded: Loaded,
+        verdict: str,
+        sections: list["Section"],
+        stepper: "Stepper | None" = None,
     ) -> None:
         from novikoff.report.page import write_page
 

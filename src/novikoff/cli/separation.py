@@ -36,7 +36,9 @@ def separation(
 
     loading.check_outputs([data, reading.labels], certificate, report)
     again = {"formula": formula, "weights": weights}
-    reporter = report and Reporter.of(report, "separation", data, certificate, reading, asked, **again)
+    reporter = report and Reporter.of(
+        report, "separation", data, certificate, reading, asked, **again
+    )
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
     model, loaded = loading.load_regression(file, formula, weights, asked)

@@ -90,6 +90,7 @@ def trace(
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
     from novikoff.report import trace as words
+    from novikoff.report.names import row_number
     from novikoff.tables.files import DataFile
     from novikoff.theorem.rule import Rule
     from novikoff.theorem.trace import trace_task
@@ -119,7 +120,7 @@ def trace(
         page = trace_page(run, table)
         reporter.write(loaded, page.verdict, page.sections, page.stepper)
 
-    number = partial(words.row_number, table)
+    number = partial(row_number, table)
     if as_json:
         steps = words.first_and_last(run.steps, show or len(run.steps))
         console.print_json(_as_json(run, steps, number))

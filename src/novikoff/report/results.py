@@ -10,9 +10,10 @@ from novikoff.diagnosis.separation import Separation
 from novikoff.proofs.certificate import Fingerprint
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.hyperplane import Hyperplane
-from novikoff.report import notebook, removals, separation, verdicts
+from novikoff.report import notebook, removals, separation, trace, verdicts
 from novikoff.theorem.bounds import MistakeBound
 from novikoff.theorem.one_pass import OnePassBound
+from novikoff.theorem.trace import Trace
 
 
 def _certificate_summary(data: Fingerprint) -> str:
@@ -28,11 +29,13 @@ SUMMARIES: dict[type, Callable[[Any], str]] = {
     Removals: removals.removals_summary,
     Separability: verdicts.separability_summary,
     Separation: separation.separation_summary,
+    Trace: trace.trace_summary,
 }
 TABLES: dict[type, Callable[[Any], list[list[str]]]] = {
     Removals: removals.distance_table,
     Separability: verdicts.witness_table,
     Separation: separation.coefficient_table,
+    Trace: trace.trace_table,
 }
 
 

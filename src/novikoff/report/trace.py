@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from novikoff._base.words import count, count_above, figure, figure_above, figure_below
-from novikoff.report import wording
-from novikoff.tables.schema import Locator
+from novikoff.report.names import task_title
 from novikoff.theorem.steps import Step
 from novikoff.theorem.trace import Trace
 
@@ -18,7 +17,7 @@ PROOF_DIGITS = 4
 
 def trace_heading(trace: Trace) -> str:
     rule = "batch" if trace.details.batch else "single"
-    return f"The {rule} rule on {wording.task_title(trace.details.task)}:"
+    return f"The {rule} rule on {task_title(trace.details.task)}:"
 
 
 def _ending(trace: Trace) -> str:
@@ -48,11 +47,6 @@ def trace_summary(trace: Trace) -> str:
 def trace_table(trace: Trace) -> list[list[str]]:
     """The first steps, for a notebook, where rows count from 0."""
     return step_table(trace, trace.steps[:NOTEBOOK_STEPS], number=int)
-
-
-def row_number(locator: Locator, row: int) -> int:
-    """As a reader of the file counts: from 1, and including the rows that were dropped."""
-    return locator.position(row) + 1
 
 
 def first_and_last(steps: list[Step], most: int) -> list[Step]:

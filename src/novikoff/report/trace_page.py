@@ -8,8 +8,9 @@ import numpy as np
 from novikoff._base.types import Array
 from novikoff.plot.proof import convergence
 from novikoff.plot.scene import SPREAD_AXIS, Scene
+from novikoff.report.names import row_number
 from novikoff.report.page import Section, picture
-from novikoff.report.trace import GAP, first_and_last, row_number, step_table, trace_summary
+from novikoff.report.trace import GAP, first_and_last, step_table, trace_summary
 from novikoff.rows.block import dense
 from novikoff.tables.schema import Locator
 from novikoff.theorem.steps import Step

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff._base.words import count
 from novikoff.kernels import scan
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import Block
