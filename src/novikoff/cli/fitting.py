@@ -17,12 +17,13 @@ from novikoff.cli.loading import Loaded
 from novikoff.estimators.catalogue import estimator_named
 from novikoff.estimators.parameters import check_parameters
 from novikoff.estimators.parted import Checkpoint
-from novikoff.estimators.table_model import Scaler, TableModel
+from novikoff.estimators.table_model import TableModel
 from novikoff.report.names import row_name
 from novikoff.rows.block import Block, join
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.source import MemorySource, Source
 from novikoff.rows.tasks import classes_present
+from novikoff.solvers.standardising import Scaler, scaler_of_source
 from novikoff.tables.schema import Schema
 
 GOLDEN = (5**0.5 - 1) / 2
@@ -122,7 +123,9 @@ def _fit_in_memory(estimator: Any, loaded: Loaded, scale: bool, share: float) ->
     block = _for_training(share, whole)
     training = MemorySource(block, source.schema)
     classes_present(training)
-    scaler = Scaler.of(training, getattr(estimator, "fit_intercept", True)) if scale else None
+    scaler = (
+        scaler_of_source(training, getattr(estimator, "fit_intercept", True)) if scale else None
+    )
     try:
         estimator.fit(scaler(block.X) if scaler else block.X, block.codes)
     except NotSeparable as error:
@@ -142,7 +145,7 @@ def _fit_in_blocks(
     )
     source = source.transformed(partial(_for_training, share)) if share else source
     present = np.array(classes_present(source))
-    scaler = Scaler.of(source, estimator.fit_intercept) if scale else None
+    scaler = scaler_of_source(source, estimator.fit_intercept) if scale else None
     source = source.transformed(partial(_scaled, scaler)) if scaler else source
     if len(present) < len(source.schema.classes):
         source = source.transformed(partial(_among, present), tuple(present.tolist()))

@@ -88,13 +88,15 @@ class Adaline(LinearClassifier):
         if self.mode == "batch":
             design = Design(X, self.fit_intercept)
             return [batch_descent(design, signs, data.full_weights, eta, w) for signs, w in tasks]
-        rule = (
-            data.weights,
-            eta or SAFE_SHARE / (self._largest_square or 1),
-            float(self.fit_intercept),
-        )
+        step = eta or SAFE_SHARE / (self._largest_square or 1)
+        constant = float(self.fit_intercept)
         permutation = epoch_permutation(X.shape[0], self.shuffle, self.random_state)
-        return [online_descent(X, signs, *rule, w, permutation) for signs, w in tasks]
+        return [
+            online_descent(
+                X, signs, data.weights, w, eta=step, constant=constant, permutation=permutation
+            )
+            for signs, w in tasks
+        ]
 
     def _next_loss(self, passes: Iterator[float]) -> float:
         with np.errstate(all="ignore"):

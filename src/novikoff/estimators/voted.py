@@ -62,7 +62,7 @@ class VotedPerceptron(Classifier):
         order, rows, dates, reason = np.arange(len(steps), dtype=ROW), [], [], "max_iter"
         for epoch in range(self.max_iter):
             order = order if permutation is None else order[permutation]
-            places = [updates.places for updates in rule.epoch(order)]
+            places = [updates.indices for updates in rule.epoch(order)]
             if not places:
                 reason = "separated"
                 break

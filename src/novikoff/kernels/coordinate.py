@@ -1,27 +1,25 @@
 """Coordinate ascent on the dual of min ‖w‖ subject to Zw ≥ 1 (Hildreth 1957)."""
 
-from typing import Any
-
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import kernel
-from novikoff.kernels.primitives import axpy, dot
+from novikoff.kernels.primitives import Operand, axpy, dot
 
 
 @kernel
 def hildreth_passes(
-    Z: Any, norms: Array, visit: Array, multipliers: Array, w: Array, passes: int
+    Z: Operand, norms: Array, visit: Array, multipliers: Array, w: Array, passes: int
 ) -> None:
     """Keeps w = Zᵀ·multipliers. `visit` is reshuffled each pass, which converges far faster."""
     seed = np.uint64(len(visit))
     for _ in range(passes):
-        for position in range(len(visit)):
+        for offset in range(len(visit)):
             seed = seed * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            left = np.uint64(len(visit) - position)
-            other = position + np.int64(((seed >> np.uint64(32)) * left) >> np.uint64(32))
+            left = np.uint64(len(visit) - offset)
+            other = offset + np.int64(((seed >> np.uint64(32)) * left) >> np.uint64(32))
             i = visit[other]
-            visit[other], visit[position] = visit[position], i
+            visit[other], visit[offset] = visit[offset], i
             step = max((1.0 - dot(Z, i, w)) / norms[i], -multipliers[i])
             if step != 0:
                 multipliers[i] += step

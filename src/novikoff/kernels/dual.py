@@ -1,23 +1,37 @@
 """The perceptron in dual form, which keeps every row's score current."""
 
+from typing import NamedTuple
+
 from novikoff._base.types import Array
 from novikoff.kernels.jit import kernel
 from novikoff.kernels.primitives import axpy
 
 
-@kernel
-def dual_sweep(steps: Array, order: Array, start: int, seen: int, cache: Array, slots: Array,
-               scores: Array, counts: Array, dates: Array) -> int:  # fmt: skip
-    """From `start` on. Returns the place of a mistake whose kernel row is missing, or the end.
+class DualState(NamedTuple):
+    """The first five have an entry for each training row."""
 
-    dates[i] sums the times of row i's mistakes, from which the average follows.
+    steps: Array  # y·weight
+    scores: Array
+    counts: Array  # of its mistakes
+    dates: Array  # the sum of the times of its mistakes, from which the average follows
+    slots: Array  # where `cache` holds its row of the kernel matrix, or -1
+    cache: Array
+
+
+@kernel
+def dual_sweep(state: DualState, order: Array, start: int, seen: int) -> int:
+    """From `start` on. Returns the offset of a mistake whose kernel row is missing, or the end.
+
+    `seen` counts the rows of the earlier epochs.
     """
-    for place in range(start, len(order)):
-        i = order[place]
-        if steps[i] != 0 and not (scores[i] if steps[i] > 0 else -scores[i]) > 0:  # ties too
+    steps, scores, counts, dates, slots, cache = state
+    for offset in range(start, len(order)):
+        i = order[offset]
+        signed = scores[i] if steps[i] > 0 else -scores[i]
+        if steps[i] != 0 and not signed > 0:  # a tie is a mistake
             if slots[i] < 0:
-                return place
+                return offset
             axpy(cache, slots[i], steps[i], scores)
             counts[i] += 1
-            dates[i] += seen + place
+            dates[i] += seen + offset
     return len(order)

@@ -1,25 +1,39 @@
 """The perceptron rule with a record of each update, and the vote that such a record allows."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import kernel
-from novikoff.kernels.primitives import axpy, serial_dot
+from novikoff.kernels.primitives import Operand, axpy, serial_dot
+
+
+class PlainRule(NamedTuple):
+    steps: Array  # what a mistake on each row adds of it, sign included
+    constant: float  # the value appended to each row; 0 without an intercept
+    margin: float
+    ties_negative: bool  # whether a negative row passes on a tie
+
+
+class Updates(NamedTuple):
+    indices: Array  # of the rows, within the order in which they were presented
+    scores: Array  # w·x + b, before the update
+    weights: Array  # after it; no columns unless they were asked for
 
 
 @kernel
-def logged_sweep(X: Any, steps: Array, order: Array, constant: float, margin: float,
-                 ties_negative: bool, w: Array, places: Array, scores: Array,
-                 history: Array) -> tuple[int, int]:  # fmt: skip
-    """Present rows until the log is full. Returns (rows presented, updates); (-1, 0) on overflow.
+def logged_sweep(
+    X: Operand, order: Array, rule: PlainRule, w: Array, log: Updates
+) -> tuple[int, int]:
+    """Present rows until the log is full. w ends with the intercept.
 
-    steps[i] is what a mistake on row i adds of it, sign included. w ends with the intercept.
+    Returns (rows presented, updates), or (-1, 0) on overflow.
     """
+    steps, constant, margin, ties_negative = rule
     logged = 0
-    for place in range(len(order)):
-        i = order[place]
+    for offset in range(len(order)):
+        i = order[offset]
         score = serial_dot(X, i, w) + w[-1]
         if not np.isfinite(score):
             return -1, 0
@@ -28,12 +42,13 @@ def logged_sweep(X: Any, steps: Array, order: Array, constant: float, margin: fl
         if steps[i] != 0 and not passes:
             axpy(X, i, steps[i], w)
             w[-1] += steps[i] * constant
-            places[logged], scores[logged] = place, score
-            for j in range(history.shape[1]):
-                history[logged, j] = w[j]
+            log.indices[logged] = offset
+            log.scores[logged] = score
+            for j in range(log.weights.shape[1]):
+                log.weights[logged, j] = w[j]
             logged += 1
-            if logged == len(places):
-                return place + 1, logged
+            if logged == len(log.indices):
+                return offset + 1, logged
     return len(order), logged
 
 

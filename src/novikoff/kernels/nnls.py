@@ -24,7 +24,8 @@ class ActiveSet(NamedTuple):
 
 @inlined
 def _length(matrix: Array, i: int) -> float:
-    return np.sqrt(dot(matrix, i, matrix[i]))
+    length: float = np.sqrt(dot(matrix, i, matrix[i]))
+    return length
 
 
 @kernel
@@ -51,7 +52,7 @@ def _append(state: ActiveSet, k: int, rows: Array, i: int) -> bool:
         Q[k, j] /= length
     R[k, k] = length
     state.projection[k] = dot(Q, k, state.residual)
-    return state.projection[k] > 0
+    return bool(state.projection[k] > 0)
 
 
 @inlined

@@ -4,7 +4,7 @@ Inside a kernel, X is a 2-D array or a CSR triple (data, indices, indptr): see `
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -15,8 +15,13 @@ from numba.extending import intrinsic, overload
 from novikoff._base.types import Array, Matrix
 from novikoff.kernels.jit import OPTIONS
 
+Operand: TypeAlias = Any  # a 2-D array or a CSR triple; which one is settled at compile time
+Index: TypeAlias = Any  # signed for dense rows and unsigned for CSR ones
+F = TypeVar("F", bound=Callable[..., object])
+
 # Any order of summation, and fused multiply-add. Never "nnan" or "ninf": overflow must show.
 ANY_ORDER = {"reassoc", "contract"}
+LOOKAHEAD = 6  # rows are requested from memory so many steps before their turn
 HEAD_BYTES = 1024  # of a row to request at once; a longer burst stalls the core
 
 
@@ -27,7 +32,7 @@ def frozen(array: Array) -> Array:
     return view
 
 
-def operand(X: Matrix) -> Any:
+def operand(X: Matrix) -> Operand:
     """X as kernels take it. Unsigned indices spare a test for negative ones at each access."""
     if isinstance(X, np.ndarray):
         return frozen(X)
@@ -35,43 +40,45 @@ def operand(X: Matrix) -> Any:
     return frozen(X.data), frozen(indices), frozen(X.indptr.view(f"u{X.indptr.itemsize}"))
 
 
-def _primitive(dense: Callable[..., Any], csr: Callable[..., Any], fastmath: Any = False) -> Any:
+def _primitive(dense: F, csr: F, fastmath: set[str] | bool = False) -> F:
     """One name for two bodies, chosen by the type of the first argument at compile time."""
 
-    def name(*args: Any) -> Any:
+    def name(*args: object) -> object:
         raise TypeError("Row primitives run only inside kernels.")
 
     options = {**OPTIONS, "fastmath": fastmath, "forceinline": True}
 
     @overload(name, jit_options=options, strict=False)
-    def choose(*args: Any) -> Callable[..., Any]:
+    def choose(*args: object) -> F:
         return dense if isinstance(args[0], types.Array) else csr
 
-    return name
+    return cast(F, name)
 
 
-def _dense_span(X: Any, i: int) -> Any:
+def _dense_span(X: Operand, i: int) -> tuple[Index, Index]:
     return 0, X.shape[1]
 
 
-def _csr_span(X: Any, i: int) -> Any:
-    return np.uint64(X[2][i]), np.uint64(X[2][i + 1])
+def _csr_span(X: Operand, i: int) -> tuple[Index, Index]:
+    _, _, indptr = X
+    return np.uint64(indptr[i]), np.uint64(indptr[i + 1])
 
 
-def _dense_entry(X: Any, i: int, k: int) -> Any:
+def _dense_entry(X: Operand, i: int, k: int) -> tuple[int, float]:
     return k, X[i, k]
 
 
-def _csr_entry(X: Any, i: int, k: int) -> Any:
-    return X[1][k], X[0][k]
+def _csr_entry(X: Operand, i: int, k: int) -> tuple[int, float]:
+    data, indices, _ = X
+    return indices[k], data[k]
 
 
 span = _primitive(_dense_span, _csr_span)  # the range of k over row i
 entry = _primitive(_dense_entry, _csr_entry)  # (column, value)
 
 
-def _dot(X: Any, i: int, w: Array) -> Any:
-    total = w.dtype.type(0)
+def _dot(X: Operand, i: int, w: Array) -> float:
+    total: float = w.dtype.type(0)
     start, stop = span(X, i)
     for k in range(start, stop):
         j, value = entry(X, i, k)
@@ -79,7 +86,7 @@ def _dot(X: Any, i: int, w: Array) -> Any:
     return total
 
 
-def _csr_dot(X: Any, i: int, w: Array) -> Any:
+def _csr_dot(X: Operand, i: int, w: Array) -> float:
     """Four scalar sums, which beat the vector gathers that the compiler would choose."""
     data, indices, _ = X
     k, stop = span(X, i)
@@ -94,10 +101,11 @@ def _csr_dot(X: Any, i: int, w: Array) -> Any:
     while k < stop:
         a += data[k] * w[indices[k]]
         k += one
-    return (a + b) + (c + d)
+    total: float = (a + b) + (c + d)
+    return total
 
 
-def _serial_dot(X: Any, i: int, w: Array) -> Any:
+def _serial_dot(X: Operand, i: int, w: Array) -> float:
     total = 0.0
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -106,7 +114,7 @@ def _serial_dot(X: Any, i: int, w: Array) -> Any:
     return total
 
 
-def _axpy(X: Any, i: int, step: float, w: Array) -> None:
+def _axpy(X: Operand, i: int, step: float, w: Array) -> None:
     factor = w.dtype.type(step)
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -114,7 +122,7 @@ def _axpy(X: Any, i: int, step: float, w: Array) -> None:
         w[j] += value * factor
 
 
-def _absolute_sum(X: Any, i: int) -> Any:
+def _absolute_sum(X: Operand, i: int) -> float:
     total = 0.0
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -122,7 +130,7 @@ def _absolute_sum(X: Any, i: int) -> Any:
     return total
 
 
-def _squared_norm(X: Any, i: int) -> Any:
+def _squared_norm(X: Operand, i: int) -> float:
     total = 0.0
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -131,14 +139,14 @@ def _squared_norm(X: Any, i: int) -> Any:
     return total
 
 
-def _vector_dot(u: Array, v: Array) -> Any:
+def _vector_dot(u: Array, v: Array) -> float:
     total = 0.0
     for j in range(len(u)):
         total += u[j] * v[j]
     return total
 
 
-def _squared_distance(u: Array, v: Array) -> Any:
+def _squared_distance(u: Array, v: Array) -> float:
     total = 0.0
     for j in range(len(u)):
         total += (u[j] - v[j]) ** 2
@@ -169,13 +177,13 @@ def prefetch(context: Any, address: Any) -> Any:
     return types.void(types.intp), emit
 
 
-def _dense_prefetch(X: Any, i: int) -> None:
+def _dense_prefetch(X: Operand, i: int) -> None:
     first = np.intp(X.ctypes.data) + i * X.strides[0]
     for offset in range(0, min(X.strides[0], HEAD_BYTES) + 63, 64):
         prefetch(first + offset)
 
 
-def _dense_prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
+def _dense_prefetch_tail(X: Operand, i: int, part: int, parts: int) -> None:
     if X.strides[0] > HEAD_BYTES and parts > 1:
         size = min((X.strides[0] - HEAD_BYTES) // parts + 1, HEAD_BYTES)
         first = np.intp(X.ctypes.data) + i * X.strides[0] + HEAD_BYTES + part * size
@@ -183,25 +191,27 @@ def _dense_prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
             prefetch(first + offset)
 
 
-def _csr_prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
+def _csr_prefetch_tail(X: Operand, i: int, part: int, parts: int) -> None:
     pass
 
 
-def _csr_prefetch(X: Any, i: int) -> None:
+def _csr_prefetch(X: Operand, i: int) -> None:
     data, indices, indptr = X
-    start, length = np.intp(indptr[i]), min(np.intp(indptr[i + 1] - indptr[i]), 256)
+    start = np.intp(indptr[i])
+    length = min(np.intp(indptr[i + 1] - indptr[i]), 256)
     for offset in range(0, length * data.itemsize + 63, 64):
         prefetch(np.intp(data.ctypes.data) + start * data.itemsize + offset)
     for offset in range(0, length * indices.itemsize + 63, 64):
         prefetch(np.intp(indices.ctypes.data) + start * indices.itemsize + offset)
 
 
-def _dense_prefetch_span(X: Any, i: int) -> None:
+def _dense_prefetch_span(X: Operand, i: int) -> None:
     pass
 
 
-def _csr_prefetch_span(X: Any, i: int) -> None:
-    prefetch(np.intp(X[2].ctypes.data) + i * X[2].itemsize)
+def _csr_prefetch_span(X: Operand, i: int) -> None:
+    _, _, indptr = X
+    prefetch(np.intp(indptr.ctypes.data) + i * indptr.itemsize)
 
 
 prefetch_row = _primitive(_dense_prefetch, _csr_prefetch)

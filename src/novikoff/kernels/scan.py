@@ -1,12 +1,11 @@
 """Single passes over the rows."""
 
-from typing import Any
-
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import inlined, kernel
 from novikoff.kernels.primitives import (
+    Operand,
     absolute_sum,
     dot,
     entry,
@@ -17,11 +16,11 @@ from novikoff.kernels.primitives import (
 )
 
 POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
-BINARY = len(POWERS_OF_TEN)  # more places than any decimal reading has
+BINARY = len(POWERS_OF_TEN)  # more decimals than any decimal reading has
 
 
 @kernel
-def signed_scores(X: Any, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
+def signed_scores(X: Operand, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
     """z·w for each row; +inf for rows outside the task, and NaN where the sum overflowed."""
     for i in range(len(out)):
         side = sides[codes[i]]
@@ -29,11 +28,13 @@ def signed_scores(X: Any, codes: Array, sides: Array, w: Array, b: float, out: A
             out[i] = np.inf
         else:
             score = dot(X, i, w) + b
-            out[i] = side * score + (score - score)
+            out[i] = side * score + (score - score)  # ∞ − ∞ is NaN
 
 
 @kernel
-def settle_near_ties(X: Any, W: Array, ceilings: Array, intercepts: Array, scores: Array) -> bool:
+def settle_near_ties(
+    X: Operand, W: Array, ceilings: Array, intercepts: Array, scores: Array
+) -> bool:
     """Redo with the serial sum each score whose sign is in doubt. False if X is not finite."""
     for i in range(len(scores)):
         size = absolute_sum(X, i)
@@ -46,13 +47,13 @@ def settle_near_ties(X: Any, W: Array, ceilings: Array, intercepts: Array, score
 
 
 @kernel
-def squared_norms(X: Any, out: Array) -> None:
+def squared_norms(X: Operand, out: Array) -> None:
     for i in range(len(out)):
         out[i] = squared_norm(X, i)
 
 
 @kernel
-def column_peaks(X: Any, n_rows: int, peak_bits: Array) -> None:
+def column_peaks(X: Operand, n_rows: int, peak_bits: Array) -> None:
     """max |x| by column, on the bit patterns, in which NaN outranks infinity and so survives."""
     for i in range(n_rows):
         start, stop = span(X, i)
@@ -63,11 +64,11 @@ def column_peaks(X: Any, n_rows: int, peak_bits: Array) -> None:
 
 @inlined
 def _has_decimals(value: float, power: float) -> bool:
-    return np.rint(value * power) / power == value
+    return bool(np.rint(value * power) / power == value)
 
 
 @kernel
-def count_decimals(X: Any, n_rows: int, decimals: Array, powers: Array) -> None:
+def count_decimals(X: Operand, n_rows: int, decimals: Array, powers: Array) -> None:
     """Raise decimals[j] until each value is the float nearest to some m/10^k, or to BINARY.
 
     Below 10^15 the rounded product is m, and IEEE division gives the nearest float to m/10^k.
@@ -85,7 +86,9 @@ def count_decimals(X: Any, n_rows: int, decimals: Array, powers: Array) -> None:
         for k in range(start, stop):
             j, value = entry(X, i, k)
             misses += (powers[j] != 0) & (not _has_decimals(value, powers[j]))
-        for k in range(start, stop if misses else start):
+        if not misses:
+            continue
+        for k in range(start, stop):
             j, value = entry(X, i, k)
             while powers[j] and not _has_decimals(value, powers[j]):
                 decimals[j] += 1
@@ -97,14 +100,14 @@ def count_decimals(X: Any, n_rows: int, decimals: Array, powers: Array) -> None:
 
 
 @inlined
-def _mix(x: Any) -> Any:
+def _mix(x: np.uint64) -> np.uint64:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
 
 
 @kernel
-def hash_rows(X: Any, codes: Array, first_row: int) -> Any:
+def hash_rows(X: Operand, codes: Array, first_row: int) -> np.uint64:
     """The sum of `checker.row_hash` over the rows, modulo 2^64."""
     step = np.uint64(0x9E3779B97F4A7C15)
     total = np.uint64(0)

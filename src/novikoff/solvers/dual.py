@@ -1,12 +1,13 @@
 """Kernel functions, and the perceptron in their feature spaces."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels.dual import dual_sweep
+from novikoff.kernels.dual import DualState, dual_sweep
 from novikoff.rows.block import dense, is_dense, row_range
 from novikoff.solvers.online import ROW, OverflowInTraining
 
@@ -14,9 +15,12 @@ KERNELS = ("linear", "poly", "rbf", "precomputed")
 CANCELLED = 2.0**-10  # a result below this share of its terms has lost too many digits
 CELLS_AT_ONCE = 2**22
 
+KernelFunction: TypeAlias = Callable[[Matrix, Matrix], Matrix]
+
 
 def _squares(X: Matrix) -> Array:
-    return np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+    squares: Array = np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+    return squares
 
 
 def products(A: Matrix, B: Matrix) -> Array:
@@ -29,10 +33,10 @@ def squared_distances(A: Matrix, B: Matrix) -> Array:
     if is_dense(A) and is_dense(B):
         from scipy.spatial.distance import cdist
 
-        return cdist(A, B, "sqeuclidean")
+        return np.asarray(cdist(A, B, "sqeuclidean"))
     # ‖a‖² + ‖b‖² − 2a·b is fast on sparse rows, but close pairs need their differences.
     sizes = _squares(A)[:, None] + _squares(B)
-    squares = sizes - 2 * products(A, B)
+    squares: Array = sizes - 2 * products(A, B)
     trusted = np.isfinite(squares) & (squares >= CANCELLED * sizes)
     in_a, in_b = np.nonzero(~trusted)
     step = max(1, CELLS_AT_ONCE // (_longest_row(A) + _longest_row(B) + 1))
@@ -49,25 +53,27 @@ def _longest_row(X: Matrix) -> int:
 def _variance(X: Matrix) -> float:
     """Of all the cells, from their deviations, since mean(x²) − mean(x)² cancels."""
     if is_dense(X):
-        return X.var()
+        return float(X.var())
     cells = X.shape[0] * X.shape[1]
     mean = X.data.sum() / cells
-    return (((X.data - mean) ** 2).sum() + (cells - X.nnz) * mean**2) / cells
+    stored, unstored = ((X.data - mean) ** 2).sum(), (cells - X.nnz) * mean**2
+    return float((stored + unstored) / cells)
 
 
 def resolve_gamma(gamma: float | str, X: Matrix) -> float:
-    """'scale' and 'auto' mean what they mean to scikit-learn's SVC."""
+    """'auto' is one over the columns, and 'scale' divides that by the variance of the cells."""
     if not isinstance(gamma, str):
         return float(gamma)
+    n_features: int = X.shape[1]
     if gamma == "auto":
-        return 1 / X.shape[1]
+        return 1 / n_features
     variance = _variance(X)
-    return 1 / (X.shape[1] * variance) if variance > 0 else 1.0
+    return 1 / (n_features * variance) if variance > 0 else 1.0
 
 
 @dataclass(frozen=True)
 class Kernel:
-    kind: Any  # one of KERNELS, or a function of two matrices
+    kind: str | KernelFunction  # one of KERNELS, or a function of two matrices
     degree: int
     gamma: float
     coef0: float
@@ -102,21 +108,26 @@ class KernelCache:
     def __init__(self, X: Matrix, kernel: Kernel, megabytes: float) -> None:
         n_rows = X.shape[0]
         size = int(np.clip(megabytes * 2**20 // (8 * n_rows), 1, n_rows))
-        self.X, self.kernel, self.filled = X, kernel, 0
+        self.X = X
+        self.kernel = kernel
+        self.filled = 0
         self.values = np.empty((size, n_rows))
-        self.slots, self.owners = np.full(n_rows, -1), np.full(size, -1)
+        self.slots = np.full(n_rows, -1)  # where `values` holds each row
+        self.owners = np.full(size, -1)  # the row in each slot
         self.random = np.random.default_rng(0)
 
     def load(self, i: int) -> None:
-        # Rows come round in a cycle, where dropping the least recent would never give a hit.
-        full = self.filled >= len(self.values)
-        slot = self.random.integers(len(self.values)) if full else self.filled
-        if full:
+        slot = self.filled
+        if self.filled >= len(self.values):
+            # Rows come round in a cycle, where dropping the least recent would never give a hit.
+            slot = int(self.random.integers(len(self.values)))
             self.slots[self.owners[slot]] = -1
         row = row_range(self.X, i, i + 1)
         values = dense(row) if self.kernel.kind == "precomputed" else self.kernel(row, self.X)
         self.values[slot] = values[0] + 1
-        self.slots[i], self.owners[slot], self.filled = slot, i, self.filled + 1
+        self.slots[i] = slot
+        self.owners[slot] = i
+        self.filled += 1
 
 
 @dataclass(frozen=True)
@@ -132,15 +143,26 @@ def train_dual(
 ) -> DualRun:
     """`steps` is y·weight for each row."""
     n_rows = len(steps)
-    scores, dates, counts = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, dtype=np.int64)
-    order, epochs, clean = np.arange(n_rows, dtype=ROW), 0, False
+    state = DualState(
+        steps=steps,
+        scores=np.zeros(n_rows),
+        counts=np.zeros(n_rows, dtype=np.int64),
+        dates=np.zeros(n_rows),
+        slots=cache.slots,
+        cache=cache.values,
+    )
+    order = np.arange(n_rows, dtype=ROW)
+    epochs, clean = 0, False
     while epochs < max_iter and not clean:
-        order = order if permutation is None else order[permutation]
-        before, place = counts.sum(), 0
-        state = epochs * n_rows, cache.values, cache.slots, scores, counts, dates
-        while (place := dual_sweep(steps, order, place, *state)) < n_rows:
-            cache.load(int(order[place]))
-        if not np.isfinite(scores).all():
+        if permutation is not None:
+            order = order[permutation]
+        mistakes_before = state.counts.sum()
+        offset = 0
+        while (offset := dual_sweep(state, order, offset, epochs * n_rows)) < n_rows:
+            cache.load(int(order[offset]))
+        if not np.isfinite(state.scores).all():
             raise OverflowInTraining
-        epochs, clean = epochs + 1, counts.sum() == before
-    return DualRun(counts, counts - dates / (epochs * n_rows), epochs, bool(clean))
+        epochs += 1
+        clean = bool(state.counts.sum() == mistakes_before)
+    mean_counts = state.counts - state.dates / (epochs * n_rows)
+    return DualRun(state.counts, mean_counts, epochs, clean)

@@ -1,12 +1,13 @@
 """The squared-error criterion ‖Zw − b‖²: solved outright, by Ho and Kashyap, and by descent."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels.lms import lms_sweep
+from novikoff.kernels.lms import SignedRows, lms_sweep
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import cell_count
 from novikoff.solvers.design import Design
@@ -17,45 +18,63 @@ class LeastSquares:
     """Factorises once, then gives the shortest best-fitting weights for any targets."""
 
     def __init__(self, X: Matrix, fit_intercept: bool, weights: Array) -> None:
-        self.plain, self.weights = Design(X, fit_intercept), weights
-        if self.plain.narrow:
-            self.design = Design(X, fit_intercept, weights)
-            _, sizes, V = np.linalg.svd(self.design.triangle(weights))
-            rank = np.count_nonzero(sizes > 1e-13 * sizes[0])
-            self.whitener = V[:rank].T / sizes[:rank]
-            idle = np.array([self.design.raw(v) for v in V[rank:]]).reshape(-1, len(V))
-            U, lengths, _ = np.linalg.svd(idle.T, full_matrices=False)
-            self.idle = U[:, : len(lengths) - (not fit_intercept)]  # directions that move no score
+        self.plain = Design(X, fit_intercept)
+        self.weights = weights
+        if not self.plain.narrow:
+            return
+        self.design = Design(X, fit_intercept, weights)
+        _, sizes, V = np.linalg.svd(self.design.triangle(weights))
+        rank = np.count_nonzero(sizes > 1e-13 * sizes[0])
+        self.whitener = V[:rank].T / sizes[:rank]
+        idle = np.array([self.design.raw(v) for v in V[rank:]]).reshape(-1, len(V))
+        U, lengths, _ = np.linalg.svd(idle.T, full_matrices=False)
+        # Without an intercept, its direction is among the idle ones, and has no length.
+        n_idle = len(lengths) if fit_intercept else len(lengths) - 1
+        self.idle = U[:, :n_idle]  # directions that move no score
 
     def solve(self, targets: Array) -> Array:
         if not self.plain.narrow:
-            root, plain = np.sqrt(self.weights), self.plain
-            operator = LinearOperator(
-                (len(targets), plain.width),
-                lambda v: root * plain.times(v),
-                lambda r: plain.transposed_times(root * r),
-                dtype=float,
-            )
-            return lsqr(operator, root * targets, atol=1e-13, btol=1e-13, conlim=1e14)[0]
-        design, v, residual = self.design, np.zeros(self.plain.width), targets
-        for refinement in (False, True):
-            residual = targets - design.times(v) if refinement else residual
-            v += self.whitener @ (design.transposed_times(self.weights * residual) @ self.whitener)
-        w = design.raw(v)
-        return w - self.idle @ (w @ self.idle)
+            return self._solve_iteratively(targets)
+        v = np.zeros(self.plain.width)
+        v += self._correction(targets)
+        v += self._correction(targets - self.design.times(v))  # one step of refinement
+        w = self.design.raw(v)
+        shortest: Array = w - self.idle @ (w @ self.idle)
+        return shortest
+
+    def _correction(self, residual: Array) -> Array:
+        downhill = self.design.transposed_times(self.weights * residual)
+        correction: Array = self.whitener @ (downhill @ self.whitener)
+        return correction
+
+    def _solve_iteratively(self, targets: Array) -> Array:
+        root, plain = np.sqrt(self.weights), self.plain
+        operator = LinearOperator(
+            (len(targets), plain.width),
+            matvec=lambda v: root * plain.times(v),
+            rmatvec=lambda residual: plain.transposed_times(root * residual),
+            dtype=float,
+        )
+        w: Array = lsqr(operator, root * targets, atol=1e-13, btol=1e-13, conlim=1e14)[0]
+        return w
 
 
-def ho_kashyap(
-    solver: LeastSquares, signs: Array, eta: float
-) -> Iterator[tuple[Array, bool, float]]:
-    """Yields w, whether it separates, and the share of the error that raising b could remove."""
-    b, counted = np.ones(len(signs)), solver.weights > 0
+class HoKashyapStep(NamedTuple):
+    w: Array
+    separates: bool
+    removable_share: float  # the largest error that raising b could remove, over the largest
+
+
+def ho_kashyap(solver: LeastSquares, signs: Array, eta: float) -> Iterator[HoKashyapStep]:
+    """Solve for the targets b, raise those that were exceeded, and repeat without end."""
+    b = np.ones(len(signs))
+    counted = solver.weights > 0
     while True:
         w = solver.solve(signs * b)
         scores = signs * solver.plain.times(w)
         error = (scores - b) * counted
         share = max(error.max(), 0) / (np.abs(error).max() or 1)
-        yield w, bool((scores[counted] > 0).all()), share
+        yield HoKashyapStep(w, bool((scores[counted] > 0).all()), share)
         b += eta * (error + np.abs(error))
 
 
@@ -76,14 +95,22 @@ def batch_descent(
 
 
 def online_descent(
-    X: Matrix, signs: Array, weights: Array, eta: float, constant: float, w: Array,
+    X: Matrix,
+    signs: Array,
+    weights: Array,
+    w: Array,
+    *,
+    eta: float,
+    constant: float,
     permutation: Array | None,
-) -> Iterator[float]:  # fmt: skip
+) -> Iterator[float]:
     """Moves w in place, yielding each epoch's mean loss. Empty `weights` stand for ones."""
-    order, total = np.arange(len(signs), dtype=ROW), weights.sum() if len(weights) else len(signs)
-    step = max(1, WORK_PER_CALL * len(signs) // (cell_count(X) + 1))
-    data = operand(X), frozen(signs), frozen(weights)
+    rows = SignedRows(operand(X), frozen(signs), frozen(weights))
+    total_weight = weights.sum() if len(weights) else len(signs)
+    quota = max(1, WORK_PER_CALL * len(signs) // (cell_count(X) + 1))
+    order = np.arange(len(signs), dtype=ROW)
     while True:
-        order = order if permutation is None else order[permutation]
-        parts = (order[start : start + step] for start in range(0, len(order), step))
-        yield sum(lms_sweep(*data, part, eta, constant, w) for part in parts) / total
+        if permutation is not None:
+            order = order[permutation]
+        parts = (order[start : start + quota] for start in range(0, len(order), quota))
+        yield sum(lms_sweep(rows, part, eta, constant, w) for part in parts) / total_weight

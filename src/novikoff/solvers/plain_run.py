@@ -6,12 +6,13 @@ import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
-from novikoff._base.types import Array, Matrix
+from novikoff._base.types import Array
 from novikoff.kernels.epochs import close_epoch
-from novikoff.rows.block import Block, cell_count, is_dense
+from novikoff.rows.block import Block, cell_count
 from novikoff.rows.source import MemorySource
 from novikoff.rows.tasks import Task
 from novikoff.solvers import online
+from novikoff.solvers.standardising import standardised
 
 WORK = 4 * 10**8  # values read, at most; some tenths of a second
 MOST_EPOCHS = 100_000
@@ -31,20 +32,6 @@ def _epoch_budget(cells: int) -> int:
     epochs = max(1, min(MOST_EPOCHS, WORK // max(cells, 1)))
     unit = 10 ** (len(str(epochs)) - 1)
     return int(epochs // unit * unit)
-
-
-def standardised(X: Matrix, centre: bool) -> Matrix:
-    """Columns of unit spread. Sparse ones are only scaled, to a peak of 1."""
-    if not is_dense(X):
-        X = X.astype(np.float64)
-        X.data /= np.maximum(abs(X).max(axis=0).toarray().ravel(), 5e-324)[X.indices]
-        return X
-    X = X / np.maximum(np.abs(X).max(axis=0).astype(np.float64), 5e-324)
-    if centre:
-        X -= X.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
-    X /= np.where(spread > 0, spread, 1)
-    return X
 
 
 def rescaled(task: Task) -> Task:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,12 @@ def exact_step(gaps: Array, rates: Array, weights: Array) -> float:
     knots = np.r_[0, gaps[crossing] / rates[crossing], np.inf]
     # Between knots the slope is t·curve − pull; each knot adds a row's terms or takes them away.
     change = np.where(active[crossing], -1, 1)
-    pull, curve = (
-        np.cumsum(np.r_[terms[active].sum(), change * terms[crossing]])
-        for terms in (weights * rates * gaps, weights * rates * rates)
-    )
+
+    def by_piece(terms: Array) -> Array:
+        return np.cumsum(np.r_[terms[active].sum(), change * terms[crossing]])
+
+    pull = by_piece(weights * rates * gaps)
+    curve = by_piece(weights * rates * rates)
     rising = knots[1:-1] * curve[:-1] >= pull[:-1] - 1e-15 * abs(pull[0])
     piece = int(rising.argmax()) if rising.any() else len(crossing)
     best = pull[piece] / curve[piece] if curve[piece] > 1e-15 * curve[0] else knots[piece]
@@ -54,17 +57,26 @@ def hinge_steps(
         if restart:
             precondition = _preconditioner(design, shares * (gaps > 0))
         scaled = precondition(downhill)
-        carry = 0.0 if restart else max(0.0, scaled @ (downhill - previous) / slope)
-        direction, previous, slope = scaled + carry * direction, downhill, float(scaled @ downhill)
+        carry = 0.0 if restart else max(0.0, float(scaled @ (downhill - previous) / slope))
+        direction = scaled + carry * direction
+        previous = downhill
+        slope = float(scaled @ downhill)
         v += exact_step(gaps, signs * design.times(direction), shares) * direction
+
+
+class HingeMinimum(NamedTuple):
+    w: Array  # on the data's own columns, with the intercept last
+    steps: int
+    converged: bool
 
 
 def minimise_squared_hinge(
     design: Design, signs: Array, weights: Array, b: float, tol: float, max_iter: int
-) -> tuple[Array, int, bool]:
-    """Returns the weights, the steps taken, and whether the gradient fell below tol·b."""
+) -> HingeMinimum:
+    """Descend from zero until the gradient falls below tol·b, or for `max_iter` steps."""
     v = np.zeros(design.width)
-    for step, gradient in zip(range(max_iter + 1), hinge_steps(design, signs, weights, b, v)):
+    gradients = hinge_steps(design, signs, weights, b, v)
+    for step, gradient in zip(range(max_iter + 1), gradients):
         if gradient <= tol * b:
-            return design.raw(v), max(step, 1), True
-    return design.raw(v), max_iter, False
+            return HingeMinimum(design.raw(v), max(step, 1), converged=True)
+    return HingeMinimum(design.raw(v), max_iter, converged=False)
