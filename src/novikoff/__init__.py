@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from novikoff.diagnosis.verification import verify as verify
     from novikoff.estimators.adaline import Adaline as Adaline
     from novikoff.estimators.batch import BatchPerceptron as BatchPerceptron
-    from novikoff.estimators.files import load as load
-    from novikoff.estimators.files import save as save
     from novikoff.estimators.ho_kashyap import HoKashyap as HoKashyap
     from novikoff.estimators.kernel import KernelPerceptron as KernelPerceptron
     from novikoff.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
     from novikoff.estimators.perceptron import Perceptron as Perceptron
     from novikoff.estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
     from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
+    from novikoff.models.files import load as load
+    from novikoff.models.files import save as save
     from novikoff.theorem.bounds import mistake_bound as mistake_bound
     from novikoff.theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
     from novikoff.theorem.one_pass import one_pass_bound as one_pass_bound
@@ -49,12 +49,12 @@ _HOMES = {
     "detect_separation": "diagnosis.separation",
     "fewest_removals": "diagnosis.removals",
     "kernel_mistake_bound": "theorem.kernel_bound",
-    "load": "estimators.files",
+    "load": "models.files",
     "mistake_bound": "theorem.bounds",
     "one_pass_bound": "theorem.one_pass",
     "plot": "plot",
-    "save": "estimators.files",
     "separability": "diagnosis.separability",
+    "save": "models.files",
     "trace": "theorem.trace",
     "verify": "diagnosis.verification",
 }

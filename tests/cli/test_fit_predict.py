@@ -5,7 +5,7 @@ import pytest
 from support import IRIS, WDBC
 
 import novikoff
-from novikoff.estimators.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS
 
 SHOP = "price,kind,sold\n1000,a,=Yes\n9000,a,No\n2000,b,=yes\n8000,b,No\n1500,a,=Yes\n"
 

@@ -17,14 +17,22 @@ ESTIMATORS = [
     novikoff.VotedPerceptron(),
     novikoff.MaxMarginClassifier(C=1.0),
 ]
-WEIGHTS_ARE_REPETITIONS = (novikoff.LeastSquaresClassifier, novikoff.HoKashyap)
+WEIGHTS_ARE_REPETITIONS = (
+    novikoff.BatchPerceptron,
+    novikoff.HoKashyap,
+    novikoff.LeastSquaresClassifier,
+    novikoff.SquaredHingeClassifier,
+)
 
 
 def expected_failures(estimator):
     """Those that scikit-learn declares for its own Perceptron."""
+    is_batch_adaline = getattr(estimator, "mode", None) == "batch"
+    if isinstance(estimator, WEIGHTS_ARE_REPETITIONS) or is_batch_adaline:
+        return {}
     reason = "an iteration's path depends on whether a row is weighted or repeated"
     names = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
-    return {} if isinstance(estimator, WEIGHTS_ARE_REPETITIONS) else dict.fromkeys(names, reason)
+    return dict.fromkeys(names, reason)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

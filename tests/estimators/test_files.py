@@ -11,7 +11,7 @@ from sklearn.base import clone
 from support import FIXTURES, IRIS, arrays, planted
 
 import novikoff as nv
-from novikoff.estimators.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -23,7 +23,7 @@ from support import IRIS, SQUARE, WDBC, XOR, arrays, grids, planted, shared
 
 import novikoff
 from novikoff import Perceptron
-from novikoff.estimators import stopping
+from novikoff.training import stopping
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -211,9 +211,17 @@ def test_variants_against_a_plain_loop(decay, noise):
         b, k = b + due * step * side * 9, k + due
         history.append([*w, b])
     model = Perceptron(
-        tol=None, max_iter=25, shuffle=False, eta0=2, learning_rate="inverse", update_margin=0.5,
-        intercept_scaling=3, average=True, penalty="l2" if decay else None, alpha=decay,
-    ).fit(X, y)  # fmt: skip
+        tol=None,
+        max_iter=25,
+        shuffle=False,
+        eta0=2,
+        learning_rate="inverse",
+        update_margin=0.5,
+        intercept_scaling=3,
+        average=True,
+        penalty="l2" if decay else None,
+        alpha=decay,
+    ).fit(X, y)
     assert model.n_updates_ == k
     np.testing.assert_allclose([*model.coef_[0], *model.intercept_], np.mean(history, axis=0))
 

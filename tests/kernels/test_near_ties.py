@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from novikoff.estimators.scores import linear_scores
-from novikoff.kernels.primitives import frozen
-from novikoff.kernels.screen import build_screen
-from novikoff.solvers.online import Models, make_rule
+from novikoff.kernels.screen import Screen, build_screen
+from novikoff.solvers.online import ROW, Examples, Models, make_rule
+from novikoff.training.scores import linear_scores
 
 W = np.r_[np.ones(39), -1.0]
 
@@ -28,5 +27,6 @@ def test_the_screen_hides_none_of_them(ties):
     ties[0, 0] += 1
     model, codes = Models.zeros([1], 40, W.dtype).records[0], np.ones(400, dtype=np.int32)
     slack = np.empty(400, dtype=np.float32)
-    build_screen(frozen(ties), frozen(codes), make_rule()[0], model, W, np.empty(41), slack)
+    screen = Screen(np.empty(41), slack, np.empty(0, dtype=ROW))
+    build_screen(Examples(ties, codes).for_kernels(), make_rule()[0], model, W, screen)
     assert np.flatnonzero(slack).tolist() == [0]

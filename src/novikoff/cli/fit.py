@@ -1,16 +1,30 @@
 """novikoff fit"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from novikoff._base.words import count
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, option
+
+if TYPE_CHECKING:
+    from novikoff.models.fitting import Fitted
 
 MODELS = (
     "perceptron (the default), voted, kernel, batch, adaline, squared-hinge, least-squares, "
     "ho-kashyap or max-margin."
 )
+
+
+def _as_json(fitted: "Fitted") -> dict[str, object]:
+    return {
+        "model": fitted.name,
+        "rows": fitted.training.rows,
+        "features": fitted.n_features,
+        "training_accuracy": fitted.training.accuracy,
+        "holdout_rows": fitted.holdout.rows,
+        "holdout_accuracy": fitted.holdout.accuracy,
+        "stop_reason": fitted.stop_reasons,
+    }
 
 
 def fit(
@@ -33,31 +47,35 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Train a model on a file, and save it."""
-    from novikoff.cli import fitting, loading
-    from novikoff.estimators.files import save
+    from novikoff.cli import loading
+    from novikoff.models.configuring import configured
+    from novikoff.models.files import write_model
+    from novikoff.models.fitting import FitOptions, NoHardMargin, fit_table
+    from novikoff.report.models import fitted_sentence, fitted_table, no_hard_margin_sentence
+    from novikoff.report.training import notice_sentence
+    from novikoff.report.names import row_name
 
     loading.check_outputs([data, reading.labels], output, checkpoint)
-    estimator = fitting.configured(model, param or [])
+    estimator = configured(model, param or [])
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
     loaded = loading.load(data, loading.read_options(reading), size)
-    with console.progress("Training"):
-        fitted, summary, warnings = fitting.train(estimator, loaded, scale, holdout, checkpoint)
-    save(fitted, output)
+    options = FitOptions(scale, holdout, checkpoint, loaded.bounded)
+    try:
+        with console.progress("Training"):
+            fitted = fit_table(estimator, loaded.source, options)
+    except NoHardMargin as error:
+        names = [row_name(loaded.locator, position) for position in error.positions]
+        raise ValueError(no_hard_margin_sentence(names)) from None
+    write_model(fitted.model, output)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
+
     loading.tell(loaded)
-    for warning in warnings:
-        console.note(warning)
+    for notice in fitted.notices:
+        console.note(notice_sentence(notice, in_terminal=True))
     if as_json:
-        console.print_json(summary)
-        return
-    console.paragraph(
-        f"Fitted {summary['model']} on {count(summary['rows'], 'row')}; saved {output}."
-    )
-    lines = [("Training accuracy", f"{summary['training_accuracy']:.2%}")]
-    if summary["holdout_rows"]:
-        held = f"{summary['holdout_accuracy']:.2%} of {count(summary['holdout_rows'], 'row')}"
-        lines.append(("Holdout accuracy", held))
-    lines += [(f"Stop reason, {label}", reason) for label, reason in summary["stop_reason"].items()]
-    console.table(lines, left=2)
+        console.print_json(_as_json(fitted))
+    else:
+        console.paragraph(fitted_sentence(fitted, output))
+        console.table(fitted_table(fitted), left=2)

@@ -1,1 +1,1 @@
-"""scikit-learn adapters over the solvers, and model files."""
+"""The learners, one to a file, with the interface of scikit-learn."""

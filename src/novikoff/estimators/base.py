@@ -1,46 +1,159 @@
 """What all the estimators share: input checks, one class against the rest, and prediction."""
 
 import copy
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
-from novikoff.estimators.conversion import GivenColumn, check_conversion
-from novikoff.estimators.parameters import Allowed, check_parameters
-from novikoff.estimators.scores import linear_scores
-from novikoff.estimators.training_data import TrainingData, sample_weights
 from novikoff.rows.block import check_finite, is_dense
 from novikoff.rows.inputs import check_order_repeats
 from novikoff.tables.arrays import canonical_csr, encode_labels, is_dask, label_vector, refuse_dask
+from novikoff.training.conversion import GivenColumn, check_conversion
+from novikoff.training.data import TrainingData, sample_weights
+from novikoff.training.notices import NotConverged
+from novikoff.training.parameters import check_parameters
+from novikoff.training.scores import linear_scores
+from novikoff.training.stopping import StopReason
+from novikoff.training.warning import warn
+
+Rows: TypeAlias = (
+    Any  # a caller's X: an array, lists, a sparse matrix, a frame or a Dask collection
+)
+Labels: TypeAlias = Any  # a caller's y, likewise
+
+FEW_LABELS = 64  # so many are quicker to look up one by one than to sort
 
 
-def per_class(values: Any) -> Any:
+def per_class(values: Sequence[Any] | Array) -> Any:
     """The one entry of a two-class model, or an array with an entry for each class."""
+    first = values[0]
     if len(values) > 1:
-        return np.array(values, dtype=object if isinstance(values[0], str) else None)
-    return values[0].item() if isinstance(values[0], np.generic) else values[0]
-
-
-def warn_unconverged(message: str) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return np.array(values, dtype=object if isinstance(first, str) else None)
+    return first.item() if isinstance(first, np.generic) else first
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    _allowed: ClassVar[dict[str, Allowed]] = {}
+    """A learner gives `_fit` and `_scores`."""
+
     _dtypes: ClassVar[list[type]] = [np.float64]
     _checks_finite = False  # whether `_fit` does so in a pass that it makes anyway
     classes_: Array
+    n_features_in_: int
 
-    def __sklearn_tags__(self) -> Any:
+    def _fit(self, data: TrainingData) -> None:
+        """Set the fitted attributes, from one two-class model for each of `data.positives`."""
+        raise NotImplementedError
+
+    def _scores(self, X: Matrix) -> Array:
+        """One column for each two-class model."""
+        raise NotImplementedError
+
+    def fit(self, X: Rows, y: Labels, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from labelled rows: with several classes, each against the rest.
+
+        A call that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The training rows, all finite.
+        y : array-like of shape (n_rows,)
+            The label of each row. There must be at least two classes.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts, from 0 up. None gives every row 1.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._all_or_nothing():
+            data = self._training_data(X, y, sample_weight)
+            if not self._checks_finite:
+                check_finite(data.X)
+            self._fit(data)
+        return self
+
+    def decision_function(self, X: Rows) -> Array:
+        """Score each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array or frame} of shape (n_rows, n_features)
+            The rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_classes)
+            With two classes, one score that is positive for `classes_[1]`; else one for each
+            class. Dask input gives a lazy Dask array.
+        """
+        check_is_fitted(self)
+        if is_dask(X):
+            shape = (0, len(self.classes_)) if len(self.classes_) > 2 else (0,)
+            return _lazily(copy.deepcopy(self).decision_function, X, np.empty(shape))
+        scores = self._scores(self._matrix(X, reset=False))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Rows) -> Array:
+        """Give each row the class with the highest score.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array or frame} of shape (n_rows, n_features)
+            The rows to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Entries of `classes_`. With two classes, a score of exactly 0 gives the first. Dask
+            input gives a lazy Dask array.
+        """
+        if is_dask(X):
+            check_is_fitted(self)
+            return _lazily(copy.deepcopy(self).predict, X, self.classes_[:0])
+        scores = self.decision_function(X)
+        if scores.ndim > 1:
+            codes: Array = scores.argmax(axis=1)
+        else:
+            codes = np.where(scores > 0, len(self.classes_) - 1, 0)
+        return self.classes_.take(codes)
+
+    def score(self, X: Rows, y: Labels, sample_weight: ArrayLike | None = None) -> float:
+        """Measure the accuracy of `predict`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array or frame} of shape (n_rows, n_features)
+            The rows to classify.
+        y : array-like of shape (n_rows,)
+            Their true labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None gives every row 1.
+
+        Returns
+        -------
+        float
+            The share of the rows, or of their weight, that is predicted right.
+        """
+        if is_dask(X) and sample_weight is None:
+            from novikoff.rows.on_dask import share_right
+
+            check_is_fitted(self)
+            return share_right(copy.deepcopy(self).predict, X, y)
+        check_order_repeats(X, y)
+        return float(super().score(X, y, sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
@@ -59,17 +172,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
             self.__dict__.update(before)
             raise
 
-    def _matrix(self, X: Any, reset: bool) -> Matrix:
+    def _matrix(self, X: Rows, reset: bool) -> Matrix:
         """X in the form that kernels take. Whoever reads it first checks that it is finite."""
         refuse_dask(X, f"This method of {type(self).__name__}")
         X = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=self._dtypes, order="C",
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=self._dtypes,
+            order="C",
             ensure_all_finite=False,
-        )  # fmt: skip
+        )
         return X if is_dense(X) else canonical_csr(X)
 
     def _training_matrix(
-        self, given: Any, reset: bool, dtype: np.dtype | None = None
+        self, given: Rows, reset: bool, dtype: DTypeLike | None = None
     ) -> tuple[Matrix, tuple[GivenColumn, ...]]:
         """`_matrix`, unless it would merge different values; and the columns it may round."""
         X = self._matrix(given, reset)
@@ -77,7 +195,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             X = X.astype(dtype, copy=False)
         return X, check_conversion(given, X)
 
-    def _labels(self, y: Any, n_rows: int) -> tuple[Array, Array]:
+    def _labels(self, y: Labels, n_rows: int) -> tuple[Array, Array]:
+        """The classes in order, and each row's index among them."""
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -86,21 +205,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Unknown label type: y is continuous, and a classifier needs classes.")
         return classes, codes
 
-    def _codes(self, y: Any, n_rows: int, known: dict[Any, int]) -> Array:
+    def _codes(self, y: Labels, n_rows: int, known: dict[object, int]) -> Array:
+        """For a batch of `partial_fit`, whose labels must all be known."""
         labels = np.asarray(y)
-        if labels.shape == (n_rows,) and n_rows <= 64:
-            found, places = labels, slice(None)
-        else:
-            found, places = self._labels(y, n_rows)  # type: ignore[assignment]
+        indices = None
+        if labels.shape != (n_rows,) or n_rows > FEW_LABELS:
+            labels, indices = self._labels(y, n_rows)
         try:
-            return np.array([known[label] for label in found.tolist()], dtype=np.int32)[places]
+            codes = np.array([known[label] for label in labels.tolist()], dtype=np.int32)
         except KeyError as error:
             raise ValueError(
                 f"y holds the unseen label {quoted(error.args[0])}; the classes given at the "
                 f"first call were {listing(map(quoted, self.classes_))}."
             ) from None
+        return codes if indices is None else codes[indices]
 
-    def _declare_classes(self, classes: Any) -> None:
+    def _declare_classes(self, classes: Labels | None) -> None:
         """The `classes` argument of `partial_fit`."""
         if hasattr(self, "classes_"):
             earlier = self.classes_.tolist()
@@ -113,8 +233,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if len(self.classes_) < 2:
                 raise ValueError("classes holds only one class; give at least two.")
 
-    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
-        check_parameters(self, self._allowed)
+    def _training_data(self, X: Rows, y: Labels, sample_weight: ArrayLike | None) -> TrainingData:
+        check_parameters(self)
         check_order_repeats(X, y)
         X, given = self._training_matrix(X, reset=True)
         self.classes_, codes = self._labels(y, X.shape[0])
@@ -125,93 +245,62 @@ class Classifier(ClassifierMixin, BaseEstimator):
         weights = sample_weights(sample_weight, len(codes))
         return TrainingData(X, codes, weights, len(self.classes_), given)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from rows X and labels y: with several classes, each against the rest."""
-        with self._all_or_nothing():
-            data = self._training_data(X, y, sample_weight)
-            if not self._checks_finite:
-                check_finite(data.X)
-            self._fit(data)
-        return self
+    def _set_stop(self, reasons: list[StopReason], n_iter: int, quietly: bool = False) -> None:
+        self.stop_reason_ = per_class(reasons)
+        self.n_iter_ = int(n_iter)
+        if "max_iter" in reasons and not quietly:
+            warn(NotConverged(self.max_iter))
 
-    def _fit(self, data: TrainingData) -> None:
-        raise NotImplementedError
 
-    def _set_stop(self, reasons: list[str], n_iter: int, warn: bool = True) -> None:
-        self.stop_reason_, self.n_iter_ = per_class(reasons), int(n_iter)
-        if warn and "max_iter" in reasons:
-            warn_unconverged(
-                f"max_iter={self.max_iter} ended the run before convergence. Scale the columns or "
-                "raise max_iter; novikoff.separability(X, y) tells whether a separator exists."
-            )
+def _lazily(method: Callable[[Matrix], Array], X: Rows, empty: Array) -> Array:
+    """A Dask array. The method should be a copy's, since the model may change before it runs."""
+    from novikoff.rows.on_dask import map_rows
 
-    def _scores(self, X: Matrix) -> Array:
-        """One column for each two-class model."""
-        raise NotImplementedError
-
-    def decision_function(self, X: Any) -> Array:
-        """Scores: one a row for two classes, positive for `classes_[1]`; else one a class."""
-        check_is_fitted(self)
-        if is_dask(X):
-            shape = (0, len(self.classes_)) if len(self.classes_) > 2 else (0,)
-            return self._by_block("decision_function", X, np.empty(shape))
-        scores = self._scores(self._matrix(X, reset=False))
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def _by_block(self, method: str, X: Any, empty: Array) -> Any:
-        """A lazy Dask array, from the model as it is now."""
-        from novikoff.rows.on_dask import map_rows
-
-        return map_rows(getattr(copy.deepcopy(self), method), X, empty)
-
-    def _chosen(self, scores: Array) -> Array:
-        if scores.ndim > 1:
-            return self.classes_[scores.argmax(axis=1)]
-        return self.classes_[(scores > 0) * (len(self.classes_) - 1)]  # a tie is negative
-
-    def predict(self, X: Any) -> Array:
-        """The class with the highest score. With two classes, a score of 0 is the first."""
-        if is_dask(X):
-            check_is_fitted(self)
-            return self._by_block("predict", X, self.classes_[:0])
-        return self._chosen(self.decision_function(X))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the rows that `predict` gets right."""
-        if is_dask(X) and sample_weight is None:
-            from novikoff.rows.on_dask import share_right
-
-            check_is_fitted(self)
-            return share_right(copy.deepcopy(self).predict, X, y)
-        check_order_repeats(X, y)
-        return float(super().score(X, y, sample_weight))
+    lazy: Array = map_rows(method, X, empty)
+    return lazy
 
 
 class LinearClassifier(Classifier):
-    coef_: Any
+    """A learner whose scores are X·coef_ + intercept_."""
+
+    coef_: Matrix
     intercept_: Array
+
+    def sparsify(self) -> Self:
+        """Store `coef_` as a CSR matrix, which saves memory if most weights are zero.
+
+        Returns
+        -------
+        self
+            The same estimator.
+        """
+        check_is_fitted(self)
+        self.coef_ = sparse.csr_matrix(self.coef_)
+        return self
+
+    def densify(self) -> Self:
+        """Store `coef_` as an array again, after `sparsify`.
+
+        Returns
+        -------
+        self
+            The same estimator.
+        """
+        check_is_fitted(self)
+        if sparse.issparse(self.coef_):
+            self.coef_ = self.coef_.toarray()
+        return self
 
     def _set_weights(self, vectors: list[Array]) -> None:
         """From one vector a model, with the intercept last."""
         W = np.array(vectors)
-        self.coef_, self.intercept_ = W[:, :-1].copy(), W[:, -1].copy()
+        self.coef_ = W[:, :-1].copy()
+        self.intercept_ = W[:, -1].copy()
 
     def _scores(self, X: Matrix) -> Array:
         if not sparse.issparse(self.coef_):
             return linear_scores(X, np.asarray(self.coef_), self.intercept_)
         check_finite(X)
         product = X @ self.coef_.T
-        return (product if is_dense(product) else product.toarray()) + self.intercept_
-
-    def sparsify(self) -> Self:
-        """Store `coef_` as a sparse matrix."""
-        check_is_fitted(self)
-        self.coef_ = sparse.csr_matrix(self.coef_)
-        return self
-
-    def densify(self) -> Self:
-        """Store `coef_` as an array."""
-        check_is_fitted(self)
-        if sparse.issparse(self.coef_):
-            self.coef_ = self.coef_.toarray()
-        return self
+        scores: Array = (product if is_dense(product) else product.toarray()) + self.intercept_
+        return scores

@@ -4,10 +4,13 @@ from itertools import islice
 
 import numpy as np
 
+from novikoff._base.types import Array
 from novikoff.estimators.base import LinearClassifier, per_class
-from novikoff.estimators.training_data import TrainingData
 from novikoff.solvers.batch import batch_steps
 from novikoff.solvers.design import Design
+from novikoff.training.data import TrainingData
+from novikoff.training.settings import LearningRate
+from novikoff.training.stopping import StopReason
 
 
 class BatchPerceptron(LinearClassifier):
@@ -18,21 +21,40 @@ class BatchPerceptron(LinearClassifier):
 
     Parameters
     ----------
-    eta0 : float
+    eta0 : float, default=1.0
         The step size.
-    learning_rate : {"constant", "inverse"}
+    learning_rate : {"constant", "inverse"}, default="constant"
         With "inverse" the k-th step has size eta0 / k.
-    update_margin : float
+    update_margin : float, default=0.0
         A row is a mistake up to this score.
-    max_iter : int
+    max_iter : int, default=1000
         The most passes over the rows.
-    fit_intercept : bool
+    fit_intercept : bool, default=True
+        Whether to learn a constant term. If not, the hyperplane passes through the origin.
 
     Attributes
     ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights: one row for two classes, and else one for each class against the rest.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
     stop_reason_ : {"separated", "max_iter"}
-    n_updates_ : int
-        The steps taken. `n_iter_` also counts the last, clean pass.
+        Why training ended. With more than two classes, an array with an entry for each.
+    n_updates_ : int or ndarray of shape (n_classes,)
+        The steps taken.
+    n_iter_ : int
+        The passes, for the class that took the most. It counts the last, clean one too.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * R. O. Duda, P. E. Hart and D. G. Stork (2001). *Pattern Classification*, 2nd edition,
+      chapter 5. Wiley.
 
     Examples
     --------
@@ -45,7 +67,7 @@ class BatchPerceptron(LinearClassifier):
         self,
         *,
         eta0: float = 1.0,
-        learning_rate: str = "constant",
+        learning_rate: LearningRate = "constant",
         update_margin: float = 0.0,
         max_iter: int = 1000,
         fit_intercept: bool = True,
@@ -57,13 +79,21 @@ class BatchPerceptron(LinearClassifier):
         self.fit_intercept = fit_intercept
 
     def _fit(self, data: TrainingData) -> None:
-        design, inverse = Design(data.X, self.fit_intercept), self.learning_rate == "inverse"
-        vectors, updates = [np.zeros(design.width) for _ in data.positives], []
-        for w, positive in zip(vectors, data.positives):
-            signs, weights = data.signs(positive), data.full_weights
-            steps = batch_steps(design, signs, weights, w, self.eta0, self.update_margin, inverse)
-            updates.append(sum(1 for _ in islice(steps, self.max_iter)))
+        design = Design(data.X, self.fit_intercept)
+        vectors = [np.zeros(design.width) for _ in data.positives]
+        updates = [
+            self._move(w, design, data.signs(positive), data.full_weights)
+            for w, positive in zip(vectors, data.positives)
+        ]
         self._set_weights(vectors)
         self.n_updates_ = per_class(updates)
-        reasons = ["separated" if k < self.max_iter else "max_iter" for k in updates]
+        reasons: list[StopReason] = [
+            "separated" if steps < self.max_iter else "max_iter" for steps in updates
+        ]
         self._set_stop(reasons, min(max(updates) + 1, self.max_iter))
+
+    def _move(self, w: Array, design: Design, signs: Array, weights: Array) -> int:
+        """Train one model in place, and count its steps."""
+        inverse = self.learning_rate == "inverse"
+        steps = batch_steps(design, signs, weights, w, self.eta0, self.update_margin, inverse)
+        return sum(1 for _ in islice(steps, self.max_iter))

@@ -1,15 +1,26 @@
 """The Ho-Kashyap procedure."""
 
+from typing import NamedTuple
+
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
 from novikoff.estimators.base import LinearClassifier
-from novikoff.estimators.parameters import number
-from novikoff.estimators.training_data import TrainingData, counted_rows
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.solvers.least_squares import LeastSquares, ho_kashyap
+from novikoff.training import parameters as allow
+from novikoff.training.data import TrainingData, counted_rows
+from novikoff.training.stopping import StopReason
 
 
+class Run(NamedTuple):
+    w: Array
+    reason: StopReason
+    steps: int
+    conflict: Conflict | None = None
+
+
+@allow.allows(eta0=allow.FRACTION)
 class HoKashyap(LinearClassifier):
     """Least squares that also raises the targets b, and so finds a separator if there is one.
 
@@ -18,18 +29,38 @@ class HoKashyap(LinearClassifier):
 
     Parameters
     ----------
-    eta0 : float
+    eta0 : float, default=0.9
         Between 0 and 1: each target rises by 2·eta0 times its positive error.
-    tol : float
+    tol : float, default=1e-3
         Ask for a proof once no positive error exceeds this share of the largest error.
-    max_iter : int
-    fit_intercept : bool
+    max_iter : int, default=10000
+        The most least-squares solves.
+    fit_intercept : bool, default=True
+        Whether to learn a constant term. If not, the hyperplane passes through the origin.
 
     Attributes
     ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights: one row for two classes, and else one for each class against the rest.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
     stop_reason_ : {"separated", "not_separable", "max_iter"}
+        Why training ended. With more than two classes, an array with an entry for each.
     conflict_ : Conflict or None
-        The proof of "not_separable".
+        The proof of "not_separable". With more than two classes, a list with an entry for each.
+    n_iter_ : int
+        The solves, for the class that took the most.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * Y.-C. Ho and R. L. Kashyap (1965). An algorithm for linear inequalities and its
+      applications. *IEEE Transactions on Electronic Computers* EC-14(5), 683–688.
 
     Examples
     --------
@@ -37,8 +68,6 @@ class HoKashyap(LinearClassifier):
     >>> HoKashyap().fit(X, y).score(X, y)
     1.0
     """
-
-    _allowed = {"eta0": number("between 0 and 1", lambda v: 0 < v < 1)}
 
     def __init__(
         self,
@@ -55,24 +84,21 @@ class HoKashyap(LinearClassifier):
 
     def _fit(self, data: TrainingData) -> None:
         solver = LeastSquares(data.X, self.fit_intercept, data.full_weights)
-        vectors, reasons, steps, conflicts = zip(
-            *(self._run(solver, data, k) for k in data.positives)
-        )
-        self._set_weights(list(vectors))
-        self.conflict_ = list(conflicts) if len(conflicts) > 1 else conflicts[0]
-        self._set_stop(list(reasons), max(steps))
+        runs = [self._run(solver, data, positive) for positive in data.positives]
+        self._set_weights([run.w for run in runs])
+        self.conflict_ = [run.conflict for run in runs] if len(runs) > 1 else runs[0].conflict
+        self._set_stop([run.reason for run in runs], max(run.steps for run in runs))
 
-    def _run(
-        self, solver: LeastSquares, data: TrainingData, positive: int
-    ) -> tuple[Array, str, int, Conflict | None]:
-        steps, asked = ho_kashyap(solver, data.signs(positive), self.eta0), False
-        for step, (w, separates, share) in zip(range(1, self.max_iter + 1), steps):
-            if separates:
-                return w, "separated", step, None
-            if not asked and (share <= self.tol or step == self.max_iter):
+    def _run(self, solver: LeastSquares, data: TrainingData, positive: int) -> Run:
+        steps = ho_kashyap(solver, data.signs(positive), self.eta0)
+        asked = False
+        for number, step in zip(range(1, self.max_iter + 1), steps):
+            if step.separates:
+                return Run(step.w, "separated", number)
+            if not asked and (step.removable_share <= self.tol or number == self.max_iter):
+                asked = True
                 rows = counted_rows(data.source(), positive, self.fit_intercept, solver.weights > 0)
-                asked, conflict = True, decide(rows, Budget()).conflict
-                if conflict:
+                if conflict := decide(rows, Budget()).conflict:
                     data.warn_if_rounded(conflict)
-                    return w, "not_separable", step, conflict
-        return w, "max_iter", step, None
+                    return Run(step.w, "not_separable", number, conflict)
+        return Run(step.w, "max_iter", number)

@@ -1,41 +1,92 @@
 """The kernel perceptron."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
+from sklearn.utils import Tags
 
 from novikoff._base.types import Array, Matrix
-from novikoff.estimators import parameters as allow
 from novikoff.estimators.base import Classifier, per_class
-from novikoff.estimators.scores import in_blocks
-from novikoff.estimators.training_data import TrainingData, epoch_permutation
 from novikoff.rows.block import dense
-from novikoff.solvers.dual import KERNELS, Kernel, KernelCache, resolve_gamma, train_dual
+from novikoff.solvers.dual import (
+    KERNELS,
+    Kernel,
+    KernelCache,
+    KernelFunction,
+    resolve_gamma,
+    train_dual,
+)
+from novikoff.training import parameters as allow
+from novikoff.training.data import TrainingData
+from novikoff.training.order import Seed, epoch_permutation
+from novikoff.training.scores import in_blocks
+from novikoff.training.stopping import StopReason
 
 
+@allow.allows(
+    kernel=allow.one_of(*KERNELS) | allow.Allowed("a function", callable),
+    degree=allow.WHOLE,
+    gamma=allow.NON_NEGATIVE | allow.one_of("scale", "auto"),
+    coef0=allow.REAL,
+    cache_size=allow.POSITIVE,
+)
 class KernelPerceptron(Classifier):
     """The perceptron in dual form: the score of x is Σ αᵢ·yᵢ·(k(xᵢ, x) + 1).
 
     Parameters
     ----------
-    kernel : {"rbf", "linear", "poly", "precomputed"} or callable
-    degree, gamma, coef0
-        These four are as in `sklearn.svm.SVC`. The constant 1 is added to every kernel.
-    cache_size : float
+    kernel : {"rbf", "linear", "poly", "precomputed"} or callable, default="rbf"
+        k(a, b): exp(−gamma·‖a − b‖²), a·b, or (gamma·a·b + coef0)^degree. With "precomputed", X
+        holds each row's kernel values against the training rows. A callable takes two matrices,
+        and returns the value for each pair of rows. The constant 1 is added to every kernel.
+    degree : int, default=3
+        The power of the "poly" kernel.
+    gamma : {"scale", "auto"} or float, default="scale"
+        The coefficient of the "rbf" and "poly" kernels. "auto" is 1 / n_features, and "scale"
+        divides that by the variance of all the values of X.
+    coef0 : float, default=0.0
+        The constant term of the "poly" kernel.
+    cache_size : float, default=200
         Megabytes of kernel rows to keep. No n × n matrix is ever needed.
-    average : bool
+    average : bool, default=False
         Predict with the mean of the weights after each row.
-    max_iter, shuffle, random_state
-        As in `Perceptron`.
+    max_iter : int, default=100
+        The most epochs. Training ends sooner, at the first clean one.
+    shuffle : bool, default=True
+        Whether each epoch takes the rows in a new order.
+    random_state : int, RandomState or None, default=0
+        The seed of that order. None draws one from NumPy's global generator.
 
     Attributes
     ----------
-    alpha_ : array of shape (n_rows,), or (n_classes, n_rows)
+    alpha_ : ndarray of shape (n_rows,) or (n_classes, n_rows)
         The mistakes on each training row.
-    support_, support_vectors_, dual_coef_
-        The rows with a mistake, and their weights in each model.
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows with a mistake.
+    support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        Those rows; empty for a precomputed kernel.
+    dual_coef_ : ndarray of shape (1, n_support) or (n_classes, n_support)
+        Their signed weights in each two-class model.
     stop_reason_ : {"separated", "max_iter"}
-    n_updates_ : int
+        Why training ended. With more than two classes, an array with an entry for each.
+    n_updates_ : int or ndarray of shape (n_classes,)
+        The mistakes in all.
+    n_iter_ : int
+        The epochs, for the class that took the most.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * M. A. Aizerman, E. M. Braverman and L. I. Rozonoer (1964). Theoretical foundations of the
+      potential function method in pattern recognition learning. *Automation and Remote Control*
+      25, 821–837.
+    * Y. Freund and R. E. Schapire (1999). Large margin classification using the perceptron
+      algorithm. *Machine Learning* 37(3), 277–296.
 
     Examples
     --------
@@ -44,26 +95,18 @@ class KernelPerceptron(Classifier):
     1.0
     """
 
-    _allowed = {
-        "kernel": allow.one_of(*KERNELS) | allow.Allowed("a function", callable),
-        "degree": allow.WHOLE,
-        "gamma": allow.NON_NEGATIVE | allow.one_of("scale", "auto"),
-        "coef0": allow.REAL,
-        "cache_size": allow.POSITIVE,
-    }
-
     def __init__(
         self,
         *,
-        kernel: Any = "rbf",
+        kernel: str | KernelFunction = "rbf",
         degree: int = 3,
-        gamma: float | str = "scale",
+        gamma: float | Literal["scale", "auto"] = "scale",
         coef0: float = 0.0,
         cache_size: float = 200,
         average: bool = False,
         max_iter: int = 100,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -75,7 +118,7 @@ class KernelPerceptron(Classifier):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
@@ -84,27 +127,33 @@ class KernelPerceptron(Classifier):
         return Kernel(self.kernel, self.degree, self._gamma, self.coef0)
 
     def _fit(self, data: TrainingData) -> None:
-        X, precomputed = data.X, self.kernel == "precomputed"
+        X = data.X
+        precomputed = self.kernel == "precomputed"
         if precomputed and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be square, not of shape {X.shape}.")
         self._gamma = resolve_gamma(self.gamma, X) if self.kernel in ("rbf", "poly") else 1.0
         cache = KernelCache(X, self._kernel(), self.cache_size)
         permutation = epoch_permutation(X.shape[0], self.shuffle, self.random_state)
-        steps = np.array([data.signs(k) * data.full_weights for k in data.positives])
-        runs = [train_dual(cache, row, permutation, self.max_iter) for row in steps]
+        steps = np.array([data.signs(positive) * data.full_weights for positive in data.positives])
+        runs = [train_dual(cache, own, permutation, self.max_iter) for own in steps]
+
         counts = np.array([run.counts for run in runs])
         used = np.array([run.mean_counts for run in runs]) if self.average else counts
-        self.alpha_, self.n_updates_ = per_class(counts), per_class(counts.sum(axis=1))
+        self.alpha_ = per_class(counts)
+        self.n_updates_ = per_class(counts.sum(axis=1))
         self.support_ = np.flatnonzero(counts.any(axis=0))
         self.support_vectors_ = np.empty((0, 0)) if precomputed else X[self.support_]
         self.dual_coef_ = (steps * used)[:, self.support_]
-        reasons = ["separated" if run.clean else "max_iter" for run in runs]
+        reasons: list[StopReason] = ["separated" if run.clean else "max_iter" for run in runs]
         self._set_stop(reasons, max(run.epochs for run in runs))
 
     def _scores(self, X: Matrix) -> Array:
-        def score(block: Matrix) -> Array:
-            if self.kernel == "precomputed":
-                return (dense(block[:, self.support_]) + 1) @ self.dual_coef_.T
-            return (self._kernel()(block, self.support_vectors_) + 1) @ self.dual_coef_.T
+        return in_blocks(self._block_scores, X, len(self.support_))
 
-        return in_blocks(score, X, len(self.support_))
+    def _block_scores(self, block: Matrix) -> Array:
+        if self.kernel == "precomputed":
+            values = dense(block[:, self.support_])
+        else:
+            values = self._kernel()(block, self.support_vectors_)
+        scores: Array = (values + 1) @ self.dual_coef_.T
+        return scores

@@ -1,42 +1,72 @@
 """The separator of widest geometric margin."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.types import Array
-from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import LinearClassifier, per_class, warn_unconverged
-from novikoff.estimators.scores import linear_scores
-from novikoff.estimators.training_data import TrainingData, counted_rows
+from novikoff.estimators.base import LinearClassifier, per_class
 from novikoff.proofs.decide import Verdict, decide
 from novikoff.proofs.hyperplane import SideTest
 from novikoff.proofs.margin import bracket_margin
 from novikoff.rows.block import dense, is_dense
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.hard_margin import widest_separator
+from novikoff.training import parameters as allow
+from novikoff.training.data import TrainingData, counted_rows
+from novikoff.training.notices import MarginTooThin
+from novikoff.training.scores import linear_scores
+from novikoff.training.warning import warn
 
-Solution = tuple[Array, Array, bool]  # w, the multiplier of each row, and whether it is optimal
+TIGHT = 1e-3  # how near to ±1 the scores of an optimum's support must be
 
 
+class Solution(NamedTuple):
+    w: Array  # with the intercept last
+    multipliers: Array  # one for each row
+    optimal: bool
+
+
+@allow.allows(C=allow.POSITIVE | allow.NONE)
 class MaxMarginClassifier(LinearClassifier):
     """The linear support vector machine. Its margin leaves the intercept out of the norm.
 
     Parameters
     ----------
-    C : float or None
+    C : float or None, default=None
         None asks for the hard margin, and raises `NotSeparable`, with the conflict, if there is
         none; weights then matter only in that a weight of 0 drops a row. A number gives the soft
-        margin, solved by scikit-learn's `SVC`.
+        margin, with that price on each unit of hinge loss, solved by scikit-learn's `SVC`.
 
     Attributes
     ----------
-    geometric_margin_ : float
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights: one row for two classes, and else one for each class against the rest.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
+    geometric_margin_ : float or ndarray of shape (n_classes,)
         1/‖coef‖: for the hard margin, the distance from the hyperplane to the nearest rows.
-    support_, support_vectors_, dual_coef_
-        The rows that hold the hyperplane in place; `coef_ = dual_coef_ @ support_vectors_`.
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that hold the hyperplane in place.
+    support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        Those rows.
+    dual_coef_ : ndarray of shape (1, n_support) or (n_classes, n_support)
+        Their signed multipliers: `coef_ = dual_coef_ @ support_vectors_`.
     stop_reason_ : {"converged", "precision"}
-        "precision", with a warning, if floats could not find the widest separator.
+        "precision", with a warning, if floats could not find the widest separator. With more than
+        two classes, an array with an entry for each.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * C. Cortes and V. Vapnik (1995). Support-vector networks. *Machine Learning* 20(3), 273–297.
 
     Examples
     --------
@@ -45,44 +75,31 @@ class MaxMarginClassifier(LinearClassifier):
     (1.5, [1, 2])
     """
 
-    _allowed = {"C": allow.POSITIVE | allow.NONE}
-
     def __init__(self, *, C: float | None = None) -> None:
         self.C = C
 
     def _fit(self, data: TrainingData) -> None:
-        weights, source = data.full_weights, data.source()
-        if not all(
-            weights[data.signs(k) == side].any() for k in data.positives for side in (-1, 1)
-        ):
-            raise ValueError("A class has only rows of weight zero; a margin needs both sides.")
+        weights = data.full_weights
+        signs = np.array([data.signs(positive) for positive in data.positives])
+        for own in signs:
+            if not (weights[own < 0].any() and weights[own > 0].any()):
+                raise ValueError("A class has only rows of weight zero; a margin needs both sides.")
         if self.C is None:
-            tasks = [counted_rows(source, k, True, weights > 0) for k in data.positives]
-            verdicts = [_proved_separable(data, rows) for rows in tasks]
-            solutions = list(map(_hard, [data] * len(tasks), data.positives, tasks, verdicts))
+            solutions = _hard_margins(data)
         else:
-            solutions = [_soft(data, k, self.C, weights) for k in data.positives]
-        vectors, multipliers, optimal = zip(*solutions)
-        self._set_weights(list(vectors))
-        signed = np.array([m * data.signs(k) for m, k in zip(multipliers, data.positives)])
+            solutions = [_soft(data, positive, self.C, weights) for positive in data.positives]
+
+        self._set_weights([solution.w for solution in solutions])
+        signed = np.array([solution.multipliers for solution in solutions]) * signs
         self.support_ = np.flatnonzero(signed.any(axis=0))
-        self.support_vectors_, self.dual_coef_ = data.X[self.support_], signed[:, self.support_]
+        self.support_vectors_ = data.X[self.support_]
+        self.dual_coef_ = signed[:, self.support_]
         with np.errstate(divide="ignore"):
             self.geometric_margin_ = per_class(1 / np.hypot.reduce(self.coef_, axis=1, initial=0))
-        self.stop_reason_ = per_class(["converged" if done else "precision" for done in optimal])
-        if not all(optimal):
-            warn_unconverged(
-                "The data is separable, but its margin is too thin for floats to find the widest "
-                "separator. novikoff.separability(X, y).hyperplane is an exact one."
-            )
-
-
-def _proved_separable(data: TrainingData, constraints: Constraints) -> Verdict:
-    verdict = decide(constraints, Budget())
-    if verdict.conflict:
-        data.warn_if_rounded(verdict.conflict)
-        raise NotSeparable(verdict.conflict)
-    return verdict
+        reasons = ["converged" if solution.optimal else "precision" for solution in solutions]
+        self.stop_reason_ = per_class(reasons)
+        if "precision" in reasons:
+            warn(MarginTooThin())
 
 
 def _soft(
@@ -92,32 +109,65 @@ def _soft(
 
     kept = np.flatnonzero(weights)
     X = data.X[kept]
-    if not is_dense(X):
-        X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    if not is_dense(X):  # SVC takes only 32-bit indices
+        X.indices = X.indices.astype(np.int32)
+        X.indptr = X.indptr.astype(np.int32)
     model = SVC(kernel="linear", C=C, tol=tol).fit(X, data.signs(positive)[kept], weights[kept])
     multipliers = np.zeros(len(weights))
     multipliers[kept[model.support_]] = np.abs(dense(model.dual_coef_)[0])
-    return np.append(dense(model.coef_), model.intercept_), multipliers, True
+    return Solution(np.append(dense(model.coef_), model.intercept_), multipliers, optimal=True)
+
+
+def _hard_margins(data: TrainingData) -> list[Solution]:
+    """Every class is proved separable before any margin is sought."""
+    source, counted = data.source(), data.full_weights > 0
+    proved = []
+    for positive in data.positives:
+        constraints = counted_rows(source, positive, fit_intercept=True, keep=counted)
+        verdict = decide(constraints, Budget())
+        if verdict.conflict:
+            data.warn_if_rounded(verdict.conflict)
+            raise NotSeparable(verdict.conflict)
+        proved.append((positive, constraints, verdict))
+    return [
+        _hard(data, positive, constraints, verdict) for positive, constraints, verdict in proved
+    ]
+
+
+def _canonical(data: TrainingData, signs: Array, w: Array | None) -> Array | None:
+    """w, shifted and scaled so that the nearest rows score ±1; None if it separates no floats."""
+    if w is None or not np.isfinite(w).all():
+        return None
+    counted = data.full_weights > 0
+    scores = linear_scores(data.X, w[None, :-1], np.zeros(1))[:, 0]
+    low = scores[counted & (signs < 0)].max()
+    high = scores[counted & (signs > 0)].min()
+    if not high > low:
+        return None
+    canonical: Array = np.append(w[:-1], -(high + low) / 2) * (2 / (high - low))
+    return canonical
 
 
 def _hard(
     data: TrainingData, positive: int, constraints: Constraints, verdict: Verdict
 ) -> Solution:
     assert verdict.pool is not None and verdict.vector is not None
-    counted, signs = data.full_weights > 0, data.signs(positive)
     if constraints.wide:  # the multipliers sum to at most 1/γ², so this soft margin is the hard one
         C = 2 / float(bracket_margin(constraints, verdict, Budget()).lower) ** 2
-        return _soft(data, positive, C, counted.astype(float), tol=1e-8)
+        return _soft(data, positive, C, (data.full_weights > 0).astype(float), tol=1e-8)
+    signs = data.signs(positive)
+    multipliers = np.zeros(len(signs))
     proposal = widest_separator(constraints, verdict.pool, Budget())
-    for w, optimal in ((proposal.w, True), (SideTest.of(constraints, verdict.vector).w, False)):
-        if w is None or not np.isfinite(w).all():
-            continue
-        scores = linear_scores(data.X, w[None, :-1], np.zeros(1))[:, 0]
-        low, high = scores[counted & (signs < 0)].max(), scores[counted & (signs > 0)].min()
-        if high > low:  # scale it so that the nearest rows score ±1
-            w = np.append(w[:-1], -(high + low) / 2) * (2 / (high - low))
-            support, multipliers = proposal.pool.positions[proposal.support], np.zeros(len(signs))
-            multipliers[support] = proposal.weights / proposal.weights.sum() * (w[:-1] @ w[:-1])
-            tight = np.abs(signs * (data.X @ w[:-1] + w[-1]) - 1)[support].max(initial=0) < 1e-3
-            return w, multipliers, optimal and bool(tight)
-    return SideTest.of(constraints, verdict.vector).w, np.zeros(len(signs)), False
+    w = _canonical(data, signs, proposal.w)
+    is_widest = w is not None
+    if w is None:  # fall back on the separator of the proof
+        proved = SideTest.of(constraints, verdict.vector).w
+        w = _canonical(data, signs, proved)
+        if w is None:
+            return Solution(proved, multipliers, optimal=False)
+    support = proposal.pool.positions[proposal.support]
+    multipliers[support] = proposal.weights / proposal.weights.sum() * (w[:-1] @ w[:-1])
+    gaps = np.abs(signs * (data.X @ w[:-1] + w[-1]) - 1)
+    return Solution(
+        w, multipliers, optimal=is_widest and bool(gaps[support].max(initial=0) < TIGHT)
+    )

@@ -1,70 +1,148 @@
 """Rosenblatt's perceptron, as a replacement for scikit-learn's."""
 
+from dataclasses import fields
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import check_random_state
+from numpy.typing import ArrayLike
 
-from novikoff._base.types import Array
-from novikoff._base.words import quoted
-from novikoff.estimators import parameters as allow
-from novikoff.estimators.base import per_class, warn_unconverged
-from novikoff.estimators.in_memory import MemoryTraining
-from novikoff.estimators.incremental import IncrementalPerceptron
-from novikoff.estimators.parted import Checkpoint, PartedTraining
-from novikoff.estimators.stopping import Training
-from novikoff.estimators.training_data import (
-    TrainingData,
-    epoch_permutation,
-    positive_classes,
-    shuffle_seed,
-)
-from novikoff.rows.inputs import as_source
-from novikoff.rows.parted import PartedSource
+from novikoff._base.types import Array, Matrix
+from novikoff.estimators.base import Labels, LinearClassifier, Rows, per_class
+from novikoff.kernels.perceptron import learn_row
+from novikoff.proofs.conflict import Conflict
+from novikoff.rows.block import check_finite
 from novikoff.rows.tasks import classes_present
-from novikoff.solvers.online import Models, shuffled
-from novikoff.tables.arrays import is_dask
+from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
+from novikoff.tables.arrays import encode_labels, is_dask
+from novikoff.training import parameters as allow
+from novikoff.training.data import TrainingData, sample_weights
+from novikoff.training.in_blocks import BlockData, RowsInBlocks
+from novikoff.training.in_memory import RowsInMemory
+from novikoff.training.incremental import (
+    Prepared,
+    check_works_online,
+    online_parameters,
+    values_by_name,
+)
+from novikoff.training.loop import Outcome, train
+from novikoff.training.order import Seed, epoch_permutation
+from novikoff.training.settings import ClassWeight, LearningRate, PenaltyName, Settings
+from novikoff.training.state import (
+    Start,
+    published_weights,
+    resumed_models,
+    starting_models,
+    weigh_classes,
+    with_new_class,
+)
+from novikoff.training.warning import warn_by_class
 
 
-class Perceptron(IncrementalPerceptron):
+@allow.allows(
+    penalty=allow.one_of("l2", "l1", "elasticnet", None),
+    alpha=allow.NON_NEGATIVE,
+    l1_ratio=allow.number("a number from 0 to 1", lambda v: 0 <= v <= 1),
+    tol=allow.NON_NEGATIVE | allow.one_of("auto", None),
+    verbose=allow.WHOLE | allow.FLAG,
+    n_jobs=allow.NONE | allow.number("a whole number", lambda v: v != 0, Integral),
+    early_stopping=allow.FLAG,
+    validation_fraction=allow.FRACTION,
+    n_iter_no_change=allow.COUNT,
+    class_weight=allow.one_of("balanced", None) | allow.DICT,
+    warm_start=allow.FLAG,
+    pocket=allow.FLAG,
+    intercept_scaling=allow.POSITIVE,
+)
+class Perceptron(LinearClassifier):
     """The perceptron, with scikit-learn's interface and weights, and a proof of why it stopped.
 
     A row is a mistake when y·(w·x + b) ≤ `update_margin`, and then w moves toward y·x.
 
     Parameters
     ----------
-    tol : "auto", float or None
+    penalty : {"l2", "l1", "elasticnet"} or None, default=None
+        Shrink the weights after each row: in proportion, toward exact zeros, or both.
+    alpha : float, default=0.0001
+        The strength of the penalty, if there is one.
+    l1_ratio : float, default=0.15
+        The share of L1 in the elastic net, from 0 to 1.
+    fit_intercept : bool, default=True
+        Whether to learn a constant term. If not, the hyperplane passes through the origin.
+    max_iter : int, default=1000
+        The most epochs that `fit` makes.
+    tol : "auto", float or None, default="auto"
         "auto" stops at the first clean epoch. If progress stalls it asks whether the data is
-        separable, and goes on only if so. A number or None stops as scikit-learn does, and on
-        dense float64 input gives its weights bit for bit.
-    update_margin : float
+        separable, and goes on only if so. A number stops after `n_iter_no_change` epochs in a row
+        that lower the best mean loss by less than it, and None runs all `max_iter` epochs. On
+        dense float64 input, those two give scikit-learn's weights bit for bit.
+    shuffle : bool, default=True
+        Whether each epoch takes the rows in a new order.
+    verbose : int, default=0
+        Above 0, print the number of updates in each epoch.
+    eta0 : float, default=1.0
+        The step: a mistake adds eta0·y·x to the weights.
+    n_jobs : int or None, default=None
+        Threads across classes. None and -1 use every core. The result is the same.
+    random_state : int, RandomState or None, default=0
+        The seed of the shuffling and of the validation split. None draws one from NumPy's global
+        generator.
+    early_stopping : bool, default=False
+        Hold some rows out, and judge progress by the accuracy on those, not by the loss.
+    validation_fraction : float, default=0.1
+        The share of each class that `early_stopping` holds out, between 0 and 1.
+    n_iter_no_change : int, default=5
+        How many epochs in a row without progress make a stall.
+    class_weight : dict, "balanced" or None, default=None
+        A factor on the steps of each class, by label; 1 for a class that is not named. "balanced"
+        uses n_rows / (n_classes · the rows of the class).
+    warm_start : bool, default=False
+        Whether `fit` starts from the last weights, not from zero.
+    update_margin : float, default=0.0
         Update on rows up to this score, not only on wrong ones.
-    average : bool
+    average : bool, default=False
         Predict with the mean of the weights after each row.
-    pocket : bool
+    pocket : bool, default=False
         Keep the weights of the epoch that ended with the fewest training errors.
-    learning_rate : {"constant", "inverse"}
+    learning_rate : {"constant", "inverse"}, default="constant"
         With "inverse" the k-th update takes the step eta0 / k.
-    intercept_scaling : float
-        The constant that is appended to each row.
-    n_jobs : int, optional
-        Threads across classes; by default, every core. The result is the same.
-    penalty, alpha, l1_ratio, fit_intercept, max_iter, shuffle, verbose, eta0, random_state
-        As in `sklearn.linear_model.Perceptron`.
-    early_stopping, validation_fraction, n_iter_no_change, class_weight, warm_start
-        Likewise.
+    intercept_scaling : float, default=1.0
+        The constant that is appended to each row. The intercept moves by its square times the step.
 
     Attributes
     ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights: one row for two classes, and else one for each class against the rest.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
     stop_reason_ : {"separated", "not_separable", "no_improvement", "max_iter"}
-        This and the next two hold one entry a class if there are more than two.
-    n_updates_ : int
+        Why training ended. With more than two classes, an array with an entry for each.
+    n_updates_ : int or ndarray of shape (n_classes,)
+        The mistakes that moved the weights.
     conflict_ : Conflict or None
-        Rows that prove the data inseparable, if "auto" found some.
-    coef_, intercept_, classes_, n_iter_, t_, n_features_in_, feature_names_in_
-        As in scikit-learn.
+        Rows that prove the data inseparable, if "auto" found some. With more than two classes, a
+        list with an entry for each.
+    n_iter_ : int
+        The epochs of the last call, for the class that took the most.
+    t_ : float
+        One more than the number of rows presented, over all the epochs.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * F. Rosenblatt (1958). The perceptron: a probabilistic model for information storage and
+      organization in the brain. *Psychological Review* 65(6), 386–408.
+    * A. B. J. Novikoff (1962). On convergence proofs on perceptrons. *Symposium on the
+      Mathematical Theory of Automata* 12, 615–622.
+    * S. I. Gallant (1990). Perceptron-based learning algorithms. *IEEE Transactions on Neural
+      Networks* 1(2), 179–191. For `pocket`.
+    * R. McDonald, K. Hall and G. Mann (2010). Distributed training strategies for the structured
+      perceptron. *NAACL*. For training on Dask.
 
     Examples
     --------
@@ -75,46 +153,36 @@ class Perceptron(IncrementalPerceptron):
     [0, 1, 2, 3]
     """
 
-    _allowed = {
-        "penalty": allow.one_of("l2", "l1", "elasticnet", None),
-        "alpha": allow.NON_NEGATIVE,
-        "l1_ratio": allow.number("a number from 0 to 1", lambda v: 0 <= v <= 1),
-        "tol": allow.NON_NEGATIVE | allow.one_of("auto", None),
-        "verbose": allow.WHOLE | allow.FLAG,
-        "n_jobs": allow.NONE | allow.number("a whole number", lambda v: v != 0, Integral),
-        "early_stopping": allow.FLAG,
-        "validation_fraction": allow.number("between 0 and 1", lambda v: 0 < v < 1),
-        "n_iter_no_change": allow.COUNT,
-        "class_weight": allow.one_of("balanced", None)
-        | allow.Allowed("a dict", lambda v: isinstance(v, dict)),
-        "warm_start": allow.FLAG,
-        "pocket": allow.FLAG,
-        "intercept_scaling": allow.POSITIVE,
-    }
+    _dtypes = [np.float64, np.float32]
+    _models: Models  # the running state, from which training can go on
+    _published: tuple[Array, Array]  # the `coef_` and `intercept_` that were last made from it
+    _prepared: Prepared | None = None
+    conflict_: Conflict | list[Conflict | None] | None
+    t_: float
 
     def __init__(
         self,
         *,
-        penalty: str | None = None,
+        penalty: PenaltyName | None = None,
         alpha: float = 0.0001,
         l1_ratio: float = 0.15,
         fit_intercept: bool = True,
         max_iter: int = 1000,
-        tol: float | str | None = "auto",
+        tol: float | Literal["auto"] | None = "auto",
         shuffle: bool = True,
         verbose: int = 0,
         eta0: float = 1.0,
         n_jobs: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 5,
-        class_weight: dict[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         warm_start: bool = False,
         update_margin: float = 0.0,
         average: bool = False,
         pocket: bool = False,
-        learning_rate: str = "constant",
+        learning_rate: LearningRate = "constant",
         intercept_scaling: float = 1.0,
     ) -> None:
         self.penalty = penalty
@@ -139,114 +207,286 @@ class Perceptron(IncrementalPerceptron):
         self.learning_rate = learning_rate
         self.intercept_scaling = intercept_scaling
 
+    def __getstate__(self) -> dict[str, object]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name != "_prepared"}
+
+    def _settings(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    def _publish(self, models: Models) -> None:
+        published = published_weights(models, self.average)
+        self.coef_, self.intercept_ = published
+        self.n_updates_ = per_class(models.records["updates"])
+        self._models = models
+        self._published = published
+
+    # All the rows at once
+
     def fit(  # type: ignore[override]
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None,
-        sample_weight: Any = None,
-    ) -> Self:  # fmt: skip
+        self,
+        X: Rows,
+        y: Labels,
+        coef_init: ArrayLike | None = None,
+        intercept_init: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Train from zero, from the given weights, or with `warm_start` from the last ones.
 
-        On a Dask array or frame, the blocks train side by side and their weights are mixed.
-        """
-        with self._all_or_nothing():
-            if self.warm_start and hasattr(self, "coef_"):
-                coef_init = self.coef_ if coef_init is None else coef_init
-                intercept_init = self.intercept_ if intercept_init is None else intercept_init
-            if is_dask(X):
-                if sample_weight is not None:
-                    raise ValueError("sample_weight has no distributed form; use class_weight.")
-                return self._fit_dask(X, y, (coef_init, intercept_init))
-            data = self._training_data(X, y, sample_weight)
-            models = self._start(data.X.dtype, coef_init, intercept_init)
-            self._weigh_classes(models, np.bincount(data.codes) if self.class_weight else None)
-            training = MemoryTraining(self, data, models, *self._order_and_split(data))
-            warning = self._train(training, len(data.codes))
-            for run in training.progress:
-                if run.verdict:
-                    data.warn_if_rounded(run.verdict.conflict)
-        return self._warned(warning)
+        A call that fails leaves the estimator as it was.
 
-    def _warned(self, warning: str) -> Self:
-        if warning:
-            warn_unconverged(warning)
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array or frame} of shape (n_rows, n_features)
+            The training rows, all finite. float32 stays float32. On Dask, the blocks train side by
+            side and their weights are mixed after each epoch.
+        y : array-like of shape (n_rows,)
+            The label of each row. There must be at least two classes.
+        coef_init : array-like of the shape of `coef_`, default=None
+            The weights to start from.
+        intercept_init : array-like of the shape of `intercept_`, default=None
+            The intercepts to start from.
+        sample_weight : array-like of shape (n_rows,), default=None
+            A factor of 0 or more on each row's step. None gives every row 1. Not for Dask input.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        if self.warm_start and hasattr(self, "coef_"):
+            coef_init = self.coef_ if coef_init is None else coef_init
+            intercept_init = self.intercept_ if intercept_init is None else intercept_init
+        start = Start(coef_init, intercept_init)
+        if is_dask(X):
+            if sample_weight is not None:
+                raise ValueError("sample_weight has no distributed form; use class_weight.")
+            X = BlockData.of_dask(X, y)
+        with self._all_or_nothing():
+            if isinstance(X, BlockData):
+                outcome = self._train_in_blocks(X, start)
+            else:
+                outcome = self._train_in_memory(self._training_data(X, y, sample_weight), start)
+            self._keep(outcome)
+        warn_by_class(self.classes_, outcome.notices)
         return self
 
-    def _fit_dask(self, X: Any, y: Any, start: tuple[Any, Any]) -> Self:
-        source: Any = as_source(X, y)
-        self.__dict__.pop("feature_names_in_", None)
-        if columns := source.schema.columns:
-            if text := [column.name for column in columns if column.kind != "number"]:
-                raise ValueError(f"Column {quoted(text[0])} is not numbers; code it first.")
-            if all(isinstance(name, str) for name in X.columns):
-                self.feature_names_in_ = np.array(X.columns, dtype=object)
-        dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
-        return self._fit_parted(source, np.array(source.schema.classes), dtype, start)
+    def _train_in_memory(self, data: TrainingData, start: Start) -> Outcome:
+        settings = self._settings()
+        models = starting_models(data.n_classes, data.X.shape[1], data.X.dtype, self.average, start)
+        if self.class_weight:
+            weigh_classes(models, self.classes_, self.class_weight, np.bincount(data.codes))
+        outcome = train(settings, RowsInMemory(settings, data), models)
+        for conflict in outcome.conflicts:
+            data.warn_if_rounded(conflict)
+        return outcome
 
-    def _fit_parted(
-        self, source: PartedSource, classes: Array, dtype: Any = np.float64,
-        start: tuple[Any, Any] = (None, None), checkpoint: Checkpoint | None = None,
-    ) -> Self:  # fmt: skip
-        allow.check_parameters(self, self._allowed)
+    def _train_in_blocks(self, data: BlockData, start: Start) -> Outcome:
+        allow.check_parameters(self)
+        settings, source = self._settings(), data.source
+        n_classes = len(data.classes)
         classes_present(source)
-        self.classes_ = self._labels(classes, len(classes))[0]
+        self.__dict__.pop("feature_names_in_", None)
+        if data.feature_names is not None:
+            self.feature_names_in_ = data.feature_names
+        self.classes_ = self._labels(data.classes, n_classes)[0]
         self.n_features_in_ = source.n_features
-        models, counts = self._start(dtype, *start), source.class_counts
-        self._weigh_classes(models, counts)
-        seed = shuffle_seed(self.random_state) if self.shuffle else None
-        training = PartedTraining(self, source, models, seed, checkpoint)
-        return self._warned(self._train(training, int(counts.sum())))
+        models = starting_models(n_classes, source.n_features, data.dtype, self.average, start)
+        weigh_classes(models, self.classes_, self.class_weight, source.class_counts)
+        return train(settings, RowsInBlocks(settings, source), models, data.checkpoint)
 
-    def _start(self, dtype: Any, coef: Any, intercept: Any) -> Models:
-        positives = positive_classes(len(self.classes_))
-        models = Models.zeros(positives, self.n_features_in_, dtype, bool(self.average))
-        starts = (
-            ("coef_init", coef, models.W),
-            ("intercept_init", intercept, models.records["intercept"]),
-        )
-        for name, given, place in starts:
-            if given is None:
-                continue
-            values = np.asarray(given.toarray() if sparse.issparse(given) else given, dtype=dtype)
-            if values.shape != place.shape and (len(positives) > 1 or values.size != place.size):
-                raise ValueError(f"{name} has shape {values.shape}; this data needs {place.shape}.")
-            if not np.isfinite(values).all():
-                raise ValueError(f"{name} holds NaN or infinity.")
-            place[:] = values.reshape(place.shape)
-        return models
-
-    def _train(self, training: Training, n_rows: int) -> str:
-        """Run, and set the fitted attributes. Returns the warning that is due, if any."""
-        training.run()
-        models, runs = training.models, training.progress
-        warnings = [training.warning(m) for m in range(len(runs))]
-        for m, run in enumerate(runs):
-            if run.pocket:
-                models.W[m], models.records["intercept"][m] = run.pocket
-        self._publish(models)
+    def _keep(self, outcome: Outcome) -> None:
+        self._publish(outcome.models)
         self._prepared = None
-        self.n_iter_ = int(models.records["epochs"].max())
-        self.t_ = 1.0 + self.n_iter_ * n_rows
-        self.stop_reason_ = per_class([run.reason for run in runs])
-        conflicts = [run.verdict.conflict if run.verdict else None for run in runs]
-        self.conflict_ = conflicts if len(runs) > 1 else conflicts[0]
-        named = (f"Class {quoted(c)}: {w}" for c, w in zip(self.classes_, warnings) if w)
-        return "\n".join(named) if len(runs) > 1 else warnings[0] or ""
+        self.n_iter_ = int(outcome.models.records["epochs"].max())
+        self.t_ = 1.0 + self.n_iter_ * outcome.n_rows
+        self.stop_reason_ = per_class(outcome.reasons)
+        self.conflict_ = outcome.conflicts if len(outcome.conflicts) > 1 else outcome.conflicts[0]
 
-    def _order_and_split(self, data: TrainingData) -> tuple[Array | None, Array | None]:
-        """The permutation of each epoch and the rows held out, drawn in scikit-learn's order."""
-        n_rows = len(data.codes)
-        if not self.early_stopping:
-            return epoch_permutation(n_rows, self.shuffle, self.random_state), None
-        from sklearn.model_selection import StratifiedShuffleSplit
+    # A batch or a row at a time. These calls take microseconds, so they skip what checks they can.
 
-        generator = check_random_state(self.random_state)
-        if data.n_classes == 2:
-            generator.randint(1, 2**31 - 1)
-        splitter = StratifiedShuffleSplit(
-            test_size=self.validation_fraction, random_state=self.random_state
+    def partial_fit(
+        self,
+        X: Rows,
+        y: Labels,
+        classes: Labels | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Make one pass over a batch, from the present weights.
+
+        A call that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of the batch.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        classes : array-like of shape (n_classes,), default=None
+            Every label that may ever come. The first call needs it.
+        sample_weight : array-like of shape (n_rows,), default=None
+            A factor of 0 or more on each row's step. None gives every row 1.
+
+        Returns
+        -------
+        self
+            The updated estimator.
+        """
+        with self._all_or_nothing():
+            fitted = "classes_" in self.__dict__
+            if not fitted:
+                X, _ = self._training_matrix(X, reset=True)
+            self._declare_classes(classes)
+            if not fitted:
+                models = starting_models(len(self.classes_), X.shape[1], X.dtype, self.average)
+                self._begin(self.classes_, models)
+            prepared = self._ready()
+            if fitted and not self._is_plain(X):
+                X, _ = self._training_matrix(X, reset=False, dtype=self._models.W.dtype)
+            codes = self._codes(y, X.shape[0], prepared.codes)
+            weights = sample_weights(sample_weight, len(codes), allow_all_zero=True)
+            if len(weights) and not weights.any():
+                check_finite(X)
+            else:
+                self._pass(X, codes, weights, prepared)
+        return self
+
+    def learn_one(self, x: Any, y: object) -> Self:
+        """Learn from one row. This works from the first call, and adds classes as they come.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_features,), or dict
+            The row's values, in order or by feature name. The first call fixes the features.
+        y : label
+            The row's class.
+
+        Returns
+        -------
+        self
+            The updated estimator.
+        """
+        prepared = self._prepared
+        if prepared and y in prepared.codes and not self.penalty:
+            prepared = self._ready()
+            row = prepared.packed(x)
+            self._learn_row(self._row(x) if row is None else row, prepared.codes[y], prepared.rule)
+            return self
+        with self._all_or_nothing():
+            if "classes_" not in self.__dict__:
+                self._begin_with_row(x, y)
+            if y not in self._ready().codes:
+                classes, models = with_new_class(self.classes_, self._models, y, self.average)
+                self._begin(classes, models, t=self.t_)
+            prepared = self._ready()
+            codes = np.array([prepared.codes[y]], dtype=np.int32)
+            self._pass(self._row(x), codes, UNWEIGHTED, prepared)
+        return self
+
+    def predict_one(self, x: Any) -> Any:
+        """Classify one row.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_features,), or dict
+            The row's values, in order or by feature name.
+
+        Returns
+        -------
+        label or None
+            The class with the highest score; None before anything is learnt.
+        """
+        if "classes_" not in self.__dict__:
+            return None
+        scores = self._scores(self._row(x))[0]
+        if len(scores) > 1:
+            return self.classes_.item(scores.argmax())
+        return self.classes_.item(-1 if scores[0] > 0 else 0)
+
+    def _begin(self, classes: Array, models: Models, t: float = 1.0) -> None:
+        """Set every fitted attribute, for an online run on these classes."""
+        n_models = len(models.W)
+        self.classes_ = classes
+        self.t_ = t
+        self.n_iter_ = 1
+        self._publish(models)
+        self.stop_reason_ = per_class(["max_iter"] * n_models)
+        self.conflict_ = None if n_models == 1 else [None] * n_models
+        self._prepared = None
+
+    def _begin_with_row(self, x: Any, y: object) -> None:
+        if not len(x):
+            raise ValueError("x has no features; give at least one.")
+        if hasattr(x, "keys"):
+            self.feature_names_in_ = np.array(list(x.keys()), dtype=object)
+        self.n_features_in_ = len(x)
+        dtype = np.float32 if getattr(x, "dtype", None) == np.float32 else np.float64
+        classes = encode_labels(np.array([y]))[0]
+        self._begin(classes, starting_models(1, len(x), dtype, self.average))
+
+    def _ready(self) -> Prepared:
+        """What the last call prepared, unless parameters or weights have been set since."""
+        prepared = self._prepared
+        coef, intercept = self._published
+        same_weights = coef is self.coef_ and intercept is self.intercept_
+        if prepared and same_weights and prepared.parameters == online_parameters(self):
+            return prepared
+        allow.check_parameters(self)
+        settings = self._settings()
+        check_works_online(settings)
+        models = resumed_models(
+            self._models, self._published, self.coef_, self.intercept_, self.average
         )
-        held_out = np.zeros(n_rows, dtype=bool)
-        held_out[next(splitter.split(data.codes, data.codes))[1]] = True
-        if not data.full_weights[held_out].any():
-            raise ValueError("The sample weights of the validation set are all zero.")
-        seed = generator.randint(2**31 - 1)
-        return (shuffled(n_rows, seed) if self.shuffle else None), held_out
+        weigh_classes(models, self.classes_, self.class_weight, counts=None)
+        self._publish(models)
+        names = self.__dict__.get("feature_names_in_")
+        self._prepared = Prepared.of(settings, self.classes_, names, models.W)
+        return self._prepared
+
+    def _is_plain(self, X: Rows) -> bool:
+        """Whether X needs none of scikit-learn's checks and conversions, which cost 100 µs."""
+        W = self._models.W
+        return (
+            type(X) is np.ndarray
+            and X.shape[1:] == W.shape[1:]
+            and X.dtype == W.dtype
+            and X.flags.c_contiguous
+            and X.size > 0
+            and "feature_names_in_" not in self.__dict__
+        )
+
+    def _row(self, x: Any) -> Array:
+        """One row, as a matrix."""
+        W = self._models.W
+        if type(x) is not np.ndarray and hasattr(x, "keys"):
+            x = values_by_name(x, self.__dict__.get("feature_names_in_"), self._prepared)
+        row = np.array(x, dtype=W.dtype, ndmin=2)
+        if row.shape != (1, W.shape[1]):
+            raise ValueError(
+                f"x must be one row of {W.shape[1]} features, not of shape {np.shape(x)}."
+            )
+        return row
+
+    def _pass(self, X: Matrix, codes: Array, weights: Array, prepared: Prepared) -> None:
+        # Even a single row draws from a RandomState, or later orders would not be scikit-learn's.
+        order = epoch_permutation(len(codes), self.shuffle, self.random_state)
+        if len(codes) == 1 and not len(weights) and type(X) is np.ndarray and not self.penalty:
+            self._learn_row(X, codes[0], prepared.rule)
+            return
+        self._publish(prepared.after_pass(self._models, Examples(X, codes, weights), order))
+        self.t_ += len(codes)
+        self.n_iter_ = 1
+
+    def _learn_row(self, x: Array, code: int, rule: Array) -> None:
+        """In place: the kernel checks everything before it changes anything."""
+        models = self._models
+        intercepts = models.records["intercept"].copy() if self.average else self.intercept_
+        updates = learn_row(x, int(code), rule, models.records, models.W, models.lagged, intercepts)
+        if updates < 0:
+            raise_fault(x, 0)
+        self.t_ += 1
+        self.n_iter_ = 1
+        if self.average or (updates and len(intercepts) > 1):
+            self._publish(models)
+        elif updates:
+            self.n_updates_ += updates

@@ -1,12 +1,14 @@
 """The inequality criterion."""
 
 from novikoff.estimators.base import LinearClassifier
-from novikoff.estimators.parameters import POSITIVE
-from novikoff.estimators.training_data import TrainingData
 from novikoff.solvers.design import Design
 from novikoff.solvers.squared_hinge import minimise_squared_hinge
+from novikoff.training import parameters as allow
+from novikoff.training.data import TrainingData
+from novikoff.training.stopping import StopReason
 
 
+@allow.allows(b=allow.POSITIVE)
 class SquaredHingeClassifier(LinearClassifier):
     """Minimises Σ max(0, b − z·w)², by conjugate gradients with an exact line search.
 
@@ -15,16 +17,36 @@ class SquaredHingeClassifier(LinearClassifier):
 
     Parameters
     ----------
-    b : float
+    b : float, default=1.0
         The score that each row is asked to reach. It only scales the weights.
-    tol : float
+    tol : float, default=1e-10
         Stop when the gradient of the mean loss, on standardised columns, is below tol·b.
-    max_iter : int
-    fit_intercept : bool
+    max_iter : int, default=1000
+        The most steps of conjugate gradients.
+    fit_intercept : bool, default=True
+        Whether to learn a constant term. If not, the hyperplane passes through the origin.
 
     Attributes
     ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights: one row for two classes, and else one for each class against the rest.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
     stop_reason_ : {"converged", "max_iter"}
+        Why training ended. With more than two classes, an array with an entry for each.
+    n_iter_ : int
+        The steps, for the class that took the most.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * R. O. Duda, P. E. Hart and D. G. Stork (2001). *Pattern Classification*, 2nd edition,
+      chapter 5. Wiley.
 
     Examples
     --------
@@ -34,8 +56,6 @@ class SquaredHingeClassifier(LinearClassifier):
     >>> int((SquaredHingeClassifier().fit(X, y).predict(X) != y).sum())
     3
     """
-
-    _allowed = {"b": POSITIVE}
 
     def __init__(
         self,
@@ -52,13 +72,13 @@ class SquaredHingeClassifier(LinearClassifier):
 
     def _fit(self, data: TrainingData) -> None:
         weights = data.full_weights
-        design, rest = (
-            Design(data.X, self.fit_intercept, weights),
-            (self.b, self.tol, self.max_iter),
-        )
+        design = Design(data.X, self.fit_intercept, weights)
         runs = [
-            minimise_squared_hinge(design, data.signs(k), weights, *rest) for k in data.positives
+            minimise_squared_hinge(
+                design, data.signs(positive), weights, self.b, self.tol, self.max_iter
+            )
+            for positive in data.positives
         ]
-        vectors, steps, converged = zip(*runs)
-        self._set_weights(list(vectors))
-        self._set_stop(["converged" if done else "max_iter" for done in converged], max(steps))
+        self._set_weights([run.w for run in runs])
+        reasons: list[StopReason] = ["converged" if run.converged else "max_iter" for run in runs]
+        self._set_stop(reasons, max(run.steps for run in runs))

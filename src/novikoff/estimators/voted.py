@@ -1,18 +1,29 @@
 """Freund and Schapire's voted perceptron."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.threads import thread_map
 from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import Classifier, per_class
-from novikoff.estimators.scores import in_blocks
-from novikoff.estimators.training_data import TrainingData, epoch_permutation
 from novikoff.kernels.logged import count_votes
 from novikoff.solvers.dual import products
 from novikoff.solvers.logged import LoggedRule
 from novikoff.solvers.online import ROW
+from novikoff.training.data import TrainingData
+from novikoff.training.order import Seed, epoch_permutation
+from novikoff.training.scores import in_blocks
+from novikoff.training.stopping import StopReason
+
+
+class Run(NamedTuple):
+    """The arrays have an entry for each update."""
+
+    positions: Array  # of its row
+    steps: Array  # what it added of that row
+    dates: Array  # how many rows were presented before it
+    reason: StopReason
 
 
 class VotedPerceptron(Classifier):
@@ -23,19 +34,40 @@ class VotedPerceptron(Classifier):
 
     Parameters
     ----------
-    max_iter : int
+    max_iter : int, default=10
         The epochs. After a clean one, the last vector collects the votes of the rest.
-    shuffle, random_state, fit_intercept
-        As in `Perceptron`.
+    shuffle : bool, default=True
+        Whether each epoch takes the rows in a new order.
+    random_state : int, RandomState or None, default=0
+        The seed of that order. None draws one from NumPy's global generator.
+    fit_intercept : bool, default=True
+        Whether to learn a constant term. If not, the hyperplane passes through the origin.
 
     Attributes
     ----------
-    votes_ : list of arrays
+    votes_ : list of ndarray
         For each two-class model, the votes of the vector after each update.
-    support_, support_vectors_
-        The rows that caused an update.
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that caused an update.
+    support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        Those rows.
     stop_reason_ : {"separated", "max_iter"}
-    n_updates_ : int
+        Whether some epoch was clean. With more than two classes, an array with an entry for each.
+    n_updates_ : int or ndarray of shape (n_classes,)
+        The mistakes, each of which made a new vector.
+    n_iter_ : int
+        The epochs that were voted over, which is always `max_iter`.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. With two, the second is the positive side.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Present only if training had names that are all text.
+
+    References
+    ----------
+    * Y. Freund and R. E. Schapire (1999). Large margin classification using the perceptron
+      algorithm. *Machine Learning* 37(3), 277–296.
 
     Examples
     --------
@@ -48,7 +80,7 @@ class VotedPerceptron(Classifier):
         *,
         max_iter: int = 10,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         fit_intercept: bool = True,
     ) -> None:
         self.max_iter = max_iter
@@ -56,45 +88,50 @@ class VotedPerceptron(Classifier):
         self.random_state = random_state
         self.fit_intercept = fit_intercept
 
-    def _run(self, X: Matrix, steps: Array, permutation: Array | None) -> tuple[Array, Array, str]:
-        """The row and the date of each update, and the reason to stop."""
-        rule = LoggedRule(X, steps, np.zeros(X.shape[1] + 1), self.fit_intercept)
-        order, rows, dates, reason = np.arange(len(steps), dtype=ROW), [], [], "max_iter"
-        for epoch in range(self.max_iter):
-            order = order if permutation is None else order[permutation]
-            places = [updates.indices for updates in rule.epoch(order)]
-            if not places:
-                reason = "separated"
-                break
-            rows += [order[part] for part in places]
-            dates += [epoch * len(order) + part for part in places]
-        return np.concatenate(rows), np.concatenate(dates), reason
-
     def _fit(self, data: TrainingData) -> None:
         n_rows = len(data.codes)
         permutation = epoch_permutation(n_rows, self.shuffle, self.random_state)
-        steps = [data.signs(k) * data.full_weights for k in data.positives]
-        rows, dates, reasons = zip(*(self._run(data.X, step, permutation) for step in steps))
-        self.support_ = np.unique(np.concatenate(rows)).astype(np.int64)
+        runs = [self._run(data, positive, permutation) for positive in data.positives]
+        self.support_ = np.unique(np.concatenate([run.positions for run in runs])).astype(np.int64)
         self.support_vectors_ = data.X[self.support_]
-        self.votes_ = [np.diff(d, append=self.max_iter * n_rows) for d in dates]
-        self._columns = [np.searchsorted(self.support_, r).astype(ROW) for r in rows]
-        self._steps = [step[r] for step, r in zip(steps, rows)]
-        self.n_updates_ = per_class([len(r) for r in rows])
-        self._set_stop(list(reasons), self.max_iter, warn=False)
+        self.votes_ = [np.diff(run.dates, append=self.max_iter * n_rows) for run in runs]
+        # Each update, as an index into the support and a step.
+        self._columns = [np.searchsorted(self.support_, run.positions).astype(ROW) for run in runs]
+        self._steps = [run.steps for run in runs]
+        self.n_updates_ = per_class([len(run.steps) for run in runs])
+        self._set_stop([run.reason for run in runs], self.max_iter, quietly=True)
+
+    def _run(self, data: TrainingData, positive: int, permutation: Array | None) -> Run:
+        steps = data.signs(positive) * data.full_weights
+        rule = LoggedRule(data.X, steps, np.zeros(data.X.shape[1] + 1), self.fit_intercept)
+        order = np.arange(len(steps), dtype=ROW)
+        positions, dates = [], []
+        reason: StopReason = "max_iter"
+        for epoch in range(self.max_iter):
+            if permutation is not None:
+                order = order[permutation]
+            parts = [updates.indices for updates in rule.epoch(order)]
+            if not parts:
+                reason = "separated"
+                break
+            indices = np.concatenate(parts)
+            positions.append(order[indices])
+            dates.append(epoch * len(order) + indices)
+        updated = np.concatenate(positions)
+        return Run(updated, steps[updated], np.concatenate(dates), reason)
 
     def _scores(self, X: Matrix) -> Array:
-        def score(block: Matrix) -> Array:
-            inner = (
-                np.ascontiguousarray(products(block, self.support_vectors_)) + self.fit_intercept
-            )
-            out = np.empty((len(self.votes_), len(inner)))
+        return in_blocks(self._block_scores, X, len(self.support_))
 
-            def vote(rows: slice) -> None:
-                for m, log in enumerate(zip(self._columns, self._steps, self.votes_)):
-                    count_votes(inner[rows], *log, out[m, rows])
+    def _block_scores(self, block: Matrix) -> Array:
+        inner = np.ascontiguousarray(products(block, self.support_vectors_)) + self.fit_intercept
+        balances = np.empty((len(self.votes_), len(inner)))
 
-            thread_map(vote, [slice(len(inner) // 2), slice(len(inner) // 2, None)])
-            return out.T / [votes.sum() for votes in self.votes_]
+        def vote(rows: slice) -> None:
+            for m, votes in enumerate(self.votes_):
+                count_votes(inner[rows], self._columns[m], self._steps[m], votes, balances[m, rows])
 
-        return in_blocks(score, X, len(self.support_))
+        half = len(inner) // 2
+        thread_map(vote, [slice(half), slice(half, None)])
+        scores: Array = balances.T / [votes.sum() for votes in self.votes_]
+        return scores

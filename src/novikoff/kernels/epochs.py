@@ -1,13 +1,21 @@
 """Whole epochs of the perceptron: the order of the rows, and the test of progress."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import kernel
 from novikoff.kernels.perceptron import sweep
-from novikoff.kernels.screen import build_screen, largest, plan_screen, screened_sweep
+from novikoff.kernels.records import LabelledRows, Learners
+from novikoff.kernels.screen import Screen, build_screen, largest, plan_screen, screened_sweep
+
+
+class Orders(NamedTuple):
+    """Each epoch applies `permutation` to the order of the last one."""
+
+    permutation: Array  # empty if the order never changes
+    buffers: Array  # then one row; else two, which take turns
 
 
 @kernel
@@ -28,42 +36,46 @@ def close_epoch(rules: Array, models: Array, active: Array, n_rows: int) -> bool
 
 
 @kernel
-def run_epochs(X: Any, codes: Array, weights: Array, orders: Array, permutation: Array,
-               rules: Array, models: Array, active: Array, W: Array, lagged: Array,
-               ceilings: Array, cursors: Array, anchor: Array, slack: Array, shortlist: Array,
-               last_epoch: int, quota: int) -> bool:  # fmt: skip
-    """Present up to `quota` rows. Returns True after `last_epoch`, or on a cause to stop.
-
-    `orders` has two rows, which take turns when each epoch applies `permutation` to the order.
-    An empty `slack` turns the screen off.
-    """
-    rule, cursor, first = rules[0], cursors[0], models[active[0]]
-    n_rows = orders.shape[1]
+def run_epochs(
+    rows: LabelledRows,
+    orders: Orders,
+    learners: Learners,
+    cursors: Array,
+    screen: Screen,
+    last_epoch: int,
+    quota: int,
+) -> bool:
+    """Present up to `quota` rows. Returns True after `last_epoch`, or on a cause to stop."""
+    permutation, buffers = orders
+    rules, models, active, W, _, ceilings = learners
+    cursor = cursors[0]
+    m = active[0]
+    first = models[m]  # the active models keep step, and only a lone one is screened
+    may_screen = len(screen.slack) > 0 and len(active) == 1
+    n_rows = buffers.shape[1]
     while quota > 0:
-        order = orders[(first.epochs + 1) % len(orders)]
-        if cursor.position == 0:
-            previous = orders[first.epochs % len(orders)]
+        order = buffers[(first.epochs + 1) % len(buffers)]
+        if cursor.offset == 0:
+            previous = buffers[first.epochs % len(buffers)]
             for k in range(len(permutation)):
                 order[k] = previous[permutation[k]]
-            if len(slack) and len(active) == 1 and plan_screen(cursor, first, n_rows):
-                build_screen(X, codes, rule, first, W[active[0]], anchor, slack)
-                cursor.reads, cursor.built = 0, first.epochs
-        part = order[cursor.position : cursor.position + quota]
+            if may_screen and plan_screen(cursor, first, n_rows):
+                build_screen(rows, rules[0], first, W[m], screen)
+                cursor.reads = 0
+                cursor.built = first.epochs
+        part = order[cursor.offset : cursor.offset + quota]
         if cursor.screened:
-            m = active[0]
-            screened_sweep(
-                X, codes, weights, part, rule, first, W[m], lagged[m], cursor, anchor, slack,
-                shortlist,
-            )  # fmt: skip
+            screened_sweep(rows, part, learners, cursor, screen)
             ceilings[m] = largest(W[m])
         else:
-            sweep(X, codes, weights, part, rules, models, active, W, lagged, ceilings, cursors)
+            sweep(rows, part, learners, cursors)
         if cursor.fault:
             return True
         quota -= len(part)
-        cursor.position += len(part)
-        if cursor.position == n_rows:
-            cursor.position, cursor.measured = 0, True
+        cursor.offset += len(part)
+        if cursor.offset == n_rows:
+            cursor.offset = 0
+            cursor.measured = True
             if close_epoch(rules, models, active, n_rows) or first.epochs >= last_epoch:
                 return True
     return False

@@ -5,13 +5,14 @@ Tsuruoka, Tsujii and Ananiadou (2009). It visits every non-zero weight after eac
 the row's own columns, so that sparse input gives the dense result.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import inlined, kernel
-from novikoff.kernels.primitives import entry, serial_dot, span
+from novikoff.kernels.primitives import Operand, entry, serial_dot, span
+from novikoff.kernels.records import LabelledRows, Record
 
 PENALTY = np.dtype(
     [
@@ -27,8 +28,18 @@ PENALTY = np.dtype(
 )
 
 
+class PenaltyState(NamedTuple):
+    """The names are also those under which a checkpoint stores the arrays."""
+
+    record: Array  # one PENALTY
+    paid: Array  # the L1 shrinkage that each weight has had
+    total: Array  # the sum of the weights after each row; empty unless the rule averages
+    live: Array  # its first `listed` entries are the columns whose weight may be non-zero
+    is_live: Array  # by column
+
+
 @inlined
-def _measure(penalty: Any, w: Array, live: Array) -> None:
+def _measure(penalty: Record, w: Array, live: Array) -> None:
     squares = magnitudes = 0.0
     for j in live[: penalty.listed]:
         squares += w[j] * w[j]
@@ -37,7 +48,9 @@ def _measure(penalty: Any, w: Array, live: Array) -> None:
 
 
 @inlined
-def _add(X: Any, i: int, step: float, penalty: Any, w: Array, live: Array, is_live: Array) -> None:
+def _add(
+    X: Operand, i: int, step: float, penalty: Record, w: Array, live: Array, is_live: Array
+) -> None:
     start, stop = span(X, i)
     for k in range(start, stop):
         j, value = entry(X, i, k)
@@ -45,42 +58,45 @@ def _add(X: Any, i: int, step: float, penalty: Any, w: Array, live: Array, is_li
         w[j] += value * step
         penalty.squares += w[j] * w[j] - old * old
         if value != 0 and not is_live[j]:
-            live[penalty.listed], is_live[j] = j, True
+            live[penalty.listed] = j
+            is_live[j] = True
             penalty.listed += 1
     if penalty.l1_ratio:
         _measure(penalty, w, live)
 
 
 @inlined
-def _truncate(penalty: Any, w: Array, paid: Array, live: Array, is_live: Array) -> None:
-    kept, owed, scale = 0, penalty.owed, penalty.scale
-    for position in range(penalty.listed):
-        j = live[position]
+def _truncate(penalty: Record, w: Array, paid: Array, live: Array, is_live: Array) -> None:
+    owed, scale = penalty.owed, penalty.scale
+    kept = 0
+    for offset in range(penalty.listed):
+        j = live[offset]
         old = w[j]
         side = 1.0 if old > 0 else -1.0
         if old != 0:
             w[j] = side * max(0.0, abs(old) - (owed + side * paid[j]) / scale)
             paid[j] += scale * (w[j] - old)
-        live[kept], is_live[j] = j, w[j] != 0
-        kept += w[j] != 0
+        live[kept] = j
+        is_live[j] = w[j] != 0
+        kept += w[j] != 0  # with no branch to mispredict
     penalty.listed = kept
 
 
 @kernel
-def penalised_sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array,
-                    models: Array, penalties: Array, w: Array, total: Array, paid: Array,
-                    live: Array, is_live: Array) -> int:  # fmt: skip
-    """For one model. Returns 1 + the row of a score that is not finite, or 0.
-
-    `live` lists the weights that may be non-zero. `total` sums the weights after each row.
-    """
+def penalised_sweep(
+    rows: LabelledRows, order: Array, rules: Array, models: Array, w: Array, state: PenaltyState
+) -> int:
+    """For the one model in `models`. Returns 1 + the row of a score that is not finite, or 0."""
+    X, codes, weights = rows
+    penalties, paid, total, live, is_live = state
     rule, model, penalty = rules[0], models[0], penalties[0]
-    ratio, least_scale = penalty.l1_ratio, 1e-9 if w.itemsize == 8 else 1e-6
+    ratio = penalty.l1_ratio
+    least_scale = 1e-9 if w.itemsize == 8 else 1e-6
     for i in order:
         side = 1.0 if codes[i] == model.positive else -1.0
         score = side * (serial_dot(X, i, w) * penalty.scale + model.intercept)
         if not np.isfinite(score):
-            return i + 1
+            return int(i + 1)
         ridge = 0.5 * penalty.squares * penalty.scale**2
         model.loss += max(0.0, rule.margin - score)
         model.loss += penalty.alpha * (

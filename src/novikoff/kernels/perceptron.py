@@ -4,13 +4,15 @@ A row whose vectorised score clears its rounding bound is right. The serial sum,
 CPU, decides the rest, so that speed changes no float64 update.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import inlined, kernel
 from novikoff.kernels.primitives import (
+    LOOKAHEAD,
+    Operand,
     absolute_sum,
     axpy,
     dot,
@@ -20,63 +22,76 @@ from novikoff.kernels.primitives import (
     prefetch_tail,
     serial_dot,
 )
+from novikoff.kernels.records import LabelledRows, Learners, Record
 
-LOOKAHEAD = 6  # rows are requested from memory so many steps before their turn
+
+class Visit(NamedTuple):
+    """One row, as one model meets it."""
+
+    row: int  # its index in X
+    side: float  # ±1
+    weight: float
+    date: int  # how many rows the model has seen before it
+    size: float  # at least Σ|wⱼxⱼ|
 
 
 @inlined
-def _learn(X: Any, i: int, side: float, weight: float, seen: int, rule: Any, model: Any,
-           w: Array, lagged: Array) -> float:  # fmt: skip
+def _learn(X: Operand, visit: Visit, rule: Record, model: Record, w: Array, lagged: Array) -> float:
     """One update. `lagged` sums each step times its date, from which the average follows."""
     eta = rule.eta / (model.updates + 1) if rule.inverse else rule.eta
-    step = eta * side * ((model.positive_weight if side > 0 else model.negative_weight) * weight)
+    class_weight = model.positive_weight if visit.side > 0 else model.negative_weight
+    step: float = eta * visit.side * (class_weight * visit.weight)
     if step != 0:
-        axpy(X, i, step, w)
+        axpy(X, visit.row, step, w)
         model.intercept += step * (rule.constant * rule.constant)
         model.updates += 1
         model.mistakes += 1
         if rule.average:
-            axpy(X, i, step * seen, lagged)
-            model.lagged_intercept += step * seen * (rule.constant * rule.constant)
+            axpy(X, visit.row, step * visit.date, lagged)
+            model.lagged_intercept += step * visit.date * (rule.constant * rule.constant)
     return step
 
 
 @inlined
-def present(X: Any, i: int, side: float, weight: float, seen: int, size: float, rule: Any,
-             model: Any, w: Array, lagged: Array) -> float:  # fmt: skip
-    """Show one row to one model, given size ≥ Σ|wⱼxⱼ|. Returns the step, or NaN on overflow."""
-    quick = side * dot(X, i, w)
+def present(
+    X: Operand, visit: Visit, rule: Record, model: Record, w: Array, lagged: Array
+) -> float:
+    """Show one row to one model. Returns the step, or NaN on overflow."""
+    side = visit.side
+    quick = side * dot(X, visit.row, w)
     exact = w.itemsize == 8
-    doubt = size * ((len(w) + 4) * 2.0**-50) + 1e-300 if exact else 0.0
+    doubt = visit.size * ((len(w) + 4) * 2.0**-50) + 1e-300 if exact else 0.0
     if (quick - doubt) + side * model.intercept > rule.margin and quick < np.inf:
         return 0.0
     score = quick + side * model.intercept
+    # A sure mistake needs the serial sum only if its loss is tracked.
     if exact and (model.patience or not (quick + doubt) + side * model.intercept <= rule.margin):
-        score = side * (serial_dot(X, i, w) + model.intercept)
+        score = side * (serial_dot(X, visit.row, w) + model.intercept)
     if not np.isfinite(score):
         return np.nan
     if score > rule.margin:  # a tie is a mistake, or w = 0 would never move
         return 0.0
     model.loss += rule.margin - score
-    return _learn(X, i, side, weight, seen, rule, model, w, lagged)
+    return _learn(X, visit, rule, model, w, lagged)
 
 
 @kernel
-def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, models: Array,
-          active: Array, W: Array, lagged: Array, ceilings: Array,
-          cursors: Array) -> None:  # fmt: skip
-    """Present the rows in `order` to each active model. Empty `weights` stand for ones.
+def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) -> None:
+    """Present the rows in `order` to each active model.
 
-    ceilings[m] ≥ max |W[m]| is kept true. The first pass also finds values that are not finite.
+    The first pass also finds values that are not finite.
     """
+    X, codes, weights = rows
+    rules, models, active, W, lagged, ceilings = learners
     rule, cursor = rules[0], cursors[0]
+    reach = cursor.reach
     # float32 has no bound to keep, and a value that is not finite shows in its score.
-    reach, measuring = cursor.reach, not cursor.measured and W.itemsize == 8
-    for position in range(len(order)):
-        i = order[position]
-        if position + 2 * LOOKAHEAD < len(order):
-            prefetch_row(X, order[position + LOOKAHEAD])
-            later = order[position + 2 * LOOKAHEAD]
+    measuring = not cursor.measured and W.itemsize == 8
+    for offset in range(len(order)):
+        i = order[offset]
+        if offset + 2 * LOOKAHEAD < len(order):
+            prefetch_row(X, order[offset + LOOKAHEAD])
+            later = order[offset + 2 * LOOKAHEAD]
             prefetch_span(X, later)
             prefetch(np.intp(codes.ctypes.data) + later * codes.itemsize)
         if measuring:
@@ -86,14 +101,14 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
                 return
             reach = max(reach, size)
         weight = weights[i] if len(weights) else 1.0
-        following = order[min(position + 1, len(order) - 1)]
+        following = order[min(offset + 1, len(order) - 1)]
         for turn in range(len(active)):
             prefetch_tail(X, following, turn, len(active))
             m = active[turn]
             model = models[m]
             side = 1.0 if codes[i] == model.positive else -1.0
-            seen, size = model.seen + position, reach * ceilings[m]
-            step = present(X, i, side, weight, seen, size, rule, model, W[m], lagged[m])
+            visit = Visit(i, side, weight, model.seen + offset, reach * ceilings[m])
+            step = present(X, visit, rule, model, W[m], lagged[m])
             if step != 0:
                 if np.isnan(step):
                     cursor.fault = i + 1
@@ -105,21 +120,30 @@ def sweep(X: Any, codes: Array, weights: Array, order: Array, rules: Array, mode
 
 
 @kernel
-def learn_row(x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array,
-              intercepts: Array) -> int:  # fmt: skip
-    """Present the single row of x. Returns the updates made, or -1 with nothing changed."""
-    rule, size, updates = rules[0], absolute_sum(x, 0), 0
+def learn_row(
+    x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array, intercepts: Array
+) -> int:
+    """Present the single row of x. Returns the updates made, or -1 with nothing changed.
+
+    The arguments are plain, since passing a named tuple would take longer than the update.
+    """
+    rule = rules[0]
+    size = absolute_sum(x, 0)
     room = 1e307 if W.itemsize == 8 else 1e37
     for m in range(len(models)):
         step = rule.eta * max(models[m].positive_weight, models[m].negative_weight)
         score = abs(dot(x, 0, W[m])) + abs(models[m].intercept)
         if not score + absolute_sum(W, m) + step * (size + rule.constant**2) < room:
             return -1
+    updates = 0
     for m in range(len(models)):
         model = models[m]
         side = 1.0 if code == model.positive else -1.0
-        model.intercept = intercepts[m] if intercepts.itemsize == 8 else model.intercept
-        updates += present(x, 0, side, 1.0, model.seen, np.inf, rule, model, W[m], lagged[m]) != 0
+        if intercepts.itemsize == 8:  # a float32 copy would lose digits of the running sum
+            model.intercept = intercepts[m]
+        visit = Visit(0, side, 1.0, model.seen, np.inf)
+        if present(x, visit, rule, model, W[m], lagged[m]) != 0:
+            updates += 1
         model.seen += 1
         intercepts[m] = model.intercept
     return updates

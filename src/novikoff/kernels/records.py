@@ -1,6 +1,13 @@
 """The records in which the perceptron's kernels keep their settings and their state."""
 
+from typing import Any, NamedTuple, TypeAlias
+
 import numpy as np
+
+from novikoff._base.types import Array
+from novikoff.kernels.primitives import Operand
+
+Record: TypeAlias = Any  # one entry of an array of such a dtype; kernels read fields as attributes
 
 RULE = np.dtype(
     [
@@ -36,7 +43,7 @@ MODEL = np.dtype(
 )
 CURSOR = np.dtype(
     [
-        ("position", "i8"),  # within the epoch
+        ("offset", "i8"),  # within the epoch
         ("reach", "f8"),  # the largest Σ|x| so far
         ("measured", "?"),  # whether `reach` covers every row
         ("fault", "i8"),  # 1 + the row at which a number was not finite
@@ -46,3 +53,20 @@ CURSOR = np.dtype(
     ],
     align=True,
 )
+
+
+class LabelledRows(NamedTuple):
+    X: Operand
+    codes: Array  # the class of each row
+    weights: Array  # empty for ones
+
+
+class Learners(NamedTuple):
+    """Models that share a pass over the rows."""
+
+    rules: Array  # one RULE
+    models: Array  # of MODEL
+    active: Array  # the indices of those that take part
+    W: Array
+    lagged: Array
+    ceilings: Array  # ceilings[m] ≥ max |W[m]|, which the kernels keep true

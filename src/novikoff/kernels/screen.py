@@ -1,13 +1,20 @@
 """Screening for long runs: a row with z·w₀ > ‖z‖·‖w − w₀‖ cannot be a mistake, and is not read."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.jit import inlined, kernel
-from novikoff.kernels.perceptron import present
+from novikoff.kernels.perceptron import Visit, present
 from novikoff.kernels.primitives import dot, prefetch_row, squared_distance, squared_norm
+from novikoff.kernels.records import LabelledRows, Learners, Record
+
+
+class Screen(NamedTuple):
+    anchor: Array  # w₀, with the intercept last
+    slack: Array  # how far w may move from w₀ before each row can be a mistake; empty for no screen
+    shortlist: Array  # scratch
 
 
 @inlined
@@ -22,13 +29,15 @@ def largest(w: Array) -> float:
 def _drift(w: Array, intercept: float, constant: float, anchor: Array) -> float:
     """An upper bound on ‖w − w₀‖."""
     total = ((intercept - anchor[-1]) / constant) ** 2 if constant else 0.0
-    return np.sqrt(total + squared_distance(w, anchor)) * (1 + 1e-9) + 1e-100
+    distance: float = np.sqrt(total + squared_distance(w, anchor))
+    return distance * (1 + 1e-9) + 1e-100
 
 
 @kernel
-def build_screen(X: Any, codes: Array, rule: Any, model: Any, w: Array, anchor: Array,
-                  slack: Array) -> None:  # fmt: skip
-    """slack[i]: how far w may move from here before row i can be a mistake, rounding included."""
+def build_screen(rows: LabelledRows, rule: Record, model: Record, w: Array, screen: Screen) -> None:
+    """Anchor the screen at w, and find each row's slack, rounding included."""
+    X, codes, _ = rows
+    anchor, slack, _ = screen
     for j in range(len(anchor)):
         anchor[j] = 0.0
     length = _drift(w, model.intercept, rule.constant, anchor)
@@ -48,55 +57,62 @@ def build_screen(X: Any, codes: Array, rule: Any, model: Any, w: Array, anchor: 
 @inlined
 def _shortlist(order: Array, slack: Array, allowance: float, shortlist: Array) -> int:
     listed = np.uint64(0)
-    for position in range(len(order)):  # no branch, so nothing to mispredict
-        shortlist[listed] = position
-        listed += np.uint64(not slack[order[position]] > allowance)
+    for offset in range(len(order)):  # no branch, so nothing to mispredict
+        shortlist[listed] = offset
+        listed += np.uint64(not slack[order[offset]] > allowance)
     return np.int64(listed)  # type: ignore[return-value]
 
 
 @kernel
-def screened_sweep(X: Any, codes: Array, weights: Array, order: Array, rule: Any, model: Any,
-                    w: Array, lagged: Array, cursor: Any, anchor: Array, slack: Array,
-                    shortlist: Array) -> None:  # fmt: skip
+def screened_sweep(
+    rows: LabelledRows, order: Array, learners: Learners, cursor: Record, screen: Screen
+) -> None:
     """`sweep` for one model, reading only the rows that the drift of w may have reached."""
+    X, codes, weights = rows
+    anchor, slack, shortlist = screen
+    m = learners.active[0]
+    rule, model = learners.rules[0], learners.models[m]
+    w, lagged = learners.W[m], learners.lagged[m]
     drift = _drift(w, model.intercept, rule.constant, anchor)
     ceiling = largest(anchor[:-1])
     start = 0
     while start < len(order):
-        stop, allowance = min(start + len(shortlist), len(order)), 1.3 * drift
+        stop = min(start + len(shortlist), len(order))
+        allowance = 1.3 * drift
         listed = _shortlist(order[start:stop], slack, allowance, shortlist)
         base, start = start, stop
         for k in range(listed):
             if k + 4 < listed:
                 prefetch_row(X, order[base + shortlist[k + 4]])
-            position = base + shortlist[k]
-            i = order[position]
+            offset = base + shortlist[k]
+            i = order[offset]
             if slack[i] > drift:
                 continue
             cursor.reads += 1
             side = 1.0 if codes[i] == model.positive else -1.0
             weight = weights[i] if len(weights) else 1.0
-            seen, size = model.seen + position, cursor.reach * (ceiling + drift)
-            step = present(X, i, side, weight, seen, size, rule, model, w, lagged)
+            visit = Visit(i, side, weight, model.seen + offset, cursor.reach * (ceiling + drift))
+            step = present(X, visit, rule, model, w, lagged)
             if step != 0:
                 if np.isnan(step):
                     cursor.fault = i + 1
                     return
                 drift = _drift(w, model.intercept, rule.constant, anchor)
                 if not drift <= allowance:
-                    start = position + 1
+                    start = offset + 1
                     break
     model.seen += len(order)
 
 
 @inlined
-def plan_screen(cursor: Any, model: Any, n_rows: int) -> bool:
+def plan_screen(cursor: Record, model: Record, n_rows: int) -> bool:
     """Whether to build the screen now: when the reads since the last one would pay for it."""
     if not cursor.screened:
         cursor.screened = model.epochs >= cursor.built + 6 and model.last_mistakes * 16 < n_rows
-        return cursor.screened
+        return bool(cursor.screened)
     if cursor.reads < 6 * n_rows:
         return False
     if model.epochs - cursor.built < 12:  # it saved less than half: rest for as long again
-        cursor.screened, cursor.built = False, 2 * model.epochs
-    return cursor.screened
+        cursor.screened = False
+        cursor.built = 2 * model.epochs
+    return bool(cursor.screened)

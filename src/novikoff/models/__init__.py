@@ -1,1 +1,1 @@
-"""Model files, and models that know the coding of their table."""
+"""Model files, models that know the coding of their table, and the work of fit and predict."""

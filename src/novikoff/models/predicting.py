@@ -1,23 +1,25 @@
 """The work of `predict`: a model and a file in, and a row of output for each row of input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.estimators.files import load
-from novikoff.estimators.table_model import TableModel
-from novikoff.formats.options import Choice, ReadOptions
+from novikoff.estimators.base import Classifier
+from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet, match_name
+from novikoff.models.files import read_model
+from novikoff.models.saved_state import take_feature_names
+from novikoff.models.table_model import Coding
+from novikoff.models.totals import LabelCounts, Totals
 from novikoff.rows.block import is_dense
 from novikoff.rows.plan import Plan
 from novikoff.rows.streams import CodedShard
 from novikoff.tables.export import beside, own_cells
 from novikoff.tables.files import DataFile, code_file_sheet
 from novikoff.tables.levels import MISSING, UNSEEN, code_levels
-from novikoff.tables.notes import Reading
 from novikoff.tables.schema import Column, Schema, Table
 
 LAYOUT_CHOICES = ("separator", "decimal", "header", "encoding", "sheet")
@@ -29,25 +31,7 @@ class Batch:
 
     header: list[str]
     rows: list[list[object]]
-    schema: Schema
-    reading: Reading
-    n_labelled: int = 0  # among the rows that were predicted
-    n_right: int = 0
-    n_unknown: int = 0  # rows whose label is none of the model's
-    has_new_columns: bool = False  # past the model's last, in sparse data
-    remembered: tuple[tuple[str, Choice], ...] = ()  # the model's choices of reading that were used
-
-
-def load_table_model(path: Path) -> tuple[TableModel, list[str]]:
-    """The model, and how each class that it predicts is spelled."""
-    model = load(path)
-    if isinstance(model, TableModel):
-        return model, [model._schema.classes[code] for code in model.estimator.classes_]
-    # Saved from Python, so it knows at most the names of its columns.
-    labels = [str(label) for label in model.classes_.tolist()]
-    columns = tuple(Column(str(name)) for name in vars(model).pop("feature_names_in_", ()))
-    schema = Schema(model.n_features_in_, tuple(labels), columns or None, first_index=1)
-    return TableModel(model, schema, None), labels
+    totals: Totals
 
 
 def _ways_to_read(given: ReadOptions, schema: Schema) -> list[ReadOptions]:
@@ -63,14 +47,27 @@ def _ways_to_read(given: ReadOptions, schema: Schema) -> list[ReadOptions]:
 
 @dataclass(frozen=True)
 class Predictor:
-    model: TableModel
-    labels: list[str]
+    estimator: Classifier
+    coding: Coding
+    labels: list[str]  # how each class that the estimator predicts is spelled
     with_scores: bool
     keeps_columns: bool
 
+    @classmethod
+    def load(cls, path: Path, with_scores: bool, keeps_columns: bool) -> "Predictor":
+        estimator, coding = read_model(path)
+        if coding is None:  # saved from Python, so it knows at most the names of its columns
+            labels = [str(label) for label in estimator.classes_.tolist()]
+            columns = tuple(Column(name) for name in take_feature_names(estimator))
+            schema = Schema(estimator.n_features_in_, tuple(labels), columns or None, first_index=1)
+            coding = Coding(schema)
+        else:
+            labels = [coding.schema.classes[code] for code in estimator.classes_]
+        return cls(estimator, coding, labels, with_scores, keeps_columns)
+
     @property
     def schema(self) -> Schema:
-        return self.model._schema
+        return self.coding.schema
 
     def _header(self) -> list[str]:
         if not self.with_scores:
@@ -80,11 +77,11 @@ class Predictor:
         return ["prediction", *(f"score_{label}" for label in self.labels)]
 
     def _choose(self, table: Table) -> tuple[Array, Array]:
-        """Each row's class, as a place in `labels`, and its scores."""
+        """Each row's class, as an index into `labels`, and its scores."""
         if not len(table.codes):
             return np.empty(0, dtype=np.intp), np.empty((0, 1))
         X = table.X if is_dense(table.X) else table.X[:, : self.schema.n_features]
-        scores = self.model.decision_function(X).reshape(X.shape[0], -1)
+        scores = self.estimator.decision_function(self.coding.matrix(X)).reshape(X.shape[0], -1)
         if scores.shape[1] > 1:
             return scores.argmax(axis=1), scores
         return np.where(scores[:, 0] > 0, len(self.labels) - 1, 0), scores
@@ -99,7 +96,8 @@ class Predictor:
         return None
 
     def _batch(self, sheet: Sheet, table: Table, options: ReadOptions) -> Batch:
-        header, (chosen, scores) = self._header(), self._choose(table)
+        header = self._header()
+        chosen, scores = self._choose(table)
         positions = np.arange(len(sheet)) if table.positions is None else table.positions
         rows: list[list[object]] = [[None] * len(header)] * len(sheet)
         shown = scores[:, : len(header) - 1].tolist()
@@ -110,21 +108,23 @@ class Predictor:
             header = beside(header, cells.columns)
             rows = [[*ours, *theirs] for ours, theirs in zip(rows, cells.iter_rows())]
         is_wider = not is_dense(table.X) and table.X.shape[1] > self.schema.n_features
-        batch = Batch(header, rows, table.schema, table.reading, has_new_columns=is_wider)
-        target = self._label_column(sheet, options)
-        if target is None:
-            return batch
-        truth = code_levels(sheet, target, self.labels, options).codes[positions]
-        n_labelled, n_right = int((truth != MISSING).sum()), int((truth == chosen).sum())
-        n_unknown = int((truth == UNSEEN).sum())
-        return replace(batch, n_labelled=n_labelled, n_right=n_right, n_unknown=n_unknown)
+        counts = LabelCounts()
+        if (target := self._label_column(sheet, options)) is not None:
+            truth = code_levels(sheet, target, self.labels, options).codes[positions]
+            counts = LabelCounts(
+                labelled=int((truth != MISSING).sum()),
+                right=int((truth == chosen).sum()),
+                unknown=int((truth == UNSEEN).sum()),
+            )
+        totals = Totals(len(rows), table.schema, table.reading, counts, has_new_columns=is_wider)
+        return Batch(header, rows, totals)
 
     def _of_file(self, file: DataFile, options: ReadOptions) -> Iterator[Batch]:
         sheet = file.sheet(options, self.schema)
-        coding = options
+        for_features = options
         if sheet.matrix is None and (target := self._label_column(sheet, options)):
-            coding = replace(options, ignore=(*options.ignore, target))
-        table = code_file_sheet(sheet, coding, self.schema, labelled=False, predicting=True)
+            for_features = replace(options, ignore=(*options.ignore, target))
+        table = code_file_sheet(sheet, for_features, self.schema, labelled=False, predicting=True)
         yield self._batch(sheet, table, options)
 
     def _of_shard(self, shard: CodedShard) -> list[Batch]:
@@ -133,7 +133,8 @@ class Predictor:
 
     def _of_stream(self, data: str, options: ReadOptions, plan: Plan) -> Iterator[Batch]:
         stream = plan.open(data, options, self.schema, predicting=True)
-        jobs, header = [self._of_shard] * len(stream.shards), None
+        jobs = [self._of_shard for _ in stream.shards]
+        header = None
         for batches in plan.runner.run(jobs, stream.shards, bulky=True):
             for batch in batches:
                 header = header or batch.header
@@ -141,15 +142,16 @@ class Predictor:
                 if batch.header != header:  # parts may order their columns differently
                     order = [batch.header.index(name) for name in header]
                     rows = [[row[j] for j in order] for row in rows]
-                reading = replace(batch.reading, parts=stream.reading.parts)
-                yield replace(batch, header=header, rows=rows, reading=reading)
+                reading = replace(batch.totals.reading, parts=stream.reading.parts)
+                yield Batch(header, rows, replace(batch.totals, reading=reading))
 
     def batches(self, data: str, given: ReadOptions, plan: Plan) -> Iterator[Batch]:
         """In the order of the input."""
         given = replace(given, keep_empty_rows=True, keep_text=self.keeps_columns)
         if given.target and not given.labels:
             given = replace(given, ignore=(*given.ignore, given.target))
-        file, failures = None, []
+        file = None
+        failures = []
         for options in _ways_to_read(given, self.schema):
             try:
                 if plan.streams(data, options):
@@ -161,9 +163,30 @@ class Predictor:
             except ValueError as error:
                 failures.append(error)
                 continue
-            remembered = options.choices().items()
-            made_in_fit = tuple(item for item in remembered if item[0] not in given.choices())
-            yield replace(first, remembered=made_in_fit)
+            remembered = tuple(
+                (name, choice)
+                for name, choice in options.choices().items()
+                if name not in given.choices()
+            )
+            yield replace(first, totals=replace(first.totals, remembered=remembered))
             yield from batches
             return
         raise failures[0]
+
+
+class Counted:
+    """Batches that are added up as they pass on their way out, so that none need be kept."""
+
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self._batches = batches
+        self._totals: Totals | None = None
+
+    def __iter__(self) -> Iterator[Batch]:
+        for batch in self._batches:
+            self._totals = batch.totals if self._totals is None else self._totals + batch.totals
+            yield batch
+
+    @property
+    def totals(self) -> Totals:
+        assert self._totals is not None, "every input gives at least one batch"
+        return self._totals

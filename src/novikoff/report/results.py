@@ -38,10 +38,16 @@ TABLES: dict[type, Callable[[Any], list[list[str]]]] = {
     Trace: trace.trace_table,
 }
 
+from novikoff.report.training import notice_sentence
+from novikoff.training.notices import Notice
+
 
 def summary(finding: object) -> str:
     kind = next(kind for kind in type(finding).__mro__ if kind in SUMMARIES)
     return SUMMARIES[kind](finding)
+
+
+summary.register(Notice, notice_sentence)
 
 
 def as_html(result: object) -> str:

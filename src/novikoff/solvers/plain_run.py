@@ -6,12 +6,12 @@ import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import Undecided
-from novikoff._base.types import Array
-from novikoff.kernels.epochs import close_epoch
 from novikoff.rows.block import Block, cell_count
 from novikoff.rows.source import MemorySource
 from novikoff.rows.tasks import Task
-from novikoff.solvers import online
+from novikoff.solvers.epochs import Epochs
+from novikoff.solvers.online import Examples, Models, OverflowInTraining, make_rule
+from novikoff.solvers.perceptrons import Perceptrons
 from novikoff.solvers.standardising import standardised
 
 WORK = 4 * 10**8  # values read, at most; some tenths of a second
@@ -41,31 +41,36 @@ def rescaled(task: Task) -> Task:
     return replace(task, source=MemorySource(whole, task.source.schema, binary=True))
 
 
-def _in_memory(task: Task, rule: Array, models: online.Models, budget: Budget) -> None:
+def _in_memory(task: Task, perceptron: Perceptrons, budget: Budget) -> None:
     block = task.sample(len(task))
     X = block.X.astype(np.float64, copy=False)
-    run = online.Epochs(X, block.codes, rule, models, _ONLY)
-    while not run.advance(_epoch_budget(cell_count(X) + 4 * len(block))):
+    epochs = Epochs(Examples(X, block.codes), perceptron, _ONLY)
+    last_epoch = _epoch_budget(cell_count(X) + 4 * len(block))
+    while not epochs.advance(last_epoch):
         budget.spend()
-        report_progress(f"perceptron, epoch {models.records['epochs'][0]:,}")
+        report_progress(f"perceptron, epoch {perceptron.models.records['epochs'][0]:,}")
 
 
-def _one_pass(task: Task, rule: Array, models: online.Models, budget: Budget) -> None:
+def _one_pass(task: Task, perceptron: Perceptrons, budget: Budget) -> None:
     for block in task.source.blocks():
-        X, order = block.X.astype(np.float64, copy=False), np.flatnonzero(task.sides[block.codes])
-        online.sweep_once(X, block.codes, online.UNWEIGHTED, order, rule, models, _ONLY)
+        examples = Examples(block.X.astype(np.float64, copy=False), block.codes)
+        perceptron.present(examples, np.flatnonzero(task.sides[block.codes]), _ONLY)
         budget.spend()
-    close_epoch(rule, models.records, _ONLY, len(task))
+    perceptron.close_epoch(_ONLY, len(task))
 
 
 def plain_run(task: Task, budget: Budget) -> PlainRun:
     """A stream that is too large to hold gets one epoch."""
-    rule = online.make_rule(constant=float(task.fit_intercept))
-    models = online.Models.zeros([task.positive], task.n_features, np.dtype(np.float64))
+    models = Models.zeros([task.positive], task.n_features, np.float64)
+    perceptron = Perceptrons(make_rule(constant=float(task.fit_intercept)), models)
     record = models.records[0]
     try:
-        (_in_memory if task.at_hand else _one_pass)(task, rule, models, budget)
-    except (online.OverflowInTraining, Undecided) as stop:
-        overflowed = not isinstance(stop, Undecided)
-        return PlainRun(False, int(record["updates"]), int(record["epochs"]), overflowed)
-    return PlainRun(not record["last_mistakes"], int(record["updates"]), int(record["epochs"]))
+        if task.at_hand:
+            _in_memory(task, perceptron, budget)
+        else:
+            _one_pass(task, perceptron, budget)
+    except (OverflowInTraining, Undecided) as stop:
+        finished, overflowed = False, isinstance(stop, OverflowInTraining)
+    else:
+        finished, overflowed = not record["last_mistakes"], False
+    return PlainRun(finished, int(record["updates"]), int(record["epochs"]), overflowed)

@@ -18,6 +18,7 @@ from novikoff._base.words import quoted
 from novikoff.proofs.numbers import exact_values
 from novikoff.rows.block import is_dense
 from novikoff.tables.arrays import canonical_csr, is_frame
+from novikoff.training.notices import GivenCell
 
 REMEDY = (
     "Subtract an offset from that column or rescale it; "
@@ -31,7 +32,7 @@ class GivenColumn:
 
     number: int
     name: str
-    rows: Array
+    positions: Array
     values: Array
     floats: Array
 
@@ -56,23 +57,26 @@ class GivenColumn:
                 f"become the same {self.floats.dtype}. {REMEDY}"
             )
 
-    def first_rounded(self, rows: list[int], places: int) -> str | None:
-        """In words, a cell of these rows that a proof reads as another number than was given."""
-        cells = np.flatnonzero(np.isin(self.rows, rows))
+    def first_rounded(self, positions: list[int], decimals: int) -> GivenCell | None:
+        """A cell of these rows that a proof reads as another number than was given."""
+        cells = np.flatnonzero(np.isin(self.positions, positions))
         floats = self.floats[cells].astype(np.float64)
-        read = exact_values(floats[:, None], np.array([places]))[:, 0]
+        read = exact_values(floats[:, None], np.array([decimals]))[:, 0]
         for cell, as_float, as_read in zip(cells.tolist(), floats.tolist(), read):
             value = self.values[cell]
             # A float that came through unchanged stands for whatever it is read as.
             unchanged = isinstance(value, float | np.floating) and _exact(value) == as_float
             if not unchanged and _exact(value) != as_read:
-                return f"column {self.name} holds {self._cell(cell)}"
+                return GivenCell(self.name, int(self.positions[cell]), self._spelling(cell))
         return None
 
-    def _cell(self, cell: int) -> str:
+    def _spelling(self, cell: int) -> str:
         value = self.values[cell]
         shown = str(value) if isinstance(value, np.generic) else repr(value)
-        return f"{shown.strip()} in row {self.rows[cell]}"
+        return shown.strip()
+
+    def _cell(self, cell: int) -> str:
+        return f"{self._spelling(cell)} in row {self.positions[cell]}"
 
 
 def _exact(value: object) -> object:
@@ -133,23 +137,25 @@ def _series_values(frame: Any, number: int) -> Array:
     if hasattr(frame, "iloc"):
         series = frame.iloc[:, number]
         if series.dtype.kind in "mM":
-            return series.astype("int64").to_numpy()
-        return series.to_numpy()
+            series = series.astype("int64")
+        return np.asarray(series.to_numpy())
     series = frame.to_series(number)
     if str(series.dtype) in ("Int128", "UInt128"):  # NumPy has no such types
         return np.array(series.to_list(), dtype=object)
-    return (series.to_physical() if series.dtype.is_temporal() else series).to_numpy()
+    if series.dtype.is_temporal():
+        series = series.to_physical()
+    return np.asarray(series.to_numpy())
 
 
 def _frame_columns(frame: Any, X: Matrix) -> Iterator[GivenColumn]:
-    rows = np.arange(X.shape[0])
+    positions = np.arange(X.shape[0])
     for number, (name, dtype) in enumerate(zip(frame.columns, frame.dtypes)):
         if _is_float(dtype):
             continue
         values = _series_values(frame, number)
         floats = X[:, number] if is_dense(X) else values.astype(X.dtype)
         if _may_be_rounded(values, floats):
-            yield GivenColumn(number, quoted(name), rows, values, floats)
+            yield GivenColumn(number, quoted(name), positions, values, floats)
 
 
 def _sparse_columns(given: Any, X: Matrix) -> Iterator[GivenColumn]:
@@ -169,10 +175,10 @@ def _array_columns(given: Any, X: Array) -> Iterator[GivenColumn]:
     values = _unrounded_array(given, X)
     if not _may_be_rounded(values, X):
         return
-    rows = np.arange(len(X))
+    positions = np.arange(len(X))
     for number in range(X.shape[1]):
         if _may_be_rounded(values[:, number], X[:, number]):
-            yield GivenColumn(number, str(number), rows, values[:, number], X[:, number])
+            yield GivenColumn(number, str(number), positions, values[:, number], X[:, number])
 
 
 def check_conversion(given: Any, X: Matrix) -> tuple[GivenColumn, ...]:

@@ -10,9 +10,14 @@ from novikoff.checker import hex_integer
 from novikoff.formats.numpy_arrays import read_member
 from novikoff.proofs.conflict import Conflict, conflict_entry
 
+SPARSE_FORMS = {"csr_matrix": sparse.csr_matrix, "csr_array": sparse.csr_array}
+RANDOM_STATE_WORDS = 624
 
-def encode(value: Any, archive: zipfile.ZipFile) -> Any:
-    def inner(item: Any) -> Any:
+
+def encode(value: Any, archive: zipfile.ZipFile) -> object:
+    """As JSON, with each array written to the archive and named there."""
+
+    def inner(item: object) -> object:
         return encode(item, archive)
 
     if value is None or isinstance(value, bool | int | float | str):
@@ -50,9 +55,9 @@ def decode(value: Any, archive: zipfile.ZipFile) -> Any:
         return value
     (kind,) = value.keys() - {"shape"}
     if kind == "conflict":
-        return Conflict(
-            list(map(int, value[kind]["rows"])), list(map(hex_integer, value[kind]["weights"]))
-        )
+        rows = [int(row) for row in value[kind]["rows"]]
+        weights = [hex_integer(weight) for weight in value[kind]["weights"]]
+        return Conflict(rows, weights)
     content = decode(value[kind], archive)
     if kind == "pairs":
         return dict(content)
@@ -62,11 +67,10 @@ def decode(value: Any, archive: zipfile.ZipFile) -> Any:
         return read_member(archive, content)
     if kind == "random_state":
         generator = np.random.RandomState()
-        if not 0 <= content[2] <= 624:
+        if not 0 <= content[2] <= RANDOM_STATE_WORDS:
             raise ValueError("a random state is out of range")
         generator.set_state(tuple(content))
         return generator
-    form = {"csr_matrix": sparse.csr_matrix, "csr_array": sparse.csr_array}[kind]
-    matrix = form(tuple(content), shape=tuple(value["shape"]))
+    matrix = SPARSE_FORMS[kind](tuple(content), shape=tuple(value["shape"]))
     matrix.check_format(full_check=True)
     return matrix

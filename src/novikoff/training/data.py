@@ -1,26 +1,23 @@
-"""The rows that an estimator is fitted on: their classes, weights and order."""
+"""The rows that an estimator is fitted on: their values, classes and weights."""
 
-import warnings
 from dataclasses import dataclass
-from functools import lru_cache
-from numbers import Integral
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_random_state
 
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import listing
-from novikoff.estimators.conversion import REMEDY, GivenColumn
 from novikoff.kernels.primitives import frozen
 from novikoff.proofs.conflict import Conflict
 from novikoff.rows.block import Block, dense
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
 from novikoff.rows.tasks import Task
-from novikoff.solvers.online import UNWEIGHTED, shuffled
+from novikoff.solvers.online import UNWEIGHTED
 from novikoff.tables.schema import Schema
+from novikoff.training.conversion import GivenColumn
+from novikoff.training.notices import ConflictOfRoundedValues
+from novikoff.training.warning import warn
 
 
 def positive_classes(n_classes: int) -> list[int]:
@@ -59,15 +56,10 @@ class TrainingData:
         rows = dense(self.X[conflict.rows[:2]])
         if len(conflict.rows) <= 2 and (rows == rows[0]).all():
             return  # equal floats come from equal values, since collisions were refused
-        places = self.source().decimals
+        decimals = self.source().decimals
         for column in self.given:
-            if rounded := column.first_rounded(conflict.rows, int(places[column.number])):
-                warnings.warn(
-                    f"The conflict among rows {listing(conflict.rows)} is about values rounded to "
-                    f"floats, so the data as given may be separable: {rounded}. {REMEDY}",
-                    DataConversionWarning,
-                    stacklevel=2,
-                )
+            if cell := column.first_rounded(conflict.rows, int(decimals[column.number])):
+                warn(ConflictOfRoundedValues(tuple(conflict.rows), cell), DataConversionWarning)
                 return
 
 
@@ -79,36 +71,23 @@ def counted_rows(
     return rows if keep.all() else rows.subset(keep)
 
 
-def sample_weights(sample_weight: Any, n_rows: int, allow_all_zero: bool = False) -> Array:
+def sample_weights(
+    sample_weight: ArrayLike | None, n_rows: int, allow_all_zero: bool = False
+) -> Array:
+    """Checked and read-only; empty if none were given."""
     if sample_weight is None:
         return UNWEIGHTED
     weights = np.asarray(sample_weight, dtype=np.float64)
-    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    for row in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
+    valid = (weights >= 0) & (weights < np.inf)
+    if not valid.all():
+        position = valid.argmin()
         raise ValueError(
-            f"sample_weight is {weights[row]} in row {row}; it must be finite and ≥ 0."
+            f"sample_weight is {weights[position]} in row {position}; it must be finite and ≥ 0."
         )
     if not (allow_all_zero or weights.any()):
         raise ValueError("Every sample weight is zero; at least one must be positive.")
     return frozen(np.ascontiguousarray(weights))
-
-
-def _draw_seed(random_state: Any) -> int:
-    generator = check_random_state(random_state)
-    generator.randint(1, 2**31 - 1)  # scikit-learn draws this one first, for another use
-    return int(generator.randint(2**31 - 1))
-
-
-_seed_of_integer = lru_cache(256)(_draw_seed)
-
-
-def shuffle_seed(random_state: Any) -> int:
-    return (_seed_of_integer if isinstance(random_state, Integral) else _draw_seed)(random_state)
-
-
-def epoch_permutation(n_rows: int, shuffle: bool, random_state: Any) -> Array | None:
-    """What each epoch does to the previous order of the rows, as in scikit-learn."""
-    seed = shuffle_seed(random_state)
-    return shuffled(n_rows, seed) if shuffle and n_rows > 1 else None

@@ -1,9 +1,8 @@
 """The estimators, by their names in model files and on the command line."""
 
-from typing import Any
-
 from novikoff._base.words import listing, quoted
 from novikoff.estimators.adaline import Adaline
+from novikoff.estimators.base import Classifier
 from novikoff.estimators.batch import BatchPerceptron
 from novikoff.estimators.ho_kashyap import HoKashyap
 from novikoff.estimators.kernel import KernelPerceptron
@@ -13,7 +12,7 @@ from novikoff.estimators.perceptron import Perceptron
 from novikoff.estimators.squared_hinge import SquaredHingeClassifier
 from novikoff.estimators.voted import VotedPerceptron
 
-ESTIMATORS: dict[str, Any] = {
+ESTIMATORS: dict[str, type[Classifier]] = {
     "perceptron": Perceptron,
     "voted": VotedPerceptron,
     "kernel": KernelPerceptron,
@@ -26,7 +25,7 @@ ESTIMATORS: dict[str, Any] = {
 }
 
 
-def estimator_named(name: str) -> Any:
+def estimator_named(name: str) -> type[Classifier]:
     """By its short name or its class's, in any letter case."""
     wanted = name.lower().replace("-", "").replace("_", "")
     for short, estimator in ESTIMATORS.items():

@@ -1,0 +1,111 @@
+"""Model files. See docs/models.md."""
+
+from typing import NamedTuple
+
+from sklearn.utils.validation import check_is_fitted
+
+from novikoff.estimators.base import Classifier
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
+from novikoff.models.saved_state import coding_of, restore, state_of
+from novikoff.models.table_model import Coding, TableModel
+from novikoff.solvers.standardising import Scaler
+from novikoff.tables.schema import Schema
+from novikoff.training.archive import Archive, FilePath, read_archive, write_archive
+from novikoff.training.parameters import check_parameters
+
+FORMAT = "novikoff-model"
+
+
+class StoredModel(NamedTuple):
+    estimator: Classifier
+    coding: Coding | None  # None for an estimator that was saved from Python
+
+
+def save(model: Classifier | TableModel, path: FilePath) -> None:
+    """Write a fitted model to a file, atomically and with no pickle.
+
+    Parameters
+    ----------
+    model : estimator or TableModel
+        One of novikoff's nine estimators, fitted, or a model that `load` returned.
+    path : str or path-like
+        The file to write. An earlier one is replaced only once the new one is whole.
+
+    Raises
+    ------
+    ValueError
+        If the model is not fitted, is of another class, or holds a value that the format has no
+        form for, such as a callable kernel.
+
+    Examples
+    --------
+    >>> import tempfile, novikoff
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(novikoff.Perceptron().fit([[1], [2]], ["no", "yes"]), f"{folder}/model.nvk")
+    ...     load(f"{folder}/model.nvk").predict([[3]]).tolist()
+    ['yes']
+    """
+    if isinstance(model, TableModel):
+        write_model(StoredModel(model.estimator, coding_of(model)), path)
+    else:
+        write_model(StoredModel(model, None), path)
+
+
+def load(path: FilePath) -> Classifier | TableModel:
+    """Read a model from `save` or `novikoff fit`. Nothing in the file is executed.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    estimator or TableModel
+        The estimator that was saved, which predicts the same bits and can resume `partial_fit`.
+        A model from `novikoff fit` comes as a `TableModel`, which also codes and scales its input.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or comes from a newer version of the format.
+    """
+    estimator, coding = read_model(path)
+    if coding is None:
+        return estimator
+    return TableModel(estimator, coding.schema, coding.scaler)
+
+
+def write_model(model: StoredModel, path: FilePath) -> None:
+    estimator, coding = model
+    name = type(estimator).__name__
+    if type(estimator) not in ESTIMATORS.values():
+        raise ValueError(f"save takes a novikoff estimator, not a {name}.")
+    check_is_fitted(estimator)
+    sections = {"parameters": estimator.get_params(deep=False), "state": state_of(estimator)}
+    table, version = None, 1  # version 2 changed only how a table is coded
+    if coding:
+        table = {**coding.schema.to_json(), "classes": list(coding.schema.classes)}
+        version = coding.schema.version
+        sections["scaler"] = vars(coding.scaler) if coding.scaler else {}
+    write_archive(path, FORMAT, sections, version=version, estimator=name, table=table)
+
+
+def read_model(path: FilePath) -> StoredModel:
+    return read_archive(path, FORMAT, _build)
+
+
+def _build(archive: Archive) -> StoredModel:
+    document = archive.document
+    estimator = estimator_named(document["estimator"])(**archive.section("parameters"))
+    check_parameters(estimator)
+    restore(estimator, archive.section("state"))
+    if document["table"] is None:
+        return StoredModel(estimator, None)
+    schema = Schema.from_json(document["table"], estimator.n_features_in_, document["version"])
+    scaling = archive.section("scaler")
+    if any(values.shape != (schema.n_features,) for values in scaling.values()):
+        raise ValueError("its scaling does not fit its columns")
+    if not 0 <= estimator.classes_.min() <= estimator.classes_.max() < len(schema.classes):
+        raise ValueError("its labels do not fit its classes")
+    return StoredModel(estimator, Coding(schema, Scaler(**scaling) if scaling else None))

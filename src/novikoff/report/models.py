@@ -1,0 +1,45 @@
+"""What `fit` and `predict` say about their results. Importing this loads scikit-learn."""
+
+from pathlib import Path
+
+from novikoff._base.words import count, listing
+from novikoff.models.fitting import Fitted
+from novikoff.models.totals import Totals
+
+
+def fitted_sentence(fitted: Fitted, path: Path) -> str:
+    return f"Fitted {fitted.name} on {count(fitted.training.rows, 'row')}; saved {path}."
+
+
+def fitted_table(fitted: Fitted) -> list[tuple[str, str]]:
+    lines = [("Training accuracy", f"{fitted.training.accuracy:.2%}")]
+    if fitted.holdout.rows:
+        score = f"{fitted.holdout.accuracy:.2%} of {count(fitted.holdout.rows, 'row')}"
+        lines.append(("Holdout accuracy", score))
+    for label, reason in fitted.stop_reasons.items():
+        lines.append((f"Stop reason, {label}", reason))
+    return lines
+
+
+def no_hard_margin_sentence(row_names: list[str]) -> str:
+    return f"No hard margin exists, since {listing(row_names)} conflict; give --param C=1."
+
+
+def prediction_notes(totals: Totals, remembered_flags: list[str]) -> list[str]:
+    """`remembered_flags` spells the choices of reading that came from the model."""
+    lines = []
+    if remembered_flags:
+        lines.append(f"Read as the model's own file was, with {' '.join(remembered_flags)}.")
+    if totals.has_new_columns:
+        lines.append("Columns past the model's last are new, and count as zero.")
+    if n_empty := totals.reading.n_missing:
+        lines.append(f"The output has an empty prediction for {count(n_empty, 'row')}.")
+    labels = totals.labels
+    if labels.unknown:
+        lines.append(f"The model does not know the label of {count(labels.unknown, 'row')}.")
+    if labels.accuracy is not None:
+        lines.append(
+            f"Accuracy: {labels.accuracy:.2%} "
+            f"({labels.right:,} of {count(labels.labelled, 'row')} with a label)."
+        )
+    return lines

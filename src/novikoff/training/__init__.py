@@ -1,0 +1,1 @@
+"""How learners are trained: checked input, settings, runners, stopping and checkpoints."""

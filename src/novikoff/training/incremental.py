@@ -1,0 +1,105 @@
+"""The perceptron's online use: a batch or a single row at a time, at little cost a call."""
+
+import struct
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import attrgetter, itemgetter
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from novikoff._base.types import Array
+from novikoff._base.words import listing, quoted
+from novikoff.solvers.online import Examples, Models
+from novikoff.solvers.perceptrons import Perceptrons
+from novikoff.training.settings import Settings
+
+Features: TypeAlias = Mapping[Any, float]  # one row, by the user's names
+ByName: TypeAlias = Callable[[Features], Any]  # its values in order; a lone one is not in a tuple
+
+# The parameters on which a `Prepared` depends, of a `Settings` or of an estimator.
+online_parameters = attrgetter(
+    "penalty",
+    "alpha",
+    "l1_ratio",
+    "fit_intercept",
+    "eta0",
+    "class_weight",
+    "early_stopping",
+    "update_margin",
+    "average",
+    "pocket",
+    "learning_rate",
+    "intercept_scaling",
+)
+
+
+def check_works_online(settings: Settings) -> None:
+    needs_all_rows = {
+        "early_stopping": settings.early_stopping,
+        "pocket": settings.pocket,
+        "class_weight='balanced'": settings.class_weight == "balanced",
+    }
+    for name, wanted in needs_all_rows.items():
+        if wanted:
+            raise ValueError(f"{name} needs all the rows at once, so it works only in fit.")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What one call may take over from the last, while parameters and weights stay the same."""
+
+    parameters: tuple[object, ...]  # the values of `online_parameters`
+    settings: Settings  # whose other fields may be out of date
+    rule: Array
+    codes: dict[object, int]  # by label
+    by_name: ByName | None
+    layout: struct.Struct  # of one row
+
+    @classmethod
+    def of(cls, settings: Settings, classes: Array, names: Array | None, W: Array) -> "Prepared":
+        return cls(
+            parameters=online_parameters(settings),
+            settings=settings,
+            rule=settings.rule(),
+            codes={label: code for code, label in enumerate(classes.tolist())},
+            by_name=None if names is None else itemgetter(*names),
+            layout=struct.Struct(f"{W.shape[1]}{W.dtype.char}"),
+        )
+
+    def packed(self, x: object) -> Array | None:
+        """A dict of just the right numbers as a row, in half the time that NumPy takes."""
+        if type(x) is not dict or self.by_name is None or self.layout.format != f"{len(x)}d":
+            return None
+        try:
+            return np.ndarray((1, len(x)), np.float64, self.layout.pack(*self.by_name(x)))
+        except (KeyError, TypeError, struct.error):
+            return None
+
+    def after_pass(self, models: Models, examples: Examples, order: Array | None) -> Models:
+        """New models, so that a failure changes nothing."""
+        models = models.copy()
+        if order is None:
+            order = np.arange(len(examples.codes))
+        perceptrons = Perceptrons(self.rule, models, self.settings.penalties(models))
+        perceptrons.present(examples, order, active=np.arange(len(models.W)))
+        perceptrons.settle()
+        models.check_finite()
+        return models
+
+
+def values_by_name(x: Features, names: Array | None, prepared: Prepared | None) -> Any:
+    """The values of a row in the order of the model's features, which must be just its own."""
+    if names is None:
+        raise ValueError("The model was fitted without feature names; pass an array.")
+    by_name = prepared.by_name if prepared and prepared.by_name else itemgetter(*names)
+    try:
+        if len(x) == len(names):
+            return by_name(x)
+    except KeyError:
+        pass
+    odd = set(x.keys()) ^ set(names)
+    raise ValueError(
+        f"x and the model differ in the features {listing(sorted(map(quoted, odd)))}; "
+        "give each feature of the first row, and no others."
+    )

@@ -1,0 +1,54 @@
+"""The order of the rows, and those held out. Every random draw is scikit-learn's, in its order."""
+
+from functools import lru_cache
+from numbers import Integral
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from novikoff._base.types import Array
+from novikoff.solvers.online import shuffled
+
+Seed: TypeAlias = int | np.random.RandomState | None
+SEED_LIMIT = 2**31 - 1
+
+
+def _draw_seed(random_state: Seed) -> int:
+    generator = check_random_state(random_state)
+    generator.randint(1, SEED_LIMIT)  # scikit-learn draws this one first, for another use
+    return int(generator.randint(SEED_LIMIT))
+
+
+_seed_of_integer = lru_cache(256)(_draw_seed)
+
+
+def shuffle_seed(random_state: Seed) -> int:
+    if isinstance(random_state, Integral):
+        return _seed_of_integer(random_state)
+    return _draw_seed(random_state)
+
+
+def epoch_permutation(n_rows: int, shuffle: bool, random_state: Seed) -> Array | None:
+    """What each epoch does to the previous order of the rows; None if it does nothing."""
+    seed = shuffle_seed(random_state)
+    return shuffled(n_rows, seed) if shuffle and n_rows > 1 else None
+
+
+class Split(NamedTuple):
+    held_out: Array  # a flag for each row
+    seed: int  # for shuffling
+
+
+def validation_split(codes: Array, n_classes: int, share: float, random_state: Seed) -> Split:
+    """Hold out that share of each class."""
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    generator = check_random_state(random_state)
+    if n_classes == 2:
+        generator.randint(1, SEED_LIMIT)
+    splitter = StratifiedShuffleSplit(test_size=share, random_state=random_state)
+    _, validation = next(splitter.split(codes, codes))
+    held_out = np.zeros(len(codes), dtype=bool)
+    held_out[validation] = True
+    return Split(held_out, generator.randint(SEED_LIMIT))
