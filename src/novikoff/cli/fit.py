@@ -52,8 +52,8 @@ def fit(
     from novikoff.models.files import write_model
     from novikoff.models.fitting import FitOptions, NoHardMargin, fit_table
     from novikoff.report.models import fitted_sentence, fitted_table, no_hard_margin_sentence
-    from novikoff.report.training import notice_sentence
     from novikoff.report.names import row_name
+    from novikoff.report.training import notice_sentence
 
     loading.check_outputs([data, reading.labels], output, checkpoint)
     estimator = configured(model, param or [])

@@ -18,7 +18,7 @@ def _read_frame(content: bytes) -> tuple[Any, dict[str, dict[float, str]]]:
     with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
         frame, label_sets = reader.read(), reader.value_labels()
         # pandas has no public way to say which set of labels a column has.
-        set_names = reader._lbllist
+        set_names = reader._lbllist  # noqa: SLF001
     return frame, {name: label_sets.get(key, {}) for name, key in zip(frame.columns, set_names)}
 
 

@@ -10,10 +10,11 @@ from novikoff.diagnosis.separation import Separation
 from novikoff.proofs.certificate import Fingerprint
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.hyperplane import Hyperplane
-from novikoff.report import notebook, removals, separation, trace, verdicts
+from novikoff.report import notebook, removals, separation, trace, training, verdicts
 from novikoff.theorem.bounds import MistakeBound
 from novikoff.theorem.one_pass import OnePassBound
 from novikoff.theorem.trace import Trace
+from novikoff.training.notices import Notice
 
 
 def _certificate_summary(data: Fingerprint) -> str:
@@ -25,6 +26,7 @@ SUMMARIES: dict[type, Callable[[Any], str]] = {
     Fingerprint: _certificate_summary,
     Hyperplane: verdicts.hyperplane_summary,
     MistakeBound: verdicts.bound_summary,
+    Notice: training.notice_sentence,
     OnePassBound: verdicts.one_pass_summary,
     Removals: removals.removals_summary,
     Separability: verdicts.separability_summary,
@@ -38,16 +40,10 @@ TABLES: dict[type, Callable[[Any], list[list[str]]]] = {
     Trace: trace.trace_table,
 }
 
-from novikoff.report.training import notice_sentence
-from novikoff.training.notices import Notice
-
 
 def summary(finding: object) -> str:
     kind = next(kind for kind in type(finding).__mro__ if kind in SUMMARIES)
     return SUMMARIES[kind](finding)
-
-
-summary.register(Notice, notice_sentence)
 
 
 def as_html(result: object) -> str:
