@@ -46,10 +46,11 @@ class Chart:
 
     def forward(self, Z: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            image = Z[..., -1:] * -self.centre
+            image: Array = Z[..., -1:] * -self.centre
             image += Z
             if np.abs(self.shifts).max() > 1000:
-                return np.ldexp(image, self.shifts)
+                np.ldexp(image, self.shifts, out=image)
+                return image
             image *= np.ldexp(1.0, self.shifts)  # the same, and several times faster
             return image
 
