@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from support import dot, signed
 
-from novikoff.proofs.conflict import _weights_are_positive
+from novikoff.proofs.conflict import weights_are_positive
 from novikoff.proofs.hyperplane import SideTest, vector_of
 from novikoff.proofs.margin import _hull_distance, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, integer_columns
@@ -59,16 +59,16 @@ def test_enclosure_never_accepts_a_zero_weight(seed):
     rng = np.random.default_rng(seed)
     Z = rng.integers(-(2**40), 2**40, (12, 11)).astype(float)
     Z[-1] = -Z[:-1].sum(axis=0)
-    assert _weights_are_positive(Z)
+    assert weights_are_positive(Z)
     Z[-1] = -Z[1:-1].sum(axis=0)
-    assert not _weights_are_positive(Z)
+    assert not weights_are_positive(Z)
 
 
 def test_enclosure_allows_for_decimals():
     """In these tenths the first row has weight zero. In their floats it may have a little."""
     for digits in np.random.default_rng(0).integers(-30, 30, (3000, 4, 3)):
         digits[-1] = -digits[1:-1].sum(axis=0)
-        assert not _weights_are_positive(digits / 10)
+        assert not weights_are_positive(digits / 10)
 
 
 def test_hull_distance_allows_for_cancellation():

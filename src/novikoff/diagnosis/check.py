@@ -10,11 +10,12 @@ from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
 from novikoff.diagnosis.context import hangs_on_last_digit
 from novikoff.proofs.certificate import Certificate, Claim
-from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import Vector
 from novikoff.proofs.machine import Machine, decide_machine
 from novikoff.proofs.margin import Margin, length_above
 from novikoff.proofs.numbers import bit_size, power_of_two
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.tasks import Task, classes_present
 from novikoff.solvers.plain_run import PlainRun, plain_run, rescaled
 from novikoff.theorem.bounds import Geometry

@@ -11,8 +11,9 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array
-from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import SideTest, Vector
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.block import Block
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.design import Design

@@ -88,7 +88,9 @@ def find_separation(model: Regression, task: Task, budget: Budget) -> Separation
     peeled = peel(task, budget)
     separated = np.flatnonzero(peeled.separated).tolist()
     names = _coefficient_names(model, task)
-    fates, directions = classify(task, peeled.separated, list(names), budget)
+    fates, directions = dict.fromkeys(names, "finite"), None
+    if not peeled.independent_columns:
+        fates, directions = classify(task, peeled.separated, list(names), budget)
     return Separation(
         kind=_kind(len(separated), len(task)),
         separated_rows=[model.table.position(row) for row in separated],

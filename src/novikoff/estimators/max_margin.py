@@ -8,9 +8,10 @@ from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.types import Array
 from novikoff.estimators.base import LinearClassifier, per_class
-from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import SideTest
 from novikoff.proofs.margin import bracket_margin
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.block import dense, is_dense
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.hard_margin import widest_separator

@@ -5,20 +5,19 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from flint import fmpz_mat, nmod_mat
 
 from novikoff._base.budget import Budget
 from novikoff._base.shown import worded
 from novikoff._base.types import Array
 from novikoff.checker import Json
-from novikoff.proofs.exact_solver import integer_matrix
+from novikoff.proofs.elimination import nearest_combination, pivot_columns, weighted_sum
 from novikoff.proofs.numbers import as_integers, integer_columns
 from novikoff.proofs.rounding import TINY, relative_error
 from novikoff.rows.block import Block, dense, used_columns
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.source import MemorySource
 
-PRIME = 2**61 - 1
+LaterWeights = Callable[[Budget], list[int] | None]
 
 
 class Conflict:
@@ -30,18 +29,17 @@ class Conflict:
     Attributes
     ----------
     rows : list of int
-        Positions in the input, from 0, in order.
+        Positions in the input, from 0, in order. On hundreds of columns, finding them takes about
+        as long as the verdict did, and is done on first use.
     """
 
-    def __init__(
-        self, rows: list[int], weights: list[int] | Callable[[], list[int] | None]
-    ) -> None:
+    def __init__(self, rows: list[int], weights: list[int] | LaterWeights) -> None:
         self.rows = rows
         self._weights = weights
 
-    def _integer_weights(self) -> list[int]:
+    def _integer_weights(self, budget: Budget | None = None) -> list[int]:
         if callable(self._weights):
-            solved = self._weights()
+            solved = self._weights(budget or Budget())
             assert solved is not None, "the enclosure proved that positive weights exist"
             self._weights = solved
         return self._weights
@@ -55,6 +53,37 @@ class Conflict:
 
     def __repr__(self) -> str:
         return worded(self)
+
+
+class PendingConflict(Conflict):
+    """One that is proved to exist. Its rows are looked for when they are first asked for."""
+
+    def __init__(self, search: Callable[[Budget], Conflict]) -> None:
+        self._search = search
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("rows", "_weights"):
+            raise AttributeError(name)
+        find_rows(self, Budget())
+        return vars(self)[name]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Conflict, (self.rows, self._weights)
+
+
+def has_rows(conflict: Conflict) -> bool:
+    return "rows" in vars(conflict)
+
+
+def find_rows(conflict: Conflict, budget: Budget) -> None:
+    """Within a limit, which asking for `rows` would not have."""
+    if isinstance(conflict, PendingConflict) and not has_rows(conflict):
+        conflict.__dict__ = vars(conflict._search(budget))  # which also frees the copied rows
+
+
+def find_weights(conflict: Conflict, budget: Budget) -> None:
+    find_rows(conflict, budget)
+    conflict._integer_weights(budget)
 
 
 def renumbered(conflict: Conflict, rows: list[int]) -> Conflict:
@@ -72,40 +101,35 @@ def known_conflict(block: Block, weights: list[Fraction]) -> Conflict:
     return Conflict(list(positions), as_integers(ordered))
 
 
-def pivot_columns(M: Array) -> list[int]:
-    """Columns that are independent modulo a prime, and so independent. There may be more."""
-    reduced, rank = nmod_mat(integer_matrix(M), PRIME).rref()
-    pivots, column = [], 0
-    for row in range(rank):
-        while not reduced[row, column]:
-            column += 1
-        pivots.append(column)
-    return pivots
-
-
-def _exact_weights(Z: Array, decimals: Array) -> list[int] | None:
+def _exact_weights(Z: Array, decimals: Array, budget: Budget) -> list[int] | None:
     """The positive weights that cancel the rows, if they exist and are unique up to scale."""
     M, k = integer_columns(Z, decimals)[0], len(Z)
     if k == 1:
         return None if M.any() else [1]
-    pivots = pivot_columns(M[:-1])
+    is_square = M.shape[1] == k - 1
+    pivots = list(range(k - 1)) if is_square else pivot_columns(M[:-1], budget)
     if len(pivots) < k - 1:
         return None
-    square = integer_matrix(M[:-1, pivots].T)
-    numerators, last = square.solve(integer_matrix(-M[-1:, pivots].T)).numer_denom()
-    weights = [*map(int, numerators.entries()), int(last)]
-    if min(weights) <= 0 or not (fmpz_mat(1, k, weights) * integer_matrix(M)).is_zero():
+    solved = nearest_combination(M[:-1, pivots], -M[-1, pivots], budget)
+    if solved is None:
         return None
-    return weights
+    weights = [*solved[0], solved[1]]
+    return (
+        None
+        if min(weights) <= 0 or any(weighted_sum(weights, np.delete(M, pivots, 1)))
+        else weights
+    )
 
 
-def _weights_are_positive(Z: Array) -> bool:
+def weights_are_positive(Z: Array, errors: Array | float = 0.0) -> bool:
     """Prove, in floats, that the square system Zᵀλ = 0, Σλ = 1 has one solution, and λ > 0.
 
     For any R, if α = ‖I − RB‖ < 1 then B is regular and ‖λ − x‖ ≤ ‖R(e − Bx)‖ / (1 − α).
+    `errors` bounds, by column, how far the true entries may be from Z's.
     """
     k = len(Z)
-    B = np.vstack([np.ldexp(Z, -np.frexp(np.abs(Z).max(axis=0))[1]).T, np.ones(k)])
+    shifts = -np.frexp(np.abs(Z).max(axis=0))[1]
+    B = np.vstack([np.ldexp(Z, shifts).T, np.ones(k)])
     with np.errstate(all="ignore"):
         try:
             R = np.linalg.inv(B)
@@ -113,6 +137,7 @@ def _weights_are_positive(Z: Array) -> bool:
             return False
         x, size = R[:, -1], np.abs(R)
         doubt = np.abs(B) * relative_error(k) + TINY  # the scaling above may have underflowed
+        doubt[:-1] += 2 * np.ldexp(errors, shifts)[:, None]
         grow, floor = 1 + 2 * relative_error(k), 2 * k * k * TINY
         alpha = (np.abs(np.eye(k) - R @ B).sum(axis=1) + size @ doubt.sum(axis=1)).max()
         residual = np.abs(np.eye(1, k, k - 1)[0] - B @ x) + doubt @ np.abs(x) + floor
@@ -120,20 +145,31 @@ def _weights_are_positive(Z: Array) -> bool:
         return bool(alpha * grow + floor < 0.5 and x.min() > error)
 
 
-def confirm_conflict(constraints: Constraints, block: Block, budget: Budget) -> Conflict | None:
-    """The conflict, if exactly these rows are a minimal one."""
-    block = block.take(np.argsort(block.positions))
+def _signed_rows(constraints: Constraints, block: Block) -> tuple[Array, Array]:
+    """Z on the columns that it uses, and their decimals."""
     columns = used_columns(block.X)
     Z, decimals = dense(block.X[:, columns]), constraints.source.decimals[columns]
     if constraints.fit_intercept:
         Z, decimals = np.c_[Z, np.ones(len(Z))], np.append(decimals, np.int8(0))
     Z *= constraints.sides[block.codes][:, None]
-    solve = partial(_exact_weights, Z, decimals)
+    return Z, decimals
+
+
+def enclosed_conflict(constraints: Constraints, block: Block) -> Conflict:
+    """For rows, in order, whose weights are proved to be positive. Those are found on first use."""
+    solve = partial(_exact_weights, *_signed_rows(constraints, block))
+    return Conflict(block.positions.tolist(), solve)
+
+
+def confirm_conflict(constraints: Constraints, block: Block, budget: Budget) -> Conflict | None:
+    """The conflict, if exactly these rows are a minimal one."""
+    block = block.take(np.argsort(block.positions))
+    Z, decimals = _signed_rows(constraints, block)
     budget.spend(len(Z) ** 3)
-    if len(Z) == Z.shape[1] + 1 > 8 and _weights_are_positive(Z):
-        return Conflict(block.positions.tolist(), solve)
+    if len(Z) == Z.shape[1] + 1 > 8 and weights_are_positive(Z):
+        return enclosed_conflict(constraints, block)
     budget.spend(50 * len(Z) ** 2 * Z.shape[1])
-    weights = solve()
+    weights = _exact_weights(Z, decimals, budget)
     return None if weights is None else Conflict(block.positions.tolist(), weights)
 
 

@@ -1,64 +1,32 @@
 """The verdict on one task: floats propose, and a rigorous bound or exact arithmetic decides."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.checker import Json
 from novikoff.proofs.conflict import (
     Conflict,
+    PendingConflict,
     confirm_conflict,
-    conflict_entry,
     known_conflict,
+    renumbered,
     twin_pairs,
 )
-from novikoff.proofs.exact_solver import exact_nearest_point, worst_rows
-from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, vector_of
+from novikoff.proofs.core import Core
+from novikoff.proofs.exact_solver import exact_nearest_point
 from novikoff.proofs.rounding import score_error
+from novikoff.proofs.verdict import Verdict, confirm_separator, separates
 from novikoff.rows.block import Block
 from novikoff.rows.constraints import Constraints
+from novikoff.rows.source import MemorySource
 from novikoff.solvers.chart import Chart
-from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
-from novikoff.solvers.wide import first_pool, nearest_point_wide
+from novikoff.solvers.choice import Solver, choose_solver, first_pool, propose_on_pool
+from novikoff.solvers.nearest import Proposal, pool_size
 
-
-@dataclass(frozen=True)
-class Verdict:
-    """A proved separator or a proved conflict."""
-
-    vector: Vector | None
-    conflict: Conflict | None
-    pool: Block | None = None  # the rows nearest the separator: a warm start for the margin
-
-    def without_pool(self) -> "Verdict":
-        """For keeping, since a pool may be large."""
-        return replace(self, pool=None)
-
-    def entry(self, n_features: int) -> Json:
-        """As a certificate stores it."""
-        if self.conflict is not None:
-            return {"kind": "conflict", **conflict_entry(self.conflict)}
-        assert self.vector is not None
-        return {"kind": "separable", "hyperplane": plane_entry(self.vector, n_features)}
-
-
-def confirm_separator(constraints: Constraints, proposal: Proposal) -> Vector | None:
-    w = proposal.w
-    if w is None or not np.isfinite(w).all():
-        return None
-    error = score_error(w, constraints.peaks)
-    if proposal.least > error:
-        return vector_of(w)
-    if np.isfinite(proposal.least) and proposal.least < -error:
-        return None
-    vector = vector_of(w)
-    return (
-        None
-        if len(worst_rows(constraints, SideTest.of(constraints, vector), strict=True))
-        else vector
-    )
+OVERHEAD = 1e6  # of any one question, as work
 
 
 def exact_start(constraints: Constraints, proposal: Proposal) -> tuple[Block, int]:
@@ -67,9 +35,8 @@ def exact_start(constraints: Constraints, proposal: Proposal) -> tuple[Block, in
     support = proposal.support[np.argsort(-proposal.weights, kind="stable")]
     others = np.setdiff1d(np.arange(len(pool)), support)
     if proposal.w is not None:
-        others = others[
-            np.argsort(pool.scores(constraints.sides, proposal.w)[others], kind="stable")
-        ]
+        scores = pool.scores(constraints.sides, proposal.w)
+        others = others[np.argsort(scores[others], kind="stable")]
     return pool.take(np.r_[support, others[: 30 + min(constraints.n_features, 100)]]), len(support)
 
 
@@ -88,43 +55,84 @@ def _twins(constraints: Constraints) -> Verdict | None:
     return Verdict(None, Conflict(list(pairs[0]), [1, 1])) if pairs else None
 
 
-def decide(
-    constraints: Constraints, budget: Budget, pool: Block | None = None, prefer_twins: bool = True
+def _on_pool(
+    constraints: Constraints, budget: Budget, pool: Block | None = None, prefer_twins: bool = False
 ) -> Verdict:
-    """Whether some w makes every inequality strict. There must be no equalities.
-
-    `prefer_twins` spends one more scan to answer with two identical rows where it can.
-    """
-    verdict = _decide(constraints, budget, pool, prefer_twins)
-    if verdict.conflict is not None:
-        constraints.source.check_unrounded(verdict.conflict.rows)
-    return verdict
-
-
-def _decide(
-    constraints: Constraints, budget: Budget, pool: Block | None, prefer_twins: bool
-) -> Verdict:
-    budget.spend()
-    if constraints.wide and (twins := _twins(constraints)):
-        return twins
-    if pool is None:
-        pool = (
-            first_pool(constraints)
-            if constraints.wide
-            else constraints.sample(pool_size(constraints))
-        )
+    """Propose, confirm, and if that fails take over in exact arithmetic."""
+    pool = first_pool(constraints) if pool is None else pool
     chart = Chart.balanced(constraints, pool)
-    solve = nearest_point_wide if constraints.wide else nearest_point
-    proposal = solve(constraints, chart, pool, 0.5, budget)
-    if vector := confirm_separator(constraints, proposal):
+    proposal = propose_on_pool(constraints, chart, pool, widest=False, budget=budget)
+    if vector := confirm_separator(constraints, proposal.w, proposal.least):
         return Verdict(vector, None, proposal.pool)
-    if prefer_twins and not constraints.wide and (twins := _twins(constraints)):
+    if prefer_twins and (twins := _twins(constraints)):
         return twins
-    if proposal.w is None and len(proposal.support):
-        real = _weighty(proposal)
-        if conflict := confirm_conflict(constraints, proposal.pool.take(real), budget):
+    seems_to_cancel = proposal.w is None and len(proposal.support) > 0
+    if seems_to_cancel:
+        support = proposal.pool.take(_weighty(proposal))
+        if conflict := confirm_conflict(constraints, support, budget):
             return Verdict(None, conflict)
     outcome = exact_nearest_point(constraints, chart, *exact_start(constraints, proposal), budget)
     if outcome.vector is None:
         return Verdict(None, known_conflict(outcome.support, outcome.weights))
-    return Verdict(outcome.vector, None, outcome.pool)
+    has_fractions = bool(constraints.source.profile.fewest_decimals.any())
+    return Verdict(outcome.vector, None, outcome.pool, seems_to_cancel and has_fractions)
+
+
+def decide_whole(constraints: Constraints, budget: Budget, prefer_twins: bool = True) -> Verdict:
+    """With no peeling, which keeps a separator near the widest."""
+    budget.spend(OVERHEAD)
+    solver = choose_solver(constraints)
+    if solver is Solver.ACTIVE_SET:
+        return _on_pool(constraints, budget, prefer_twins=prefer_twins)
+    if twins := _twins(constraints):
+        return twins
+    if solver is Solver.NEWTON:
+        from novikoff.proofs.many_columns import by_newton  # SciPy is slow to import
+
+        found = by_newton(constraints, budget)
+        if isinstance(found, Verdict):
+            return found
+        if found is not None:
+            return Verdict(None, PendingConflict(partial(found.minimal_conflict, _on_pool)))
+    return _on_pool(constraints, budget)
+
+
+def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
+    """None if the core is the whole, or its separator does not lift within floats."""
+    core = Core.of(constraints, budget)
+    if not core.rounds:
+        return None
+    verdict = Verdict({}, None)
+    if core.constraints is not None:
+        verdict = _twins(core.constraints) or decide_whole(core.constraints, budget, False)
+    if verdict.conflict is not None:
+        rows = core.positions[verdict.conflict.rows].tolist()
+        return Verdict(None, renumbered(verdict.conflict, rows))
+    lifted = core.lifted(verdict.vector or {})
+    if lifted is None:
+        return None
+    vector, w = lifted
+    nearest = constraints.lowest(w, 1 if constraints.wide else pool_size(constraints))
+    # The bound allows for rounding a weight, though not for one that underflowed to zero.
+    is_clear = len(vector) == np.count_nonzero(np.abs(w) > 1e-300) and nearest.scores[
+        0
+    ] > score_error(w, constraints.peaks)
+    if not (is_clear or separates(constraints, vector)):
+        return None
+    pool = first_pool(constraints) if constraints.wide else nearest.block
+    return replace(verdict, vector=vector, pool=pool)
+
+
+def decide(constraints: Constraints, budget: Budget, prefer_twins: bool = True) -> Verdict:
+    """Whether some w makes every inequality strict. There must be no equalities.
+
+    `prefer_twins` spends one more scan to answer with two identical rows where it can.
+    """
+    budget.spend()
+    source, verdict = constraints.source, None
+    if source.sparse and isinstance(source, MemorySource):
+        verdict = _by_core(constraints, budget)
+    verdict = verdict or decide_whole(constraints, budget, prefer_twins)
+    if verdict.conflict is not None and source.rounding_check is not None:
+        source.check_unrounded(verdict.conflict.rows)
+    return verdict

@@ -8,13 +8,13 @@ that shows why (Farkas).
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz_mat
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
+from novikoff.proofs.elimination import integer_matrix, nearest_combination
 from novikoff.proofs.hyperplane import SideTest, Vector
 from novikoff.proofs.numbers import (
     ZERO,
@@ -23,14 +23,12 @@ from novikoff.proofs.numbers import (
     over_one_denominator,
     power_of_two,
 )
-from novikoff.rows.block import Block, dense, join, union, used_columns
+from novikoff.rows.block import Block, cell_count, dense, join, union, used_columns
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nnls import Projector
 
-
-def integer_matrix(M: Array) -> Any:  # FLINT's stubs lack half of its methods
-    return fmpz_mat(M.shape[0], M.shape[1], M.ravel().tolist())
+EXACT_CELL = 200  # the work of making one value a Python integer
 
 
 def fraction(value: fmpq) -> Fraction:
@@ -52,18 +50,19 @@ class Projection:
 
 
 def _least_squares(
-    A: Array, target: fmpz_mat, support: list[int], budget: Budget
+    A: Array, target: list[int], support: list[int], budget: Budget
 ) -> tuple[list[fmpq], fmpz_mat]:
     """The weights, and a positive multiple of the residual. Dependent rows raise an error."""
-    B = integer_matrix(A[support])
-    bits = int(np.abs(A[support]).max(initial=1)).bit_length()
+    B, goal = A[support], np.array(target, dtype=object)
+    bits = int(np.abs(B).max(initial=1)).bit_length()
     budget.spend(len(support) ** 2 * (A.shape[1] + len(support)) * (8 + bits) * (1 + bits // 64))
-    if len(support) == A.shape[1]:
-        weights = B.transpose().solve(target)
-    else:
-        weights = (B * B.transpose()).solve(B * target)
-    numerators, denominator = weights.numer_denom()
-    return weights.entries(), target * denominator - B.transpose() * numerators
+    solved = nearest_combination(B, goal, budget)
+    if solved is None:
+        raise ZeroDivisionError
+    numerators, denominator = solved
+    reached = integer_matrix(B.T) * fmpz_mat(len(B), 1, numerators)
+    residual = fmpz_mat(len(target), 1, target) * denominator - reached
+    return [fmpq(numerator, denominator) for numerator in numerators], residual
 
 
 def project(
@@ -79,7 +78,7 @@ def project(
     residual = goal
     while support:  # shed rows until the start is a projection in its own right
         try:
-            weights, residual = _least_squares(A, goal, support, budget)
+            weights, residual = _least_squares(A, target, support, budget)
         except ZeroDivisionError:
             support.pop()
         else:
@@ -97,7 +96,7 @@ def project(
             break
         support, weights = [*support, best], [*weights, fmpq(0)]
         while True:
-            trial, residual = _least_squares(A, goal, support, budget)
+            trial, residual = _least_squares(A, target, support, budget)
             steps = [old / (old - new) for old, new in zip(weights, trial) if new <= 0]
             step = min(steps, default=1)
             weights = [old + step * (new - old) for old, new in zip(weights, trial)]
@@ -180,6 +179,7 @@ def exact_nearest_point(
     start = list(range(n_start))
     while True:
         report_progress(f"exact arithmetic on {len(pool):,} rows")
+        budget.spend(EXACT_CELL * cell_count(pool.X))
         exact = ExactPool(constraints, chart, pool, [])
         A = np.hstack([exact.matrix, np.full((len(pool), 1), exact.unit, dtype=object)])
         target = [0] * (A.shape[1] - 1) + [exact.unit]

@@ -147,6 +147,13 @@ class SideTest:
         bounds = [abs(block.X[part]) @ self.doubt[:-1] + floor for part in parts]
         return near[~(np.abs(scores[near]) > np.concatenate(bounds))] if parts else near
 
+    def is_open(self, block: Block) -> Array:
+        """The mask of the rows that floats cannot prove to be above the level."""
+        scores = self.scores(block)
+        mask: Array = ~(scores > 0)
+        mask[self.unsettled(block, scores)] = True
+        return mask
+
     def signs(self, block: Block) -> Array:
         """-1, 0 or +1 for each row; +1 for rows outside the task."""
         scores = self.scores(block)

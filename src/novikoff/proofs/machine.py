@@ -1,26 +1,33 @@
 """Whether one linear machine, the argmax of a score for each class, gets every row right.
 
 By Kesler's construction that is separability: a row of class k and a rival class r give the
-inequality whose row holds (x, 1) in block k and −(x, 1) in block r.
+inequality whose row holds (x, 1) in block k and −(x, 1) in block r. Call that pair a contest.
 """
 
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import combinations, permutations
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from novikoff._base.budget import Budget
+from novikoff._base.budget import Budget, report_progress
+from novikoff._base.types import Array
 from novikoff.checker import Json
 from novikoff.proofs.conflict import Conflict, conflict_entry, renumbered
-from novikoff.proofs.decide import Verdict, decide
-from novikoff.proofs.exact_solver import worst_rows
-from novikoff.proofs.hyperplane import SideTest, Vector, added, plane_entry
+from novikoff.proofs.decide import decide, decide_whole
+from novikoff.proofs.hyperplane import Vector, plane_entry, vector_of
+from novikoff.proofs.leads import LeadTest
 from novikoff.proofs.numbers import over_one_denominator
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.block import Block
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.tasks import Task
+from novikoff.solvers.argmax import propose_machine
+
+MOST_PAIRS = 30  # that are tried at each of two stages
+MOST_NEW_CONTESTS = 5000
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -40,80 +47,115 @@ class Machine:
         return {"kind": "machine", "hyperplanes": planes}
 
 
-class Contest(NamedTuple):
-    """Rows of one class, each of which must outscore a rival class."""
-
-    block: Block
-    own: int
-    rival: int
-
-
-def own_class_test(constraints: Constraints, vector: Vector) -> SideTest:
-    """A test of the positive side's rows alone."""
-    return replace(SideTest.of(constraints, vector), sides=np.maximum(constraints.sides, 0))
+def _from_two_classes(task: Task, conflict: Conflict) -> Machine | None:
+    codes = task.source.take(conflict.rows).codes
+    first, second = codes.min(), codes.max()
+    if first == second or not np.isin(codes, (first, second)).all():
+        return None
+    return Machine(None, conflict, np.where(codes == first, second, first).tolist())
 
 
-def _kesler_constraints(task: Task, contests: list[Contest]) -> Constraints:
+def _try_pairs(
+    task: Task, pairs: Iterable[Pair], tried: set[Pair], budget: Budget
+) -> Machine | None:
+    """Two classes that conflict rule out any machine. The commonest pairs come first."""
+    ordered = Counter((min(pair), max(pair)) for pair in pairs)
+    for pair in [pair for pair, _ in ordered.most_common() if pair not in tried][:MOST_PAIRS]:
+        tried.add(pair)
+        conflict = decide(task.between(pair[1], pair[0]), budget).conflict
+        if conflict is not None:
+            codes = task.source.take(conflict.rows).codes
+            return Machine(None, conflict, np.where(codes == pair[0], pair[1], pair[0]).tolist())
+    return None
+
+
+def _contest_rows(task: Task, contests: Array) -> tuple[Block, Array]:
+    """The row of each contest, and its rival."""
+    positions, rivals = np.divmod(contests, len(task.sides))
+    block = task.source.take(np.unique(positions).tolist())
+    return block.take(np.searchsorted(block.positions, positions)), rivals
+
+
+def _kesler_constraints(task: Task, contests: Array) -> Constraints:
     from scipy import sparse
 
-    n_classes, parts = len(task.sides), []
-    for block, own, rival in contests:
-        pattern = np.eye(1, n_classes, own) - np.eye(1, n_classes, rival)
-        parts.append(sparse.kron(pattern, task.between(own, None).sparse_matrix(block)))
-    Z = sparse.csr_array(sparse.vstack(parts, format="csr"))
-    Z.eliminate_zeros()
+    block, rivals = _contest_rows(task, contests)
+    n_classes, width = len(task.sides), task.n_features + 1
+    unsigned = Constraints(task.source, np.ones(n_classes, dtype=np.int8), task.fit_intercept)
+    X = unsigned.sparse_matrix(block)
+
+    def in_blocks(classes: Array) -> sparse.csr_array:
+        columns = X.indices + np.repeat(classes.astype(np.int64) * width, np.diff(X.indptr))
+        return sparse.csr_array((X.data, columns, X.indptr), shape=(len(block), n_classes * width))
+
+    Z = in_blocks(block.codes) - in_blocks(rivals)
     Z.sort_indices()
     return Constraints.on_rows(Z, decimals=np.tile(task.decimals, n_classes))
 
 
-def _lost_contests(
-    task: Task, classes: list[int], planes: list[Vector], budget: Budget
-) -> list[Contest]:
-    lost = []
-    for own, rival in permutations(classes, 2):
-        lead = added(planes[own], planes[rival], Fraction(-1))
-        budget.spend(len(task) * (task.n_features + 1) / len(classes))
-        wrong = worst_rows(task, own_class_test(task.between(own, None), lead), strict=True)
-        if len(wrong):
-            lost.append(Contest(wrong, own, rival))
-    return lost
+def _closest_contests(task: Task, test: LeadTest, settled: Array) -> tuple[Array, Array]:
+    """One for each row, the closest first, with their sure leads."""
+    parts = list(task.source.map(partial(_closest_in_block, test=test, settled=settled)))
+    contests, leads = (np.concatenate(columns) for columns in zip(*parts))
+    order = np.argsort(leads, kind="stable")[:MOST_NEW_CONTESTS]
+    return contests[order], leads[order]
 
 
-def _by_kesler(task: Task, classes: list[int], budget: Budget) -> Machine:
-    """Solve on the contests that were lost so far, until none is."""
+def _closest_in_block(block: Block, test: LeadTest, settled: Array) -> tuple[Array, Array]:
+    positions, rivals, leads = test.closest_rivals(block, settled)
+    order = np.argsort(leads, kind="stable")[:MOST_NEW_CONTESTS]
+    order = order[leads[order] < np.inf]
+    return positions[order] * len(test.doubt) + rivals[order], leads[order]
+
+
+def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
+    """Solve on some contests, and add those that floats cannot prove won, until there is none."""
     width = task.n_features + 1
-    planes: list[Vector] = [{} for _ in task.sides]
-    contests: list[Contest] = []
-    while lost := _lost_contests(task, classes, planes, budget):
-        contests += lost
-        verdict = decide(_kesler_constraints(task, contests), budget, prefer_twins=False)
+    while True:
+        report_progress(f"linear machine, on {len(contests):,} contests")
+        verdict = decide_whole(_kesler_constraints(task, contests), budget, prefer_twins=False)
         if verdict.conflict is not None:
-            pairs = [(row, c.rival) for c in contests for row in c.block.positions.tolist()]
-            rows = [pairs[k][0] for k in verdict.conflict.rows]
-            rivals = [pairs[k][1] for k in verdict.conflict.rows]
-            task.source.check_unrounded(rows)
-            return Machine(None, renumbered(verdict.conflict, rows), rivals)
-        planes = [{} for _ in task.sides]
+            rows, rivals = np.divmod(contests[verdict.conflict.rows], len(task.sides))
+            task.source.check_unrounded(rows.tolist())
+            return Machine(None, renumbered(verdict.conflict, rows.tolist()), rivals.tolist())
+        planes: list[Vector] = [{} for _ in task.sides]
         for j, value in (verdict.vector or {}).items():
             planes[j // width][j % width] = value
-    return Machine(planes)
+        budget.spend(len(task) * len(planes) * (width + 20))
+        more, leads = _closest_contests(task, LeadTest.of(task.source, planes), contests)
+        if not (leads <= 0).any():
+            return Machine(planes)
+        contests = np.union1d(contests, more[leads <= 0])
+
+
+def _by_learning(task: Task, tried: set[Pair], budget: Budget) -> Machine:
+    n_classes, source = len(task.sides), task.source
+    sample = task.sample(len(task) if task.at_hand else source.pool_cells // (task.n_features + 1))
+    W = propose_machine(sample, n_classes, task.fit_intercept, budget)
+    contests, leads = _closest_contests(task, LeadTest.of_floats(source, W), np.empty(0, np.int64))
+    if (leads > 0).all():
+        return Machine([vector_of(weights) for weights in W.T])
+    block, rivals = _contest_rows(task, contests[leads <= 0])
+    confused = zip(block.codes.tolist(), rivals.tolist())
+    return _try_pairs(task, confused, tried, budget) or _by_kesler(task, np.sort(contests), budget)
 
 
 def decide_machine(
-    tasks: list[Task],
-    verdicts: list[Verdict],
-    known_pairs: dict[tuple[int, int], Verdict],
-    budget: Budget,
+    tasks: list[Task], verdicts: list[Verdict], known_pairs: dict[Pair, Verdict], budget: Budget
 ) -> Machine:
     """`tasks` set each class against the rest. `known_pairs` has verdicts on two classes."""
     task, by_class = tasks[0], {task.positive: v for task, v in zip(tasks, verdicts)}
-    mixed = [k for k, verdict in by_class.items() if verdict.vector is None]
-    if len(mixed) <= 1:  # a class with no separator of its own can score 0
+    conflicts = {k: verdict.conflict for k, verdict in by_class.items() if verdict.conflict}
+    if len(conflicts) <= 1:  # a class with no separator of its own can score 0
         separators = {k: verdict.vector for k, verdict in by_class.items()}
         return Machine([separators.get(k) or {} for k in range(len(task.sides))])
-    for first, second in combinations(mixed, 2):
-        verdict = known_pairs.get((first, second)) or decide(task.between(second, first), budget)
-        if verdict.conflict is not None:
-            codes = task.source.take(verdict.conflict.rows).codes
-            return Machine(None, verdict.conflict, np.where(codes == first, second, first).tolist())
-    return _by_kesler(task, list(by_class), budget)
+    of_pairs = [verdict.conflict for verdict in known_pairs.values() if verdict.conflict]
+    suspects: list[Pair] = []
+    for conflict in of_pairs + list(conflicts.values())[: 4 * MOST_PAIRS]:
+        if machine := _from_two_classes(task, conflict):
+            return machine
+    for k, conflict in list(conflicts.items())[:MOST_PAIRS]:
+        others = task.source.take(conflict.rows).codes.tolist()
+        suspects += [(k, other) for other in others if other != k and other in conflicts]
+    tried = set(known_pairs)
+    return _try_pairs(task, suspects, tried, budget) or _by_learning(task, tried, budget)

@@ -9,16 +9,17 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array, Matrix
-from novikoff.proofs.decide import Verdict, exact_start
+from novikoff.proofs.decide import exact_start
 from novikoff.proofs.exact_solver import exact_nearest_point
 from novikoff.proofs.hyperplane import SideTest, Vector, vector_of
 from novikoff.proofs.numbers import over_one_denominator, power_of_two, root_bracket
 from novikoff.proofs.rounding import TINY, relative_error, score_error, sum_error
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.block import Block, is_dense
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
-from novikoff.solvers.nearest import Proposal, nearest_point
-from novikoff.solvers.wide import nearest_point_wide
+from novikoff.solvers.choice import Solver, choose_solver, propose_on_pool
+from novikoff.solvers.nearest import Proposal
 
 TIGHT = Fraction(1, 10**6)
 EXACT_WORK = 3e10  # for a margin that floats could not bracket; a few seconds
@@ -124,16 +125,34 @@ def _from_floats(
     return replace(known, lower=least / length_above(vector), vector=vector) if least > 0 else known
 
 
+def _by_newton(constraints: Constraints, chart: Chart, budget: Budget) -> Proposal | None:
+    if (
+        choose_solver(constraints) is not Solver.NEWTON
+        or len(constraints) <= constraints.n_features
+    ):
+        return None
+    from novikoff.solvers.newton import widest  # SciPy is slow to import
+
+    block = constraints.sample(len(constraints))
+    found = widest(constraints, block, int(np.clip(chart.shifts[0], -1000, 1000)), budget)
+    if found is None:
+        return None
+    w, multipliers = found
+    support, least = np.flatnonzero(multipliers), float(constraints.lowest(w, 1).scores[0])
+    return Proposal(block, support, multipliers[support], w, least)
+
+
 def bracket_margin(constraints: Constraints, verdict: Verdict, budget: Budget) -> Margin:
     """Given a proved separator, find the widest. If time runs out the bracket is only wider."""
     assert verdict.vector is not None and verdict.pool is not None
     chart = Chart.uniform(constraints)
     margin = Margin(Fraction(0), root_bracket(squared_radius(constraints))[1], verdict.vector)
     with suppress(Undecided):
-        if constraints.wide:
-            proposal = nearest_point_wide(constraints, chart, verdict.pool, 3e-7, budget)
-        else:
-            proposal = nearest_point(constraints, chart, verdict.pool, 1e-10, budget)
+        if proposal := _by_newton(constraints, chart, budget):
+            margin = _from_floats(constraints, chart, proposal, margin)
+            if margin.tight:
+                return margin
+        proposal = propose_on_pool(constraints, chart, verdict.pool, widest=True, budget=budget)
         margin = _from_floats(constraints, chart, proposal, margin)
         if not margin.tight and not (constraints.wide and len(proposal.support) > 200):
             start, limited = exact_start(constraints, proposal), budget.limited_to(EXACT_WORK)

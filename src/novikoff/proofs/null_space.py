@@ -7,8 +7,7 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.proofs.conflict import pivot_columns
-from novikoff.proofs.exact_solver import integer_matrix
+from novikoff.proofs.elimination import echelon_form, pivot_columns
 from novikoff.proofs.hyperplane import Vector, added, row_signs
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import column_sums
@@ -22,19 +21,18 @@ class NullSpace:
     spanning: Array  # the positions of rows with the same null space
 
 
-def _pool_basis(constraints: Constraints, pool: Block, columns: list[int]) -> dict[int, Vector]:
+def _pool_basis(
+    constraints: Constraints, pool: Block, columns: list[int], budget: Budget
+) -> dict[int, Vector]:
     decimals = constraints.decimals[columns]
     M, units = integer_columns(constraints.matrix(pool)[:, columns], decimals)
-    if len(pivot_columns(M)) == len(columns):
+    if len(pivot_columns(M, budget)) == len(columns):
         return {}
-    reduced, denominator, rank = integer_matrix(M).rref()
-    table = reduced.tolist()[:rank]
-    pivots = [next(k for k, value in enumerate(line) if value) for line in table]
+    lines, denominator = echelon_form(M, budget)
     basis = {}
-    for free in sorted(set(range(len(columns))) - set(pivots)):
-        entries = {
-            k: Fraction(-int(line[free]), int(denominator)) for k, line in zip(pivots, table)
-        }
+    for free in sorted(set(range(len(columns))) - set(lines)):
+        budget.spend()
+        entries = {k: Fraction(-line[free], denominator) for k, line in lines.items()}
         entries[free] = Fraction(1)
         basis[columns[free]] = {columns[k]: v / units[k] for k, v in entries.items() if v}
     return basis
@@ -68,7 +66,7 @@ def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> 
             present = (whole.X[:, rare] != 0) * in_task[:, None]
             pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
         budget.spend(len(pool) * len(used) ** 2)
-        basis = _pool_basis(constraints, pool, used)
+        basis = _pool_basis(constraints, pool, used, budget)
         strays = _strays(constraints, basis, random) if len(pool) < len(constraints) else []
         if not len(strays):
             return NullSpace({**empty, **basis}, pool.positions)

@@ -4,9 +4,11 @@ If −Σz is a non-negative sum of the rows, none is. Otherwise Farkas gives a w
 peel those off and ask again.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntFlag
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -16,13 +18,15 @@ from novikoff.checker import Json
 from novikoff.kernels.exact_sum import LIMBS, signed_column_sums
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.kernels.scan import POWERS_OF_TEN
-from novikoff.proofs.decide import confirm_separator, decide, exact_start
+from novikoff.proofs.decide import decide, exact_start
 from novikoff.proofs.exact_solver import Outcome, exact_in_cone
 from novikoff.proofs.hyperplane import Vector, added, plane_entry, row_signs
 from novikoff.proofs.numbers import as_integers, bit_size, power_of_two
-from novikoff.rows.block import Block
+from novikoff.proofs.verdict import Verdict, confirm_separator
+from novikoff.rows.block import Block, used_columns
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.chart import Chart
+from novikoff.solvers.choice import Solver, choose_solver
 from novikoff.solvers.nearest import nearest_in_cone, nearest_point, pool_size
 
 
@@ -75,16 +79,19 @@ def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome
 class Peeled:
     separated: Array  # a mask over the source
     vector: Vector  # positive on those rows, and zero on the others
-    extra: dict[int, Fraction]  # with these added to a weight of 1, the other rows cancel
+    # With these added to a weight of 1, the other rows cancel. They may be left for later.
+    extra: dict[int, Fraction] | Callable[[Budget], dict[int, Fraction]]
+    independent_columns: bool = False  # true if that was proved on the way
 
     def entry(self, n_features: int) -> Json:
-        base, *weights = as_integers([Fraction(1), *self.extra.values()])
+        extra = self.extra(Budget()) if callable(self.extra) else self.extra
+        base, *weights = as_integers([Fraction(1), *extra.values()])
         return {
             "kind": "separation",
             "hyperplane": plane_entry(self.vector, n_features),
             "separated": np.flatnonzero(self.separated).tolist(),
             "base": hex(base),
-            "rows": list(self.extra),
+            "rows": list(extra),
             "weights": list(map(hex, weights)),
         }
 
@@ -100,12 +107,40 @@ def outweigh(constraints: Constraints, first: Vector, second: Vector) -> Vector:
     return added(first, second, power_of_two(-exponent))
 
 
-def _float_separator(constraints: Constraints, budget: Budget) -> Vector | None:
+def _by_newton(constraints: Constraints, budget: Budget) -> Peeled | None:
+    from novikoff.proofs.many_columns import by_newton  # SciPy is slow to import
+
+    found, in_task = by_newton(constraints, budget), constraints.takes_part
+    if isinstance(found, Verdict):
+        return Peeled(in_task, found.vector or {}, {})
+    if found is None:
+        return None
+    # Rows that cancel are 0 throughout the cone. If they span all the rows, so are the others.
+    used = used_columns(found.block.X)
+    if len(used) < np.count_nonzero(constraints.peaks[:-1]):
+        return None
+    is_regular = len(used) == constraints.n_features and not len(found.balance.dependent.columns)
+    return Peeled(np.zeros_like(in_task), {}, partial(_extra_weights, constraints), is_regular)
+
+
+def _extra_weights(constraints: Constraints, budget: Budget) -> dict[int, Fraction]:
+    """For rows of which none is separated."""
+    total = column_sums(constraints)[0]
+    outcome = in_cone(constraints, {j: -value for j, value in total.items()}, budget)
+    assert outcome.vector is None, "the rows were proved to cancel"
+    return dict(zip(outcome.support.positions.tolist(), outcome.weights))
+
+
+def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
+    """Where floats can show that every row is separated, or that none is."""
+    if constraints.has_equalities:
+        return None
+    if choose_solver(constraints) is Solver.NEWTON and (found := _by_newton(constraints, budget)):
+        return found
     pool = constraints.sample(pool_size(constraints))
-    return confirm_separator(
-        constraints,
-        nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget),
-    )
+    proposal = nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget)
+    vector = confirm_separator(constraints, proposal.w, proposal.least)
+    return None if vector is None else Peeled(constraints.takes_part, vector, {})
 
 
 def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, Array]:
@@ -120,8 +155,8 @@ def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, A
 def peel(constraints: Constraints, budget: Budget) -> Peeled:
     in_task = constraints.takes_part
     budget.spend()
-    if not constraints.has_equalities and (vector := _float_separator(constraints, budget)):
-        return Peeled(in_task, vector, {})
+    if found := _at_once(constraints, budget):
+        return found
     live, rounds, extra = in_task, [], {}
     while live.any():
         rest = constraints.subset(live)

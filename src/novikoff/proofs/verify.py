@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import permutations
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from novikoff import checker
 from novikoff._base.budget import report_progress
 from novikoff._base.types import Array
 from novikoff.checker import require
-from novikoff.proofs.hyperplane import SideTest, Vector, added
-from novikoff.proofs.machine import own_class_test
+from novikoff.proofs.hyperplane import SideTest, Vector
+from novikoff.proofs.leads import LeadTest
 from novikoff.rows.block import Block, is_dense
 from novikoff.rows.source import Source
 from novikoff.rows.tasks import Task
@@ -33,28 +32,25 @@ def _checker_rows(blocks: Iterable[Block]) -> Iterator[checker.Row]:
             yield position, label, {j: value for j, value in cells if value}
 
 
-def _open_rows(block: Block, tests: list[SideTest], named: Array) -> Block:
-    """The rows that a witness names, and those that floats cannot prove to be on their side."""
+def _open_rows(block: Block, tests: list[SideTest | LeadTest], named: Array) -> Block:
+    """The rows that a witness names, and those that floats cannot prove to be right."""
     keep = np.isin(block.positions, named)
     for test in tests:
-        scores = test.scores(block)
-        keep[test.unsettled(block, scores)] = True
-        keep |= ~(scores > 0)
+        keep |= test.is_open(block)
     return block.take(np.flatnonzero(keep))
 
 
-def _side_tests(source: Source, proof: checker.Proof, claim: checker.Claim) -> Iterator[SideTest]:
+def _float_tests(source: Source, proof: checker.Proof) -> Iterator[SideTest | LeadTest]:
     def vector(plane: dict[int, int]) -> Vector:
         scaled = ((j, value * 10 ** proof.decimals.get(j, 0)) for j, value in plane.items())
         return {j % (source.n_features + 1): Fraction(value) for j, value in scaled}
 
-    if isinstance(claim, checker.Machine):
-        for k, rival in permutations(np.flatnonzero(source.class_counts).tolist(), 2):
-            lead = added(vector(claim.planes[k]), vector(claim.planes[rival]), Fraction(-1))
-            yield own_class_test(Task.of(source, k, None, proof.intercept), lead)
-    elif isinstance(claim, checker.TaskClaim) and claim.plane is not None:
-        rows = Task.of(source, claim.positive, claim.negative, proof.intercept)
-        yield SideTest.of(rows, vector(claim.plane))
+    for claim in proof.claims:
+        if isinstance(claim, checker.Machine):
+            yield LeadTest.of(source, list(map(vector, claim.planes)))
+        elif isinstance(claim, checker.TaskClaim) and claim.plane is not None:
+            task = Task.of(source, claim.positive, claim.negative, proof.intercept)
+            yield SideTest.of(task, vector(claim.plane))
 
 
 def _floats_can_settle(proof: checker.Proof, source: Source) -> bool:
@@ -77,7 +73,7 @@ def verify_source(proof: checker.Proof, source: Source, strict: bool) -> None:
     ):
         proof.check(_checker_rows(source.blocks()))
     else:
-        tests = [test for claim in proof.claims for test in _side_tests(source, proof, claim)]
+        tests = list(_float_tests(source, proof))
         for row in _checker_rows(source.map(_open_rows, tests, np.array(named))):
             proof.see(row)
         proof.finish(source.class_counts.tolist())

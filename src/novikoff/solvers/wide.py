@@ -11,7 +11,6 @@ from novikoff.kernels.coordinate import hildreth_passes
 from novikoff.kernels.primitives import operand
 from novikoff.rows.block import Block, union
 from novikoff.rows.constraints import Constraints
-from novikoff.rows.source import MemorySource
 from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal
 from novikoff.solvers.nnls import Projector
@@ -68,9 +67,8 @@ class SparsePool:
             "time_limit": budget.seconds_left,
             "maxiter": int(min(budget.work / step_work, 2**31 - 1)),
         }
-        result = linprog(
-            -np.ones(n), np.ones((1, n)), [1], self.Z.T, np.zeros(width), options=options
-        )
+        program = -np.ones(n), np.ones((1, n)), [1], self.Z.T, np.zeros(width)
+        result = budget.watch(lambda: linprog(*program, options=options))
         budget.spend(result.nit * step_work)
         if result.status == 1:
             raise Undecided("Undecided: the limit ran out during the linear program.")
@@ -95,12 +93,6 @@ class SparsePool:
         multipliers = np.zeros(len(scores))
         multipliers[near[solver.ids]] = solver.weights
         return self.proposal(multipliers, self.Z.T @ multipliers)
-
-
-def first_pool(constraints: Constraints) -> Block:
-    return constraints.sample(
-        len(constraints) if isinstance(constraints.source, MemorySource) else 50_000
-    )
 
 
 def nearest_point_wide(

@@ -7,9 +7,10 @@ from typing import Any
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.shown import Shown
-from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.decide import decide
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
+from novikoff.proofs.verdict import Verdict
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.facts import TaskFacts
 from novikoff.rows.inputs import as_source

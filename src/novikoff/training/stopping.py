@@ -13,7 +13,8 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
-from novikoff.proofs.decide import Verdict, decide
+from novikoff.proofs.decide import decide
+from novikoff.proofs.verdict import Verdict
 from novikoff.solvers.perceptrons import Perceptrons, Weights
 from novikoff.theorem.bounds import Geometry
 from novikoff.training import notices

@@ -1,0 +1,50 @@
+"""Which solver proposes an answer, by the shape of the constraints."""
+
+from enum import Enum, auto
+
+from novikoff._base.budget import Budget
+from novikoff.rows.block import Block
+from novikoff.rows.constraints import Constraints
+from novikoff.rows.source import MemorySource
+from novikoff.solvers.chart import Chart
+from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
+from novikoff.solvers.wide import nearest_point_wide
+
+MANY_COLUMNS = 300  # from here on, moving one row a step waits on memory
+MOST_SQUARE = 16_384  # columns whose Gram matrix and its factor still fit in memory
+STREAMED_POOL = 50_000
+
+
+class Solver(Enum):
+    ACTIVE_SET = auto()  # one row a step, on a pool of rows
+    NEWTON = auto()  # matrix products, on all the rows; the active set takes over where it fails
+    SPARSE = auto()  # coordinate ascent, and then a linear program
+
+
+def choose_solver(constraints: Constraints) -> Solver:
+    if constraints.wide:
+        return Solver.SPARSE
+    source, side = constraints.source, min(len(constraints), constraints.n_features)
+    if (
+        isinstance(source, MemorySource)
+        and not source.sparse
+        and MANY_COLUMNS <= side <= MOST_SQUARE
+    ):
+        return Solver.NEWTON
+    return Solver.ACTIVE_SET
+
+
+def first_pool(constraints: Constraints) -> Block:
+    if choose_solver(constraints) is not Solver.SPARSE:
+        return constraints.sample(pool_size(constraints))
+    in_memory = isinstance(constraints.source, MemorySource)
+    return constraints.sample(len(constraints) if in_memory else STREAMED_POOL)
+
+
+def propose_on_pool(
+    constraints: Constraints, chart: Chart, pool: Block, widest: bool, budget: Budget
+) -> Proposal:
+    """The `widest` separator, or else any; or a conflict."""
+    if choose_solver(constraints) is Solver.SPARSE:
+        return nearest_point_wide(constraints, chart, pool, 3e-7 if widest else 0.5, budget)
+    return nearest_point(constraints, chart, pool, 1e-10 if widest else 0.5, budget)
