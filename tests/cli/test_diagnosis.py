@@ -10,7 +10,8 @@ from support import IRIS, feasible, grids
 
 import novikoff
 from novikoff._base.budget import Budget
-from novikoff.diagnosis.check import check_tasks
+from novikoff.diagnosis.check import conclude, examine
+from novikoff.proofs.decide import decide
 from novikoff.rows.inputs import as_source
 from novikoff.rows.tasks import chosen_tasks
 
@@ -94,7 +95,9 @@ def test_last_digit(cli, write, near, separable, hangs):
 )
 def test_linear_machine_is_proved_either_way(data):
     X, y = data
-    checked = check_tasks(chosen_tasks(as_source(X, y), None, None, True), False, Budget())
+    tasks = chosen_tasks(as_source(X, y), None, None, True)
+    findings = [examine(task, decide(task, Budget()), len(tasks), Budget()) for task in tasks]
+    checked = conclude(findings, False, Budget())
     novikoff.verify(checked.certificate(), X, y)
     if X.shape[1] == 1 and y.max() == 2:
         kesler = [

@@ -37,15 +37,31 @@ def check(
     """Prove whether a file is linearly separable."""
     from novikoff.cli import check_output, loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.check import check_tasks
+    from novikoff.diagnosis.check import conclude, examine
+    from novikoff.proofs.decide import decide
 
     loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter.of(report, "check", data, certificate, reading, asked)
-    loaded = loading.load(data, loading.read_options(reading), scale, asked.numbers)
+    budget = Budget(asked.time_limit)
+    loaded = loading.load(data, loading.read_options(reading), scale, asked.numbers, budget=budget)
     loading.tell(loaded)
     tasks = loading.tasks_of(loaded.source, asked)
-    with console.progress("Checking"):
-        checked = check_tasks(tasks, pairs, Budget(asked.time_limit))
+
+    findings = []
+    for task in tasks:
+        with console.progress("Deciding"):
+            verdict = decide(task, budget)
+        if not as_json:
+            check_output.print_verdict(task, verdict)
+        with console.progress("Explaining"):
+            findings.append(examine(task, verdict, len(tasks), budget))
+        if not as_json:
+            check_output.print_finding(findings[-1], loaded)
+
+    with console.progress("Concluding"):
+        checked = conclude(findings, pairs, budget)
+        if certificate or reporter:
+            checked.find_weights(budget)
         if certificate:
             checked.certificate().save(certificate)
     if reporter:
@@ -55,7 +71,7 @@ def check(
     if as_json:
         check_output.print_json(checked, loaded)
     else:
-        check_output.print_text(checked, loaded)
+        check_output.print_conclusion(checked, loaded)
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):
         fail(f"Expected {expect}, but not every task is.", FAILED)

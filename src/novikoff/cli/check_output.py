@@ -1,6 +1,7 @@
 """What `check` prints, as text or as JSON."""
 
 import math
+import sys
 from dataclasses import asdict
 from fractions import Fraction
 
@@ -9,31 +10,44 @@ from novikoff.cli import console
 from novikoff.cli.loading import Loaded
 from novikoff.diagnosis.check import Checked, Finding
 from novikoff.diagnosis.context import chance_of_separating
+from novikoff.proofs.conflict import Conflict, has_rows
 from novikoff.proofs.numbers import ZERO, float_above, float_below
+from novikoff.proofs.verdict import Verdict
 from novikoff.report import check as wording
 from novikoff.report.reading import numbers_clause
 from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
 
 
-def print_text(checked: Checked, loaded: Loaded) -> None:
-    for finding in checked.findings:
-        console.paragraph(wording.verdict_sentence(finding))
-        if conflict := finding.verdict.conflict:
-            console.paragraph(f"{wording.conflict_size(conflict)}:", 2)
-            for line in wording.conflict_lines(finding, loaded.locator, most=40):
-                console.paragraph(line, 4)
-            console.paragraph(wording.conflict_meaning(finding), 2)
-        else:
-            terms, caveat = wording.hyperplane_terms(finding, most=64)
-            console.paragraph(f"Hyperplane, positive on {finding.task.names[1]}:", 2)
-            console.table(terms, indent=4)
-            for line in filter(None, [caveat, wording.bound_sentence(finding)]):
-                console.paragraph(line, 2)
-            console.paragraph(wording.run_sentence(finding), 2)
-        for remark in wording.remarks(finding):
-            console.paragraph(remark, 2)
-        console.say()
+def print_verdict(task: Task, verdict: Verdict) -> None:
+    console.paragraph(wording.verdict_sentence(task, verdict))
+    sys.stdout.flush()
+
+
+def print_finding(finding: Finding, loaded: Loaded) -> None:
+    conflict = finding.verdict.conflict
+    if conflict is None:
+        terms, caveat = wording.hyperplane_terms(finding, most=64)
+        console.paragraph(f"Hyperplane, positive on {finding.task.names[1]}:", 2)
+        console.table(terms, indent=4)
+        if caveat:
+            console.paragraph(caveat, 2)
+        console.paragraph(wording.bound_sentence(finding), 2)
+        console.paragraph(wording.run_sentence(finding), 2)
+    elif has_rows(conflict):
+        console.paragraph(f"{wording.conflict_size(conflict)}:", 2)
+        for line in wording.conflict_lines(finding, loaded.locator, most=40):
+            console.paragraph(line, 4)
+        console.paragraph(wording.conflict_meaning(finding), 2)
+    else:
+        console.paragraph(wording.NO_TIME_FOR_ROWS, 2)
+    for remark in wording.remarks(finding):
+        console.paragraph(remark, 2)
+    console.say()
+    sys.stdout.flush()
+
+
+def print_conclusion(checked: Checked, loaded: Loaded) -> None:
     if checked.pairs:
         console.paragraph("Pairs of classes:")
         console.table(wording.pair_table(checked), left=3)
@@ -65,6 +79,12 @@ def _margin(lower: Fraction) -> float | None:
     return console.json_number(float_below(lower)) if float_above(lower) < math.inf else None
 
 
+def _conflict_rows(conflict: Conflict | None, table: Locator) -> list[int] | None:
+    if conflict is None or not has_rows(conflict):
+        return None
+    return [table.position(row) + 1 for row in conflict.rows]
+
+
 def _task(finding: Finding, table: Locator) -> Json:
     geometry, conflict = finding.geometry, finding.verdict.conflict
     figure = console.json_number
@@ -78,7 +98,7 @@ def _task(finding: Finding, table: Locator) -> Json:
         "hyperplane": _hyperplane(finding),
         "perceptron": finding.run and asdict(finding.run),
         "perceptron_rescaled": finding.rescaled_run and asdict(finding.rescaled_run),
-        "conflict_rows": conflict and [table.position(row) + 1 for row in conflict.rows],
+        "conflict_rows": _conflict_rows(conflict, table),
         "chance": chance_of_separating(finding.task),
         "hangs_on_last_digit": finding.fragile,
     }

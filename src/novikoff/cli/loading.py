@@ -2,10 +2,13 @@
 
 import errno
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from novikoff._base.budget import Budget
 from novikoff._base.words import listing, quoted
 from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
@@ -22,6 +25,9 @@ from novikoff.rows.source import Source
 from novikoff.rows.tasks import Task, chosen_tasks
 from novikoff.tables.files import DataFile
 from novikoff.tables.schema import Locator, Schema, Table
+
+T = TypeVar("T")
+READING_GRACE = 1.0  # seconds, so that a small file is read whatever the limit
 
 
 def _markers(given: str | None) -> tuple[str, ...] | None:
@@ -74,11 +80,16 @@ def plan_for(scale: ScaleFlags) -> Plan:
     return resources.get().enter_context(planned(scale))
 
 
-def load_table(
-    file: DataFile, numbers: str = "auto", like: Schema | None = None
-) -> tuple[Table, Loaded]:
+def _watched(read: Callable[[], T], budget: Budget | None) -> T:
+    """The readers never look up, so the time limit and Ctrl-C are watched for from outside."""
     with progress("Reading"):
-        table = file.table(like)
+        return (budget or Budget()).watch(read, READING_GRACE)
+
+
+def load_table(
+    file: DataFile, numbers: str = "auto", like: Schema | None = None, budget: Budget | None = None
+) -> tuple[Table, Loaded]:
+    table = _watched(partial(file.table, like), budget)
     notes = reading_lines(len(table.codes), table.schema, table.reading)
     return table, Loaded(table, source_from_table(table, numbers), notes)
 
@@ -89,14 +100,14 @@ def load(
     scale: ScaleFlags,
     numbers: str = "auto",
     like: Schema | None = None,
+    budget: Budget | None = None,
 ) -> Loaded:
     plan = plan_for(scale)
     if not plan.streams(data, options):
-        return load_table(DataFile(data, options), numbers, like)[1]
-    with progress("Reading"):
-        stream = plan.open(data, options, like)
-        source = stream.source(wants_binary(numbers))
-        source.reading = replace(stream.reading, n_missing=source.n_dropped)
+        return load_table(DataFile(data, options), numbers, like, budget)[1]
+    stream = _watched(partial(plan.open, data, options, like), budget)
+    source = _watched(partial(stream.source, wants_binary(numbers)), budget)
+    source.reading = replace(stream.reading, n_missing=source.n_dropped)
     source.pool_cells = plan.pool_cells
     notes = reading_lines(source.n_rows, source.schema, source.reading)
     return Loaded(source, source, notes, plan.bounded)
@@ -113,11 +124,12 @@ def load_regression(
     weights: str | None,
     asked: TaskFlags,
     like: Schema | None = None,
+    budget: Budget | None = None,
 ) -> tuple[Regression, Loaded]:
     if formula and (file.options.target or file.options.features):
         raise ValueError("A formula names its own columns; leave out --target and --features.")
-    with progress("Reading"):
-        model = read_regression(file, formula, weights, not asked.no_intercept, like)
+    read = partial(read_regression, file, formula, weights, not asked.no_intercept, like)
+    model = _watched(read, budget)
     table = model.table
     notes = reading_lines(model.n_complete, model.source_schema or table.schema, table.reading)
     return model, Loaded(table, source_from_table(table, asked.numbers), notes)

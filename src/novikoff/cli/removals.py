@@ -41,12 +41,14 @@ def removals(
     loading.check_outputs([data, reading.labels], output, certificate, report)
     reporter = report and Reporter.of(report, "removals", data, certificate, reading, asked)
     file = DataFile(data, loading.read_options(reading))
-    table, loaded = loading.load_table(file, asked.numbers)
+    budget = Budget(asked.time_limit)
+    table, loaded = loading.load_table(file, asked.numbers, budget=budget)
     task = loading.only_task(loaded.source, asked)
     loading.tell(loaded)
     with console.progress("Searching"):
-        seconds = DEFAULT_SECONDS if asked.time_limit is None else asked.time_limit
-        result = find_removals(task, Budget(seconds))
+        if asked.time_limit is None:
+            budget = Budget(DEFAULT_SECONDS)
+        result = find_removals(task, budget)
         if output:  # which reads the file again, and so may find that it changed
             write_csv(output, *original_rows(file, table, result.removed_rows, result.distances))
         if certificate:

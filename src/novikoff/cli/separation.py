@@ -41,7 +41,8 @@ def separation(
     )
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
-    model, loaded = loading.load_regression(file, formula, weights, asked)
+    budget = Budget(asked.time_limit)
+    model, loaded = loading.load_regression(file, formula, weights, asked, budget=budget)
     if (
         asked.positive
         or asked.negative
@@ -52,7 +53,7 @@ def separation(
         task = binomial_task(model, asked.numbers)
     loading.tell(loaded)
     with console.progress("Looking for separation"):
-        result = find_separation(model, task, Budget(asked.time_limit))
+        result = find_separation(model, task, budget)
         explanation = wording.explanation(result)
         if certificate:
             result.certificate.save(certificate)

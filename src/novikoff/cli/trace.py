@@ -97,7 +97,8 @@ def trace(
 
     loading.check_outputs([data, reading.labels], report)
     reporter = None if report is None else Reporter.of(report, "check", data, None, reading, asked)
-    table, loaded = loading.load_table(DataFile(data, loading.read_options(reading)), asked.numbers)
+    file, budget = DataFile(data, loading.read_options(reading)), Budget(asked.time_limit)
+    table, loaded = loading.load_table(file, asked.numbers, budget=budget)
     task = loading.only_task(loaded.source, asked)
     coef, intercept = _split_start(start, task)
     checked_rule = Rule.of(task, coef, intercept, eta=eta0, margin=update_margin, decimal=True)
@@ -111,7 +112,7 @@ def trace(
             ties_negative=ties == Ties.negative,
             exact=exact,
             max_iter=max_iter,
-            budget=Budget(asked.time_limit),
+            budget=budget,
         )
 
     if reporter is not None:

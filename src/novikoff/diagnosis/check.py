@@ -1,4 +1,4 @@
-"""The steps of `check`: verdicts first, and then all that explains them."""
+"""The steps of `check`: `examine` explains one task's verdict, and `conclude` joins the tasks."""
 
 import math
 from contextlib import suppress
@@ -10,6 +10,7 @@ from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
 from novikoff.diagnosis.context import hangs_on_last_digit
 from novikoff.proofs.certificate import Certificate, Claim
+from novikoff.proofs.conflict import find_rows, find_weights
 from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import Vector
 from novikoff.proofs.machine import Machine, decide_machine
@@ -17,10 +18,11 @@ from novikoff.proofs.margin import Margin, length_above
 from novikoff.proofs.numbers import bit_size, power_of_two
 from novikoff.proofs.verdict import Verdict
 from novikoff.rows.tasks import Task, classes_present
-from novikoff.solvers.plain_run import PlainRun, plain_run, rescaled
+from novikoff.solvers.plain_run import WORK, PlainRun, plain_run, rescaled
 from novikoff.theorem.bounds import Geometry
 
 MACHINE_WORK = 5e10  # multiply-adds; Kesler's construction multiplies the columns by the classes
+FULL_RUNS = 4  # more tasks than this share the work of as many plain runs
 
 
 def short_decimals(task: Task, margin: Margin, loss: Fraction) -> Vector:
@@ -47,23 +49,35 @@ class Finding:
     fragile: bool = False  # whether the verdict hangs on the last digit given
 
 
-def examine(task: Task, verdict: Verdict, budget: Budget) -> Finding:
-    if verdict.vector is None:
-        return Finding(task, verdict)
+def examine(task: Task, verdict: Verdict, n_tasks: int, budget: Budget) -> Finding:
+    """One of several tasks gets a part of the time, so that most is left for other verdicts."""
+    if n_tasks > 1:
+        budget = budget.share(0.5 / n_tasks)
+    if verdict.conflict is None:
+        finding = _with_margin(task, verdict, WORK * FULL_RUNS // max(n_tasks, FULL_RUNS), budget)
+    else:
+        finding = Finding(task, verdict)
+        with suppress(Undecided):
+            find_rows(verdict.conflict, budget)
+    is_fragile = verdict.on_last_bits or hangs_on_last_digit(task, verdict, budget)
+    return replace(finding, fragile=is_fragile)
+
+
+def _with_margin(task: Task, verdict: Verdict, run_work: int, budget: Budget) -> Finding:
     geometry = Geometry.of(task, verdict, budget)
     widest = short_decimals(task, geometry.margin, power_of_two(-24))
-    run = None if task.source.distributed else plain_run(task, budget)
+    run = None if task.source.distributed else plain_run(task, budget, run_work)
     finding = Finding(task, replace(verdict, vector=widest, pool=None), geometry, run)
     if run is None or run.finished or not task.at_hand:
         return finding
-    return _with_rescaling(finding, budget)
+    return _with_rescaling(finding, run_work, budget)
 
 
-def _with_rescaling(finding: Finding, budget: Budget) -> Finding:
+def _with_rescaling(finding: Finding, run_work: int, budget: Budget) -> Finding:
     with suppress(Undecided, NotSeparable):
         budget.spend()
         task = rescaled(finding.task)
-        run = plain_run(task, budget)
+        run = plain_run(task, budget, run_work)
         budget.spend()
         finding = replace(finding, rescaled_run=run)
         if not run.finished:
@@ -79,6 +93,13 @@ class Checked:
     several: bool  # whether each of several classes was set against the rest
     machine: Machine | None  # None if that did not apply, or was left undecided
 
+    def find_weights(self, budget: Budget) -> None:
+        """For a certificate or a page. On hundreds of columns this takes longer than a verdict."""
+        witnesses = [finding.verdict for finding in self.findings] + list(self.pairs.values())
+        for witness in [*witnesses, self.machine]:
+            if witness is not None and witness.conflict is not None:
+                find_weights(witness.conflict, budget)
+
     def certificate(self) -> Certificate:
         task = self.findings[0].task
         claims = [Claim.about(f.task, f.verdict.without_pool()) for f in self.findings]
@@ -89,20 +110,18 @@ class Checked:
         return Certificate(task.source, task.fit_intercept, claims)
 
 
-def check_tasks(tasks: list[Task], all_pairs: bool, budget: Budget) -> Checked:
-    """Verdicts come first, so that a time limit is spent on them before the margins."""
-    verdicts = [decide(task, budget) for task in tasks]
+def conclude(findings: list[Finding], all_pairs: bool, budget: Budget) -> Checked:
+    """Add what concerns more than one task: the pairs of classes, and the linear machine."""
+    tasks = [finding.task for finding in findings]
     pairs = {}
     if all_pairs:
         for negative, positive in combinations(classes_present(tasks[0].source), 2):
             verdict = decide(tasks[0].between(positive, negative), budget)
             pairs[negative, positive] = verdict.without_pool()
-    several, machine = len(tasks) > 1 and tasks[0].negative is None, None
+    several = len(tasks) > 1 and tasks[0].negative is None
+    machine = None
     if several:
+        verdicts = [finding.verdict for finding in findings]
         with suppress(Undecided):
             machine = decide_machine(tasks, verdicts, pairs, budget.limited_to(MACHINE_WORK))
-    findings = []
-    for task, verdict in zip(tasks, verdicts):
-        finding = examine(task, verdict, budget)
-        findings.append(replace(finding, fragile=hangs_on_last_digit(task, verdict, budget)))
     return Checked(findings, pairs, several, machine)

@@ -21,6 +21,7 @@ from novikoff.solvers.nearest import pool_size
 from novikoff.solvers.squared_hinge import minimise_squared_hinge
 
 WORK = 1e9
+MOST_COLUMNS = 1024
 ROUNDING = 0.51  # of a unit in the last place: just over half, so that values one unit apart cross
 
 
@@ -77,7 +78,9 @@ def _a_nudge_separates(constraints: Constraints, doubt: Array, budget: Budget) -
 def hangs_on_last_digit(constraints: Constraints, verdict: Verdict, budget: Budget) -> bool:
     """Whether values that round to those given could overturn the verdict. Integers are exact."""
     all_whole = not constraints.source.profile.fewest_decimals.any()
-    if constraints.wide or all_whole or constraints.peaks.max() > 1e150:
+    if constraints.n_features > MOST_COLUMNS or constraints.wide:
+        return False
+    if all_whole or constraints.peaks.max() > 1e150:
         return False
     doubt, budget = _doubt(constraints), budget.limited_to(WORK)
     with suppress(Undecided, np.linalg.LinAlgError), np.errstate(all="ignore"):

@@ -28,6 +28,9 @@ class Separability(Shown):
         Rows that rule one out, if there is none.
     certificate : Certificate
         The proof, for `verify`.
+    hangs_on_last_bits : bool
+        True if the data is separable although some rows cancel to within the rounding of floats.
+        The verdict is exact for the values given, but no fit in floats can be expected to find it.
     details : object
         For novikoff's own reports and figures. Its content is not promised.
     """
@@ -36,6 +39,7 @@ class Separability(Shown):
     hyperplane: Hyperplane | None
     conflict: Conflict | None
     certificate: Certificate
+    hangs_on_last_bits: bool
     details: TaskFacts
 
     def __bool__(self) -> bool:
@@ -95,5 +99,6 @@ def separability(
         hyperplane=None if verdict.vector is None else Hyperplane(verdict.vector, task.n_features),
         conflict=verdict.conflict,
         certificate=Certificate(task.source, task.fit_intercept, [claim]),
+        hangs_on_last_bits=verdict.on_last_bits,
         details=TaskFacts.of(task),
     )

@@ -11,6 +11,7 @@ from novikoff.proofs.conflict import (
     Conflict,
     PendingConflict,
     confirm_conflict,
+    find_rows,
     known_conflict,
     renumbered,
     twin_pairs,
@@ -106,6 +107,7 @@ def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
     if core.constraints is not None:
         verdict = _twins(core.constraints) or decide_whole(core.constraints, budget, False)
     if verdict.conflict is not None:
+        find_rows(verdict.conflict, budget)
         rows = core.positions[verdict.conflict.rows].tolist()
         return Verdict(None, renumbered(verdict.conflict, rows))
     lifted = core.lifted(verdict.vector or {})
@@ -114,9 +116,8 @@ def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
     vector, w = lifted
     nearest = constraints.lowest(w, 1 if constraints.wide else pool_size(constraints))
     # The bound allows for rounding a weight, though not for one that underflowed to zero.
-    is_clear = len(vector) == np.count_nonzero(np.abs(w) > 1e-300) and nearest.scores[
-        0
-    ] > score_error(w, constraints.peaks)
+    none_underflowed = len(vector) == np.count_nonzero(np.abs(w) > 1e-300)
+    is_clear = none_underflowed and nearest.scores[0] > score_error(w, constraints.peaks)
     if not (is_clear or separates(constraints, vector)):
         return None
     pool = first_pool(constraints) if constraints.wide else nearest.block
@@ -134,5 +135,6 @@ def decide(constraints: Constraints, budget: Budget, prefer_twins: bool = True) 
         verdict = _by_core(constraints, budget)
     verdict = verdict or decide_whole(constraints, budget, prefer_twins)
     if verdict.conflict is not None and source.rounding_check is not None:
+        find_rows(verdict.conflict, budget)
         source.check_unrounded(verdict.conflict.rows)
     return verdict

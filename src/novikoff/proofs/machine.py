@@ -14,7 +14,7 @@ import numpy as np
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
 from novikoff.checker import Json
-from novikoff.proofs.conflict import Conflict, conflict_entry, renumbered
+from novikoff.proofs.conflict import Conflict, conflict_entry, find_rows, renumbered
 from novikoff.proofs.decide import decide, decide_whole
 from novikoff.proofs.hyperplane import Vector, plane_entry, vector_of
 from novikoff.proofs.leads import LeadTest
@@ -64,6 +64,7 @@ def _try_pairs(
         tried.add(pair)
         conflict = decide(task.between(pair[1], pair[0]), budget).conflict
         if conflict is not None:
+            find_rows(conflict, budget)
             codes = task.source.take(conflict.rows).codes
             return Machine(None, conflict, np.where(codes == pair[0], pair[1], pair[0]).tolist())
     return None
@@ -115,6 +116,7 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
         report_progress(f"linear machine, on {len(contests):,} contests")
         verdict = decide_whole(_kesler_constraints(task, contests), budget, prefer_twins=False)
         if verdict.conflict is not None:
+            find_rows(verdict.conflict, budget)
             rows, rivals = np.divmod(contests[verdict.conflict.rows], len(task.sides))
             task.source.check_unrounded(rows.tolist())
             return Machine(None, renumbered(verdict.conflict, rows.tolist()), rivals.tolist())
@@ -152,6 +154,7 @@ def decide_machine(
     of_pairs = [verdict.conflict for verdict in known_pairs.values() if verdict.conflict]
     suspects: list[Pair] = []
     for conflict in of_pairs + list(conflicts.values())[: 4 * MOST_PAIRS]:
+        find_rows(conflict, budget)
         if machine := _from_two_classes(task, conflict):
             return machine
     for k, conflict in list(conflicts.items())[:MOST_PAIRS]:

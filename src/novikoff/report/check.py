@@ -7,17 +7,19 @@ from novikoff._base.words import count, count_above, figure, figure_above, listi
 from novikoff.diagnosis.check import Checked, Finding, short_decimals
 from novikoff.diagnosis.context import chance_of_separating
 from novikoff.proofs.conflict import Conflict
+from novikoff.proofs.verdict import Verdict
 from novikoff.report.names import margin_words, row_name, task_title
 from novikoff.rows.tasks import Task
 from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Locator
 
 MOST_DIGITS = 40
+NO_TIME_FOR_ROWS = "That is proved, but the time ran out before the rows of a conflict were found."
 
 
-def verdict_sentence(finding: Finding) -> str:
-    verdict = "Not separable" if finding.geometry is None else "Separable"
-    return f"{verdict}: {task_title(finding.task)} ({count(len(finding.task), 'row')})."
+def verdict_sentence(task: Task, verdict: Verdict) -> str:
+    answer = "Not separable" if verdict.vector is None else "Separable"
+    return f"{answer}: {task_title(task)} ({count(len(task), 'row')})."
 
 
 def weight_name(task: Task, j: int) -> str:

@@ -94,7 +94,7 @@ def check_page(checked: Checked, locator: Locator) -> tuple[str, list[Section]]:
     """The headline and the sections."""
     findings, sections = checked.findings, []
     for k, finding in enumerate(findings):
-        title = check.verdict_sentence(finding) if len(findings) > 1 else ""
+        title = check.verdict_sentence(finding.task, finding.verdict) if len(findings) > 1 else ""
         is_drawn, conflict = k < MOST_PICTURES, finding.verdict.conflict
         if conflict is not None:
             sections += _conflict_sections(finding, conflict, locator, title, is_drawn)
@@ -107,7 +107,7 @@ def check_page(checked: Checked, locator: Locator) -> tuple[str, list[Section]]:
         machine = check.machine_sentence(checked, locator)
         sections.append(Section("All classes at once", paragraphs=[machine]))
     if len(findings) == 1:
-        return check.verdict_sentence(findings[0]), sections
+        return check.verdict_sentence(findings[0].task, findings[0].verdict), sections
     separable = sum(finding.geometry is not None for finding in findings)
     against = findings[0].task.names[0]
     return f"Of {len(findings):,} classes, {separable:,} can be separated from {against}.", sections

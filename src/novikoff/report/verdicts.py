@@ -10,6 +10,10 @@ from novikoff.theorem.bounds import MistakeBound
 from novikoff.theorem.one_pass import OnePassBound
 
 MOST_WEIGHTS = 99
+LAST_BITS = (
+    "The verdict hangs on the last bits of the values: some rows conflict to within rounding, "
+    "so no fit in floats can be expected to separate them."
+)
 
 
 def hyperplane_summary(plane: Hyperplane) -> str:
@@ -31,7 +35,10 @@ def separability_summary(result: Separability) -> str:
     aside = "" if facts.fit_intercept else ", no intercept"
     lead = f"{verdict}: {positive} against {negative}, {count(facts.n_rows, 'row')}{aside}."
     witness = f"{result.hyperplane}." if result.separable else str(result.conflict)
-    return "\n".join([lead, witness, *closing_lines(facts)])
+    lines = [lead, witness]
+    if result.hangs_on_last_bits:
+        lines.append(LAST_BITS)
+    return "\n".join([*lines, *closing_lines(facts)])
 
 
 def witness_table(result: Separability) -> list[list[str]]:

@@ -27,9 +27,9 @@ class PlainRun:
     overflowed: bool = False
 
 
-def _epoch_budget(cells: int) -> int:
-    """A round number of epochs that fits in WORK."""
-    epochs = max(1, min(MOST_EPOCHS, WORK // max(cells, 1)))
+def _epoch_budget(cells: int, work: int) -> int:
+    """A round number of epochs that fits in the work."""
+    epochs = max(1, min(MOST_EPOCHS, work // max(cells, 1)))
     unit = 10 ** (len(str(epochs)) - 1)
     return int(epochs // unit * unit)
 
@@ -41,11 +41,11 @@ def rescaled(task: Task) -> Task:
     return replace(task, source=MemorySource(whole, task.source.schema, binary=True))
 
 
-def _in_memory(task: Task, perceptron: Perceptrons, budget: Budget) -> None:
+def _in_memory(task: Task, perceptron: Perceptrons, budget: Budget, work: int) -> None:
     block = task.sample(len(task))
     X = block.X.astype(np.float64, copy=False)
     epochs = Epochs(Examples(X, block.codes), perceptron, _ONLY)
-    last_epoch = _epoch_budget(cell_count(X) + 4 * len(block))
+    last_epoch = _epoch_budget(cell_count(X) + 4 * len(block), work)
     while not epochs.advance(last_epoch):
         budget.spend()
         report_progress(f"perceptron, epoch {perceptron.models.records['epochs'][0]:,}")
@@ -59,14 +59,14 @@ def _one_pass(task: Task, perceptron: Perceptrons, budget: Budget) -> None:
     perceptron.close_epoch(_ONLY, len(task))
 
 
-def plain_run(task: Task, budget: Budget) -> PlainRun:
+def plain_run(task: Task, budget: Budget, work: int = WORK) -> PlainRun:
     """A stream that is too large to hold gets one epoch."""
     models = Models.zeros([task.positive], task.n_features, np.float64)
     perceptron = Perceptrons(make_rule(constant=float(task.fit_intercept)), models)
     record = models.records[0]
     try:
         if task.at_hand:
-            _in_memory(task, perceptron, budget)
+            _in_memory(task, perceptron, budget, work)
         else:
             _one_pass(task, perceptron, budget)
     except (OverflowInTraining, Undecided) as stop:
