@@ -2,18 +2,20 @@
 
 import gzip
 import os
+import statistics
 import time
+from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from harness import heading, race, report
-from separability import highs, proved
+from separability import highs_dual, highs_primal, proved
 
 import novikoff
 
 FOLDER = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
-HIGHS_SECONDS = 300
+HIGHS_SECONDS = 60
 
 
 def load():
@@ -34,25 +36,30 @@ def timed(function, *arguments):
     return function(*arguments), time.perf_counter() - start
 
 
+def span(values):
+    return f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+
+
 def all_pairs(images, labels):
-    print("\n| Pair | Verdict | γ, or rows in the conflict | Decide, s | Weights, s | Verify, s |")
-    print("|---|---|---|---|---|---|")
-    verdicts = {}
+    verdicts, figures = {}, {True: defaultdict(list), False: defaultdict(list)}
     for classes in combinations(range(10), 2):
         X, y = pair(images, labels, classes)
         result, deciding = timed(novikoff.separability, X, y)
-        document, weighing = timed(result.certificate.to_dict)
-        verifying = timed(novikoff.verify, document, X, y)[1]
-        if result.separable:
-            bound = novikoff.mistake_bound(X, y)
-            tight = bound.margin_upper <= bound.margin * (1 + 1e-6)
-            upper = "" if tight else f" to {bound.margin_upper:.6g}"
-            detail = f"separable | {bound.margin:.6g}{upper}"
-        else:
-            detail = f"not separable | {len(result.conflict.rows)} rows"
-        times = f"{deciding:.2f} | {weighing:.2f} | {verifying:.2f}"
-        print(f"| {classes} | {detail} | {times} |", flush=True)
+        document, certifying = timed(result.certificate.to_dict)
         verdicts[classes] = result.separable
+        columns = figures[result.separable]
+        if result.separable:
+            columns["size"].append(novikoff.mistake_bound(X, y).margin)
+        else:
+            columns["size"].append(len(result.conflict.rows))
+        columns["decide"].append(deciding)
+        columns["certify"].append(certifying)
+        columns["verify"].append(timed(novikoff.verify, document, X, y)[1])
+    print("\n| Pairs | γ, or rows in the conflict | Decide, s | Certificate, s | Verify, s |")
+    print("|---|---|---|---|---|")
+    for separable, name in ((True, "separable"), (False, "not separable")):
+        cells = " | ".join(map(span, figures[separable].values()))
+        print(f"| {len(figures[separable]['size'])} {name} | {cells} |", flush=True)
     return verdicts
 
 
@@ -73,10 +80,12 @@ def main():
 
         contenders = {
             "novikoff": lambda data=data: proved(*data),
-            "HiGHS": lambda data=data: highs(*data, HIGHS_SECONDS),
+            "HiGHS primal": lambda data=data: highs_primal(*data, HIGHS_SECONDS),
+            "dual": lambda data=data: highs_dual(*data, HIGHS_SECONDS),
         }
         times = race(contenders, check, rounds=3, patience=10)
-        report(f"classes {classes}" + ", HiGHS unfinished" * (answers["HiGHS"] is None), times, 30)
+        unfinished = [f"{name} unfinished" for name, answer in answers.items() if answer is None]
+        report(", ".join([f"classes {classes}", *unfinished]), times, 30)
 
 
 if __name__ == "__main__":

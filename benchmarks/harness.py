@@ -44,13 +44,13 @@ def geometric_mean(ratios, aim):
 
 
 def report(work, times, aim=None):
-    """Print the medians and how many times faster novikoff is. Returns the first such ratio."""
+    """Print the medians and how many times faster novikoff is. Returns the least such ratio."""
     ours, *peers = times
     ratios = [statistics.median(times[peer]) / statistics.median(times[ours]) for peer in peers]
     against = "; ".join(f"{p} {spread(times[p])}: {r:.3g}×" for p, r in zip(peers, ratios))
     verdict = "" if aim is None else against_aim(min(ratios), aim)
     print(f"| {work} | {spread(times[ours])} | {against} | {verdict} |", flush=True)
-    return ratios[0]
+    return min(ratios)
 
 
 def heading(title):

@@ -4,7 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-ALL = ["separability", "training", "peers", "family", "separation", "reading", "scale", "fashion"]
+ALL = [
+    "separability",
+    "columns",
+    "text",
+    "training",
+    "peers",
+    "family",
+    "separation",
+    "reading",
+    "scale",
+    "fashion",
+]
 
 for name in sys.argv[1:] or ALL:
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

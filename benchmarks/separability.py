@@ -1,4 +1,4 @@
-"""Separability, proof included, against a linear program in HiGHS."""
+"""Separability, proof included, against the faster of two linear programs in HiGHS."""
 
 import subprocess
 import sys
@@ -14,18 +14,31 @@ from sklearn.datasets import load_svmlight_file
 import novikoff
 
 
-def highs(X, y, time_limit=None):
-    """Whether Zw ≥ 1 is feasible, or None if HiGHS gives no answer."""
-    Z = sparse.diags(np.where(y == y.max(), 1.0, -1.0)) @ sparse.hstack(
-        [sparse.csr_array(X), np.ones((len(y), 1))]
-    )
-    options = {"time_limit": time_limit} if time_limit else {}
-    result = linprog(
-        np.zeros(Z.shape[1]), -Z, -np.ones(len(y)), bounds=(None, None), options=options
-    )
+def signed_rows(X, y):
+    with_ones = sparse.hstack([sparse.csr_array(X), np.ones((len(y), 1))])
+    return sparse.diags(np.where(y == y.max(), 1.0, -1.0)) @ with_ones
+
+
+def is_feasible(result):
     if result.status == 2 and "infeasible" in result.message:  # 2 also means a model error
         return False
     return True if result.status == 0 else None
+
+
+def highs_primal(X, y, time_limit=np.inf):
+    """Whether Zw ≥ 1 is feasible, or None if HiGHS gives no answer."""
+    Z, options = signed_rows(X, y), {"time_limit": time_limit}
+    cost = np.zeros(Z.shape[1])
+    return is_feasible(linprog(cost, -Z, -np.ones(len(y)), bounds=(None, None), options=options))
+
+
+def highs_dual(X, y, time_limit=np.inf, presolve=False):
+    """Whether Zᵀλ = 0, Σλ = 1, λ ≥ 0 is infeasible. Presolve pays only on sparse data."""
+    A = sparse.vstack([signed_rows(X, y).T, np.ones((1, len(y)))])
+    b = np.append(np.zeros(A.shape[0] - 1), 1)
+    options = {"time_limit": time_limit, "presolve": presolve}
+    feasible = is_feasible(linprog(np.zeros(len(y)), A_eq=A, b_eq=b, options=options))
+    return None if feasible is None else not feasible
 
 
 def proved(X, y):
@@ -35,8 +48,12 @@ def proved(X, y):
 
 
 def against_highs(work, X, y, truth, aim):
-    contenders = {"novikoff": lambda: proved(X, y), "HiGHS": lambda: highs(X, y)}
-    return report(work, race(contenders, lambda name, answer: answer == truth), aim)
+    contenders = {
+        "novikoff": lambda: proved(X, y),
+        "HiGHS primal": lambda: highs_primal(X, y),
+        "dual": lambda: highs_dual(X, y, presolve=sparse.issparse(X)),
+    }
+    return report(work, race(contenders, lambda name, answer: answer == truth, 5, 3), aim)
 
 
 def growth():

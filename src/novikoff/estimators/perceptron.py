@@ -1,6 +1,6 @@
 """Rosenblatt's perceptron, as a replacement for scikit-learn's."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -11,11 +11,12 @@ from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import Labels, LinearClassifier, Rows, per_class
 from novikoff.kernels.perceptron import learn_row
 from novikoff.proofs.conflict import Conflict
-from novikoff.rows.block import check_finite
+from novikoff.rows.block import check_finite, is_dense
 from novikoff.rows.tasks import classes_present
 from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
 from novikoff.tables.arrays import encode_labels, is_dask
 from novikoff.training import parameters as allow
+from novikoff.training.columns import columns_worth_keeping, narrowed, widened
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.in_blocks import BlockData, RowsInBlocks
 from novikoff.training.in_memory import RowsInMemory
@@ -272,14 +273,25 @@ class Perceptron(LinearClassifier):
         return self
 
     def _train_in_memory(self, data: TrainingData, start: Start) -> Outcome:
-        settings = self._settings()
-        models = starting_models(data.n_classes, data.X.shape[1], data.X.dtype, self.average, start)
-        if self.class_weight:
-            weigh_classes(models, self.classes_, self.class_weight, np.bincount(data.codes))
-        outcome = train(settings, RowsInMemory(settings, data), models)
+        columns = columns_worth_keeping(data.X) if start.coef is None else None
+        if columns is None:
+            outcome = self._train_on(data, start)
+        else:
+            outcome = self._train_on(replace(data, X=narrowed(data.X, columns)), start)
+            outcome = replace(outcome, models=widened(outcome.models, columns, data.X.shape[1]))
         for conflict in outcome.conflicts:
             data.warn_if_rounded(conflict)
         return outcome
+
+    def _train_on(self, data: TrainingData, start: Start) -> Outcome:
+        settings, X = self._settings(), data.X
+        rows = RowsInMemory(settings, data)
+        models = starting_models(
+            data.n_classes, X.shape[1], X.dtype, self.average, start, rows.weight_order
+        )
+        if self.class_weight:
+            weigh_classes(models, self.classes_, self.class_weight, np.bincount(data.codes))
+        return train(settings, rows, models)
 
     def _train_in_blocks(self, data: BlockData, start: Start) -> Outcome:
         allow.check_parameters(self)
@@ -473,7 +485,12 @@ class Perceptron(LinearClassifier):
         if len(codes) == 1 and not len(weights) and type(X) is np.ndarray and not self.penalty:
             self._learn_row(X, codes[0], prepared.rule)
             return
-        self._publish(prepared.after_pass(self._models, Examples(X, codes, weights), order))
+        examples = Examples(X, codes, weights)
+        if len(codes) == 1 and not is_dense(X) and not self.penalty:
+            prepared.learn_sparse_row(self._models, examples)
+            self._publish(self._models)
+        else:
+            self._publish(prepared.after_pass(self._models, examples, order))
         self.t_ += len(codes)
         self.n_iter_ = 1
 

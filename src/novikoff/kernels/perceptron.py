@@ -36,7 +36,7 @@ class Visit(NamedTuple):
 
 
 @inlined
-def _learn(X: Operand, visit: Visit, rule: Record, model: Record, w: Array, lagged: Array) -> float:
+def learn(X: Operand, visit: Visit, rule: Record, model: Record, w: Array, lagged: Array) -> float:
     """One update. `lagged` sums each step times its date, from which the average follows."""
     eta = rule.eta / (model.updates + 1) if rule.inverse else rule.eta
     class_weight = model.positive_weight if visit.side > 0 else model.negative_weight
@@ -72,7 +72,7 @@ def present(
     if score > rule.margin:  # a tie is a mistake, or w = 0 would never move
         return 0.0
     model.loss += rule.margin - score
-    return _learn(X, visit, rule, model, w, lagged)
+    return learn(X, visit, rule, model, w, lagged)
 
 
 @kernel

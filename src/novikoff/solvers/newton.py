@@ -186,9 +186,9 @@ def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | Balance | None:
     solver.activate(np.ones(len(Z), dtype=bool))
     damping = 1e-13 * np.where(solver.gram.diagonal() > 0, solver.gram.diagonal(), 1)
     weak = _weak_columns(solver, damping)
-    rests = (
-        np.asarray(blas.dgemm(1.0, Z.T, weak.vectors.T, trans_a=1)) if len(weak.columns) else None
-    )
+    rests = None
+    if len(weak.columns):
+        rests = np.asarray(blas.dgemm(1.0, Z.T, weak.vectors.T, trans_a=1))
     # A separator should not lean on rounding noise, so the weak columns wait until they must come.
     Z[:, weak.columns], solver.gram[weak.columns], solver.gram[:, weak.columns] = 0, 0, 0
     if len(weak.columns):
@@ -221,7 +221,10 @@ def separate_or_balance(
         found = _through_every_row(Z, budget) if len(Z) <= Z.shape[1] else _solve(Z, shifts, budget)
     except LinAlgError:
         return None
-    return np.ldexp(found, shifts) if isinstance(found, np.ndarray) else found
+    if not isinstance(found, np.ndarray):
+        return found
+    with np.errstate(over="ignore"):  # no proof accepts an infinite weight
+        return np.asarray(np.ldexp(found, shifts))
 
 
 def widest(

@@ -1,7 +1,7 @@
 """What every driver of the single-sample rule works on: the rule, the models and the rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,6 +15,7 @@ from novikoff.rows.block import check_finite
 WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
 ROW = np.uint32  # small, and unsigned so that kernels need no test for negative indices
 UNWEIGHTED = frozen(np.empty(0))
+Order: TypeAlias = Literal["C", "F"]  # of W in memory: model by model, or column by column
 
 
 class OverflowInTraining(ValueError):
@@ -50,14 +51,19 @@ class Models:
 
     @classmethod
     def zeros(
-        cls, positives: list[int], width: int, dtype: DTypeLike, average: bool = False
+        cls,
+        positives: list[int],
+        width: int,
+        dtype: DTypeLike,
+        average: bool = False,
+        order: Order = "C",
     ) -> "Models":
         records = np.zeros(len(positives), dtype=MODEL)
         records["positive"] = positives
         records["best_loss"] = np.inf
         records["positive_weight"] = records["negative_weight"] = 1
         lagged = np.zeros((len(positives), width if average else 0))
-        return cls(records, np.zeros((len(positives), width), dtype=dtype), lagged)
+        return cls(records, np.zeros((len(positives), width), dtype=dtype, order=order), lagged)
 
     @classmethod
     def joined(cls, parts: list["Models"], order: Array) -> "Models":

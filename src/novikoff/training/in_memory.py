@@ -6,10 +6,11 @@ import numpy as np
 
 from novikoff._base.types import Array
 from novikoff.kernels.records import Record
-from novikoff.rows.block import cell_count
+from novikoff.rows.block import cell_count, is_dense
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.epochs import Epochs
-from novikoff.solvers.online import Examples, shuffled
+from novikoff.solvers.interleaved import Interleaved
+from novikoff.solvers.online import Examples, Order, shuffled
 from novikoff.solvers.perceptrons import Perceptrons, Weights
 from novikoff.solvers.stepwise import Stepwise
 from novikoff.training.data import TrainingData, counted_rows
@@ -20,6 +21,8 @@ from novikoff.training.settings import Settings
 
 CACHED_CELLS = 2**20  # data this small is cheap to read once for each class
 MOST_ORDERED_ROWS = 2**22  # over all the runners, each of which keeps its own order
+MANY_CLASSES = 4  # from which sparse rows score all the models together
+LEAST_SHARE = 16  # of such models, for a thread to have a runner of its own
 
 
 def _order_and_split(settings: Settings, data: TrainingData) -> tuple[Array | None, Array | None]:
@@ -47,12 +50,26 @@ class RowsInMemory:
         self.n_rows = len(data.codes)
         self.cells = cell_count(data.X)
 
+    @property
+    def weight_order(self) -> Order:
+        """The layout of W that its runners need."""
+        is_stepwise = self.settings.penalty is not None or self.held_out is not None
+        if is_stepwise or is_dense(self.data.X) or self.data.n_classes < MANY_CLASSES:
+            return "C"
+        return "F"
+
     def runners(self, perceptrons: Perceptrons, active: Array) -> Sequence[Runner]:
         examples = Examples(self.data.X, self.data.codes, self.data.weights)
         if perceptrons.penalties or self.held_out is not None:
             return [
                 Stepwise(examples, perceptrons, alone, self.permutation, self.held_out)
                 for alone in np.array_split(active, len(active))
+            ]
+        if self.weight_order == "F":
+            n_groups = max(1, min(self.settings.threads(), len(active) // LEAST_SHARE))
+            return [
+                Interleaved(examples, perceptrons, group, self.permutation)
+                for group in np.array_split(active, n_groups)
             ]
         if self.cells <= CACHED_CELLS and self.n_rows * len(active) <= MOST_ORDERED_ROWS:
             n_groups = len(active)

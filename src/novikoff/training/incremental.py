@@ -12,6 +12,7 @@ from novikoff._base.types import Array
 from novikoff._base.words import listing, quoted
 from novikoff.solvers.online import Examples, Models
 from novikoff.solvers.perceptrons import Perceptrons
+from novikoff.training.columns import narrowed, part_of, put_back
 from novikoff.training.settings import Settings
 
 Features: TypeAlias = Mapping[Any, float]  # one row, by the user's names
@@ -86,6 +87,12 @@ class Prepared:
         perceptrons.settle()
         models.check_finite()
         return models
+
+    def learn_sparse_row(self, models: Models, row: Examples) -> None:
+        """In place, at the cost of the row's own cells. There must be no penalty."""
+        columns = row.X.indices
+        narrow = row._replace(X=narrowed(row.X, columns))
+        put_back(self.after_pass(part_of(models, columns), narrow, None), models, columns)
 
 
 def values_by_name(x: Features, names: Array | None, prepared: Prepared | None) -> Any:

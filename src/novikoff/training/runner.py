@@ -11,7 +11,7 @@ from novikoff.training.scores import Errors
 
 
 class Runner(Protocol):
-    """Runs epochs for a group of models: `Epochs`, `Stepwise` or `Blockwise`, in `solvers`."""
+    """Runs epochs for a group of models: `Epochs`, `Interleaved`, `Stepwise` or `Blockwise`."""
 
     active: Array  # the indices of its models that have not stopped; the loop removes the others
 

@@ -12,12 +12,15 @@ from novikoff.kernels.scan import settle_near_ties
 from novikoff.rows.block import check_finite, row_range
 from novikoff.solvers.online import Examples
 from novikoff.solvers.perceptrons import Weights
+from novikoff.training.columns import columns_worth_keeping, narrowed
 
 CELLS_AT_ONCE = 2**20
 
 
 def linear_scores(X: Matrix, W: Array, intercepts: Array) -> Array:
     """XWᵀ + b. Near ties are summed as training sums them, so that both see one sign."""
+    if (columns := columns_worth_keeping(X)) is not None:
+        X, W = narrowed(X, columns), W[:, columns]
     with np.errstate(all="ignore"):
         scores = np.ascontiguousarray(X @ W.T + intercepts)
     if X.dtype != np.float64 or W.dtype != np.float64:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
-from novikoff.solvers.online import Models
+from novikoff.solvers.online import Models, Order
 from novikoff.tables.arrays import encode_labels
 from novikoff.training.data import positive_classes
 from novikoff.training.settings import ClassWeight
@@ -35,9 +35,14 @@ def _fill(target: Array, given: Any, name: str, dtype: DTypeLike) -> None:
 
 
 def starting_models(
-    n_classes: int, n_features: int, dtype: DTypeLike, average: bool, start: Start = FROM_ZERO
+    n_classes: int,
+    n_features: int,
+    dtype: DTypeLike,
+    average: bool,
+    start: Start = FROM_ZERO,
+    order: Order = "C",
 ) -> Models:
-    models = Models.zeros(positive_classes(n_classes), n_features, dtype, average)
+    models = Models.zeros(positive_classes(n_classes), n_features, dtype, average, order)
     if start.coef is not None:
         _fill(models.W, start.coef, "coef_init", dtype)
     if start.intercept is not None:

@@ -1,0 +1,56 @@
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_blobs
+from support import IRIS, planted
+
+from novikoff._base.errors import Undecided
+from novikoff.diagnosis import check
+from novikoff.proofs import decide, machine
+
+
+def table(X, y):
+    return pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(index=False)
+
+
+@pytest.fixture
+def no_kesler():
+    with mock.patch.object(machine, "_by_kesler", side_effect=AssertionError):
+        yield
+
+
+def test_a_learner_finds_the_machine_for_a_hundred_clusters(cli, write, tmp_path, no_kesler):
+    X, y = make_blobs(2000, 20, centers=100, cluster_std=3, random_state=0)
+    path, proof = write(table(X.round(3), y)), tmp_path / "proof.json"
+    found = cli.json("check", path, "--target", "y", "--certificate", proof)
+    assert sum(not task["separable"] for task in found["tasks"]) > 1
+    assert len(found["tasks"]) == 100 and found["linear_machine"] is True
+    cli("verify", proof, path)
+
+
+def test_two_classes_in_conflict_settle_the_machine_for_a_thousand(cli, write, no_kesler):
+    X = np.random.default_rng(0).standard_normal((5000, 1)).round(4)
+    found = cli.json("check", write(table(X, np.arange(5000) % 1000)), "--target", "y")
+    assert len(found["tasks"]) == 1000 and found["linear_machine"] is False
+
+
+def test_verdicts_that_came_in_time_are_printed(cli):
+    def first_only(task, budget):
+        if task.positive > 0:
+            raise Undecided("Undecided: out of time.")
+        return decide.decide_whole(task, budget)
+
+    with mock.patch.object(decide, "decide", first_only):
+        output = cli("check", IRIS, "--target", "species", code=3).stdout
+    assert output.startswith("Separable: 'setosa'") and "versicolor" not in output
+
+
+def test_a_verdict_stands_when_time_runs_out_before_its_rows(cli, write):
+    X, y = planted(1200, 300, noise=0.3)
+    arguments = "check", write(table(X.round(2), y)), "--target", "y"
+    with mock.patch.object(check, "find_rows", side_effect=Undecided):
+        assert "time ran out before the rows" in cli(*arguments).stdout
+        (task,) = cli.json(*arguments)["tasks"]
+    assert task["separable"] is False and task["conflict_rows"] is None
