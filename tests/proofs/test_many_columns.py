@@ -19,7 +19,7 @@ from novikoff.solvers.newton import Balance, Mixes
 
 
 def newton_everywhere():
-    return mock.patch.object(choice, "MANY_COLUMNS", 1)
+    return mock.patch.multiple(choice, MANY_COLUMNS=1, VERY_MANY_COLUMNS=1)
 
 
 @given(grids(most_rows=12), st.booleans())

@@ -2,6 +2,8 @@
 
 from enum import Enum, auto
 
+import numpy as np
+
 from novikoff._base.budget import Budget
 from novikoff.rows.block import Block
 from novikoff.rows.constraints import Constraints
@@ -11,6 +13,7 @@ from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
 from novikoff.solvers.wide import nearest_point_wide
 
 MANY_COLUMNS = 300  # from here on, moving one row a step waits on memory
+VERY_MANY_COLUMNS = 1024
 MOST_SQUARE = 16_384  # columns whose Gram matrix and its factor still fit in memory
 STREAMED_POOL = 50_000
 
@@ -21,15 +24,19 @@ class Solver(Enum):
     SPARSE = auto()  # coordinate ascent, and then a linear program
 
 
+def _is_full(source: MemorySource) -> bool:
+    """As embeddings are. Pixels and counts are not, and take Newton's method ten times the steps."""
+    sample = source.whole.X[:: max(1, source.n_rows // 32)]
+    return bool(np.count_nonzero(sample) > 0.9 * sample.size)
+
+
 def choose_solver(constraints: Constraints) -> Solver:
     if constraints.wide:
         return Solver.SPARSE
     source, side = constraints.source, min(len(constraints), constraints.n_features)
-    if (
-        isinstance(source, MemorySource)
-        and not source.sparse
-        and MANY_COLUMNS <= side <= MOST_SQUARE
-    ):
+    if not isinstance(source, MemorySource) or source.sparse:
+        return Solver.ACTIVE_SET
+    if MANY_COLUMNS <= side <= MOST_SQUARE and (side >= VERY_MANY_COLUMNS or _is_full(source)):
         return Solver.NEWTON
     return Solver.ACTIVE_SET
 
