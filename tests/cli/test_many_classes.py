@@ -48,7 +48,7 @@ def test_verdicts_that_came_in_time_are_printed(cli):
 
 
 def test_a_verdict_stands_when_time_runs_out_before_its_rows(cli, write):
-    X, y = planted(1200, 300, noise=0.3)
+    X, y = planted(1800, 512, noise=0.3)
     arguments = "check", write(table(X.round(2), y)), "--target", "y"
     with mock.patch.object(check, "find_rows", side_effect=Undecided):
         assert "time ran out before the rows" in cli(*arguments).stdout

@@ -50,7 +50,7 @@ def test_a_verdict_that_hangs_on_the_last_bits_says_so():
     result = novikoff.separability(X, [0, 0, 1])
     assert result.separable and result.hangs_on_last_bits
     assert "hangs on the last bits" in repr(result)
-    clear = novikoff.separability(X + [[0, 0], [0, 0], [0, 0.1]], [0, 0, 1])
+    clear = novikoff.separability(np.array([a, b, (a + b) / 3]), [0, 0, 1])
     assert not clear.hangs_on_last_bits and "last bits" not in repr(clear)
 
 

@@ -18,6 +18,11 @@ from novikoff.solvers import choice
 from novikoff.solvers.newton import Balance, Mixes
 
 
+@pytest.fixture(autouse=True)
+def fewer_columns_are_many(monkeypatch):
+    monkeypatch.setattr(choice, "MANY_COLUMNS", 100)
+
+
 def newton_everywhere():
     return mock.patch.multiple(choice, MANY_COLUMNS=1, VERY_MANY_COLUMNS=1)
 
@@ -62,33 +67,33 @@ def test_no_weights_pass_as_a_balance_on_separable_rows(seed, spread):
 
 
 def test_the_verdict_does_not_wait_for_the_rows_of_a_conflict():
-    X, y = planted(1500, 310, noise=0.2)
+    X, y = planted(700, 110, noise=0.2)
     given = X.copy()
     result = novikoff.separability(given, y)
     assert not result.separable and not has_rows(result.conflict)
     given[:] = 0  # the rows must still be those of the data as it was
     rows = result.conflict.rows
-    assert len(rows) == 312
+    assert len(rows) == 112
     assert novikoff.separability(X[rows[1:]], y[rows[1:]]).separable
     assert pickle.loads(pickle.dumps(result.conflict)).rows == rows
     novikoff.verify(result.certificate, X, y)
 
 
 def test_dependent_and_empty_columns_do_not_delay_the_verdict():
-    X, y = planted(1500, 300, noise=0.2)
-    X = np.c_[X.round(1), np.eye(4)[np.arange(1500) % 4], np.zeros(1500), X[:, 0].round(1)]
+    X, y = planted(700, 100, noise=0.2)
+    X = np.c_[X.round(1), np.eye(4)[np.arange(700) % 4], np.zeros(700), X[:, 0].round(1)]
     result = novikoff.separability(X, y)
     assert not result.separable and not has_rows(result.conflict)
     novikoff.verify(result.certificate, X, y)
 
 
 def test_margin_and_separation_agree_with_the_active_set():
-    X, y = planted(900, 305)
+    X, y = planted(400, 105)
     bound = novikoff.mistake_bound(X, y)
     assert bound.margin_upper <= bound.margin * (1 + 1e-6)
     with mock.patch.object(choice, "MANY_COLUMNS", 10_000):
         assert novikoff.mistake_bound(X, y).margin == pytest.approx(bound.margin, rel=1e-5)
-    noisy = planted(1500, 305, noise=0.2)
+    noisy = planted(700, 105, noise=0.2)
     assert novikoff.detect_separation(*noisy).kind == "overlap"
     assert novikoff.Perceptron().fit(*noisy).stop_reason_ == "not_separable"
 

@@ -28,7 +28,7 @@ def print_finding(finding: Finding, loaded: Loaded) -> None:
     conflict = finding.verdict.conflict
     if conflict is None:
         terms, caveat = wording.hyperplane_terms(finding, most=64)
-        console.paragraph(f"Hyperplane, positive on {finding.task.names[1]}:", 2)
+        console.paragraph(wording.hyperplane_heading(finding.task), 2)
         console.table(terms, indent=4)
         if caveat:
             console.paragraph(caveat, 2)
@@ -49,7 +49,7 @@ def print_finding(finding: Finding, loaded: Loaded) -> None:
 
 def print_conclusion(checked: Checked, loaded: Loaded) -> None:
     if checked.pairs:
-        console.paragraph("Pairs of classes:")
+        console.paragraph(wording.PAIRS_HEADING)
         console.table(wording.pair_table(checked), left=3)
     if checked.several:
         console.paragraph(wording.machine_sentence(checked, loaded.locator))

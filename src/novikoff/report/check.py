@@ -14,6 +14,7 @@ from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Locator
 
 MOST_DIGITS = 40
+PAIRS_HEADING = "Pairs of classes:"
 NO_TIME_FOR_ROWS = "That is proved, but the time ran out before the rows of a conflict were found."
 
 
@@ -30,6 +31,10 @@ def _plain(weight: Fraction) -> str:
     """Without an exponent, where that stays short."""
     text = figure(weight, MOST_DIGITS)
     return f"{Decimal(text):f}" if 1e-12 < abs(weight) < 1 else text
+
+
+def hyperplane_heading(task: Task) -> str:
+    return f"Hyperplane, positive on {task.names[1]}:"
 
 
 def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]], str]:

@@ -12,8 +12,9 @@ from novikoff.solvers.chart import Chart
 from novikoff.solvers.nearest import Proposal, nearest_point, pool_size
 from novikoff.solvers.wide import nearest_point_wide
 
-MANY_COLUMNS = 300  # from here on, moving one row a step waits on memory
-VERY_MANY_COLUMNS = 1024
+MANY_COLUMNS = 512  # from here on, moving one row a step waits on memory
+VERY_MANY_COLUMNS = 1024  # and from here on it loses whatever the data
+TALL = 32  # rows for each column, beyond which a pool saves most of the reading
 MOST_SQUARE = 16_384  # columns whose Gram matrix and its factor still fit in memory
 STREAMED_POOL = 50_000
 
@@ -25,7 +26,7 @@ class Solver(Enum):
 
 
 def _is_full(source: MemorySource) -> bool:
-    """As embeddings are. Pixels and counts are not, and take Newton's method ten times the steps."""
+    """As embeddings are. Pixels and counts are not, and take Newton's method many more steps."""
     sample = source.whole.X[:: max(1, source.n_rows // 32)]
     return bool(np.count_nonzero(sample) > 0.9 * sample.size)
 
@@ -36,9 +37,12 @@ def choose_solver(constraints: Constraints) -> Solver:
     source, side = constraints.source, min(len(constraints), constraints.n_features)
     if not isinstance(source, MemorySource) or source.sparse:
         return Solver.ACTIVE_SET
-    if MANY_COLUMNS <= side <= MOST_SQUARE and (side >= VERY_MANY_COLUMNS or _is_full(source)):
+    if not MANY_COLUMNS <= side <= MOST_SQUARE:
+        return Solver.ACTIVE_SET
+    if side >= VERY_MANY_COLUMNS:
         return Solver.NEWTON
-    return Solver.ACTIVE_SET
+    is_tall = len(constraints) > TALL * side
+    return Solver.NEWTON if _is_full(source) and not is_tall else Solver.ACTIVE_SET
 
 
 def first_pool(constraints: Constraints) -> Block:
