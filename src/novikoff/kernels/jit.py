@@ -1,31 +1,99 @@
-"""How kernels are compiled and cached."""
+"""The decorators that make kernels. Numba is imported only when one has to be compiled."""
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+from novikoff._base.budget import clock
+from novikoff.kernels import allowance, interpreter
 
+Function = Callable[..., Any]
 F = TypeVar("F", bound=Callable[..., object])
-
-# Without reference counts, threads that share an array do not fight over its counter.
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 # Numba's cache misses edits to a callee in another file, so all the files sign every entry.
 _FILES = sorted(Path(__file__).parent.glob("*.py"))
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
+class Piece:
+    """A function that kernels can call, whether they are compiled or interpreted."""
+
+    def __init__(self, body: Function) -> None:
+        update_wrapper(self, body)
+        self.body = body
+        self.name = body.__name__
+
+    def __call__(self, *args: Any) -> Any:
+        return self.counted_body(*args)
+
+    def __reduce__(self) -> str:
+        return self.name
+
+    @cached_property
+    def counted_body(self) -> Function:
+        return interpreter.with_counted_loops(self.body)
+
+    @cached_property
+    def compiled(self) -> Any:
+        from novikoff.kernels import compiler
+
+        return compiler.compile_inline(self.body)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when it meets the name in a kernel."""
+        from novikoff.kernels import compiler
+
+        return compiler.type_of(self.compiled)
+
+
+class Kernel(Piece):
+    """Runs as Python while the allowance lasts, and compiled from then on."""
+
+    def __init__(self, body: Function, twin: Function | None = None) -> None:
+        super().__init__(body)
+        body.__qualname__ += f"_{_SOURCES:x}"
+        self.twin = twin
+        self.is_loaded = False
+
+    def __call__(self, *args: Any) -> Any:
+        if interpreter.is_running():
+            return self.counted_body(*args)
+        if self.is_loaded:
+            return self.compiled(*args)
+        with suppress(allowance.Spent):
+            if self.twin:
+                return interpreter.run_twin(self.twin, args)
+            return interpreter.run_body(self.counted_body, args)
+        with clock.paused():  # importing Numba and reading its cache are part of compiling
+            result = self.compiled(*args)
+        self.is_loaded = True
+        return result
+
+    @cached_property
+    def compiled(self) -> Any:
+        from novikoff.kernels import compiler
+
+        return compiler.compile_cached(self.body)
+
+
 def kernel(function: F) -> F:
     """Compile with strict IEEE arithmetic, and cache where some folder is writable."""
-    function.__qualname__ += f"_{_SOURCES:x}"
-    try:
-        return cast(F, numba.njit(cache=True, **OPTIONS)(function))
-    except RuntimeError:
-        return cast(F, numba.njit(**OPTIONS)(function))
+    return cast(F, Kernel(function))
+
+
+def kernel_with_twin(twin: Function) -> Callable[[F], F]:
+    """A kernel for which a NumPy function stands in, its own body being too slow as Python."""
+
+    def decorate(function: F) -> F:
+        return cast(F, Kernel(function, twin))
+
+    return decorate
 
 
 def inlined(function: F) -> F:
     """A piece of a kernel."""
-    return cast(F, numba.njit(forceinline=True, **OPTIONS)(function))
+    return cast(F, Piece(function))

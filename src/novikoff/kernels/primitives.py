@@ -1,19 +1,16 @@
 """The row operations that every kernel is written over, for dense and CSR data alike.
 
 Inside a kernel, X is a 2-D array or a CSR triple (data, indices, indptr): see `operand`.
+The loops here are what `compiler` compiles; an interpreted kernel calls `python_primitives`.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
 
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels.jit import OPTIONS
+from novikoff.kernels import python_primitives as python
 
 Operand: TypeAlias = Any  # a 2-D array or a CSR triple; which one is settled at compile time
 Index: TypeAlias = Any  # signed for dense rows and unsigned for CSR ones
@@ -40,18 +37,20 @@ def operand(X: Matrix) -> Operand:
     return frozen(X.data), frozen(indices), frozen(X.indptr.view(f"u{X.indptr.itemsize}"))
 
 
-def _primitive(dense: F, csr: F, fastmath: set[str] | bool = False) -> F:
-    """One name for two bodies, chosen by the type of the first argument at compile time."""
+class Primitive(NamedTuple):
+    """One name for three bodies. The type of the first argument chooses a compiled one."""
 
-    def name(*args: object) -> object:
-        raise TypeError("Row primitives run only inside kernels.")
+    python: Callable[..., object]
+    dense: Callable[..., object]
+    csr: Callable[..., object]
+    fastmath: set[str] | bool
 
-    options = {**OPTIONS, "fastmath": fastmath, "forceinline": True}
 
-    @overload(name, jit_options=options, strict=False)
-    def choose(*args: object) -> F:
-        return dense if isinstance(args[0], types.Array) else csr
+ALL: list[Primitive] = []
 
+
+def _primitive(name: Any, dense: F, csr: F, fastmath: set[str] | bool = False) -> F:
+    ALL.append(Primitive(name, dense, csr, fastmath))
     return cast(F, name)
 
 
@@ -73,8 +72,8 @@ def _csr_entry(X: Operand, i: int, k: int) -> tuple[int, float]:
     return indices[k], data[k]
 
 
-span = _primitive(_dense_span, _csr_span)  # the range of k over row i
-entry = _primitive(_dense_entry, _csr_entry)  # (column, value)
+span = _primitive(python.span, _dense_span, _csr_span)  # the range of k over row i
+entry = _primitive(python.entry, _dense_entry, _csr_entry)  # (column, value)
 
 
 def _dot(X: Operand, i: int, w: Array) -> float:
@@ -153,28 +152,21 @@ def _squared_distance(u: Array, v: Array) -> float:
     return total
 
 
-squared_distance = _primitive(_squared_distance, _squared_distance, ANY_ORDER)
-vector_dot = _primitive(_vector_dot, _vector_dot, ANY_ORDER)
-dot = _primitive(_dot, _csr_dot, ANY_ORDER)  # vector instructions; the last bits depend on the CPU
-serial_dot = _primitive(_serial_dot, _serial_dot)  # left to right; the same bits everywhere
-axpy = _primitive(_axpy, _axpy)  # w += step·x, never fused
-absolute_sum = _primitive(_absolute_sum, _absolute_sum, ANY_ORDER)
-squared_norm = _primitive(_squared_norm, _squared_norm, ANY_ORDER)
+squared_distance = _primitive(
+    python.squared_distance, _squared_distance, _squared_distance, ANY_ORDER
+)
+vector_dot = _primitive(python.vector_dot, _vector_dot, _vector_dot, ANY_ORDER)
+# Vector instructions; the last bits depend on the CPU.
+dot = _primitive(python.dot, _dot, _csr_dot, ANY_ORDER)
+# Left to right; the same bits everywhere.
+serial_dot = _primitive(python.serial_dot, _serial_dot, _serial_dot)
+axpy = _primitive(python.axpy, _axpy, _axpy)  # w += step·x, never fused
+absolute_sum = _primitive(python.absolute_sum, _absolute_sum, _absolute_sum, ANY_ORDER)
+squared_norm = _primitive(python.squared_norm, _squared_norm, _squared_norm, ANY_ORDER)
 
 
-@intrinsic
-def prefetch(context: Any, address: Any) -> Any:
-    """Ask for the cache line at an address. It cannot fault."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        pointer = builder.inttoptr(args[0], cgutils.voidptr_t)
-        builder.call(function, [pointer, word(0), word(3), word(1)])
-        return context.get_dummy_value()
-
-    return types.void(types.intp), emit
+def prefetch(address: Any) -> None:
+    """When compiled, ask for the cache line at an address. It cannot fault."""
 
 
 def _dense_prefetch(X: Operand, i: int) -> None:
@@ -214,14 +206,12 @@ def _csr_prefetch_span(X: Operand, i: int) -> None:
     prefetch(np.intp(indptr.ctypes.data) + i * indptr.itemsize)
 
 
-prefetch_row = _primitive(_dense_prefetch, _csr_prefetch)
-prefetch_tail = _primitive(_dense_prefetch_tail, _csr_prefetch_tail)  # a part of a long row's rest
-prefetch_span = _primitive(_dense_prefetch_span, _csr_prefetch_span)  # what `prefetch_row` reads
+prefetch_row = _primitive(python.prefetch_row, _dense_prefetch, _csr_prefetch)
+# A part of a long row's rest.
+prefetch_tail = _primitive(python.prefetch_tail, _dense_prefetch_tail, _csr_prefetch_tail)
+# What `prefetch_row` reads.
+prefetch_span = _primitive(python.prefetch_span, _dense_prefetch_span, _csr_prefetch_span)
 
 
-@intrinsic
-def float_bits(context: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], ir.IntType(64))
-
-    return types.uint64(types.float64), emit
+def float_bits(value: Any) -> Any:
+    return np.float64(value).view(np.uint64)

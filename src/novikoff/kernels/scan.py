@@ -3,7 +3,10 @@
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.kernels.jit import inlined, kernel
+from novikoff.kernels import twins
+from novikoff.kernels.decimals import BINARY as BINARY
+from novikoff.kernels.decimals import POWERS_OF_TEN as POWERS_OF_TEN
+from novikoff.kernels.jit import inlined, kernel, kernel_with_twin
 from novikoff.kernels.primitives import (
     Operand,
     absolute_sum,
@@ -15,11 +18,8 @@ from novikoff.kernels.primitives import (
     squared_norm,
 )
 
-POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
-BINARY = len(POWERS_OF_TEN)  # more decimals than any decimal reading has
 
-
-@kernel
+@kernel_with_twin(twins.signed_scores)
 def signed_scores(X: Operand, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
     """z·w for each row; +inf for rows outside the task, and NaN where the sum overflowed."""
     for i in range(len(out)):
@@ -46,13 +46,13 @@ def settle_near_ties(
     return True
 
 
-@kernel
+@kernel_with_twin(twins.squared_norms)
 def squared_norms(X: Operand, out: Array) -> None:
     for i in range(len(out)):
         out[i] = squared_norm(X, i)
 
 
-@kernel
+@kernel_with_twin(twins.column_peaks)
 def column_peaks(X: Operand, n_rows: int, peak_bits: Array) -> None:
     """max |x| by column, on the bit patterns, in which NaN outranks infinity and so survives."""
     for i in range(n_rows):
@@ -67,7 +67,7 @@ def _has_decimals(value: float, power: float) -> bool:
     return bool(np.rint(value * power) / power == value)
 
 
-@kernel
+@kernel_with_twin(twins.count_decimals)
 def count_decimals(X: Operand, n_rows: int, decimals: Array, powers: Array) -> None:
     """Raise decimals[j] until each value is the float nearest to some m/10^k, or to BINARY.
 
@@ -106,7 +106,7 @@ def _mix(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@kernel
+@kernel_with_twin(twins.hash_rows)
 def hash_rows(X: Operand, codes: Array, first_row: int) -> np.uint64:
     """The sum of `checker.row_hash` over the rows, modulo 2^64."""
     step = np.uint64(0x9E3779B97F4A7C15)
