@@ -131,7 +131,7 @@ def test_check_does_not_import_scikit_learn():
         "species",
     ]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "numba" in imports and "sklearn" not in imports
+    assert "numpy" in imports and "sklearn" not in imports
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")

@@ -2,11 +2,16 @@
 
 import atexit
 import gc
+import os
+import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from novikoff import __version__
+from novikoff._base.budget import has_abandoned_work
+from novikoff.cli import console
 from novikoff.cli.check import check
 from novikoff.cli.command import command
 from novikoff.cli.fit import fit
@@ -15,6 +20,7 @@ from novikoff.cli.removals import removals
 from novikoff.cli.separation import separation
 from novikoff.cli.trace import trace
 from novikoff.cli.verify import verify
+from novikoff.kernels import allowance, notice
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _function in (check, verify, separation, removals, trace, fit, predict):
@@ -39,6 +45,22 @@ def _root(
     """
 
 
+def _leave_at_once(code: int) -> None:
+    """Python's shutdown can hang or crash under a thread that is still inside a library."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
+
+
 def main() -> None:
     atexit.register(gc.freeze)  # collecting Numba's objects at exit takes a fifth of a second
-    app(prog_name="novikoff")
+    allowance.put_off_compiling()
+    if sys.stderr.isatty():
+        notice.tell_once(console.note)
+    try:
+        app(prog_name="novikoff")
+    except SystemExit as ending:
+        if has_abandoned_work():
+            _leave_at_once(int(ending.code or 0))
+        raise

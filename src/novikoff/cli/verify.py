@@ -11,6 +11,7 @@ from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
 from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, TaskFlags, Weights, option
 from novikoff.cli.options import Json as JsonFlag
+from novikoff.kernels import allowance
 
 if TYPE_CHECKING:
     from novikoff.cli.loading import Loaded
@@ -88,6 +89,8 @@ def verify(
     from novikoff.tables.coding import MissingValue
     from novikoff.tables.schema import OtherData
 
+    if strict:
+        allowance.keep_to_twins()  # so that the answer does not rest on a compiler
     proof, schema = verification.open_certificate(certificate)
     options = loading.read_options(reading).with_defaults(schema.read, schema.version)
     try:
