@@ -144,7 +144,7 @@ def test_progress_and_ctrl_c_on_a_terminal(tmp_path):
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment) as process:
         os.close(terminal)
         seen = b""
-        while b"Checking" not in seen:
+        while b"Deciding" not in seen:
             seen += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
         while b"Interrupted." not in seen:

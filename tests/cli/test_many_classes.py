@@ -54,3 +54,11 @@ def test_a_verdict_stands_when_time_runs_out_before_its_rows(cli, write):
         assert "time ran out before the rows" in cli(*arguments).stdout
         (task,) = cli.json(*arguments)["tasks"]
     assert task["separable"] is False and task["conflict_rows"] is None
+
+
+def test_a_level_for_every_two_rows_leaves_no_core_to_solve(cli, write):
+    lines = [f"a{i % 5000},{i % 5000 % 7 % 2}" for i in range(10_000)]
+    path = write("\n".join(["id,y", *lines]))
+    with mock.patch.object(decide, "decide_whole", side_effect=AssertionError):
+        (task,) = cli.json("check", path, "--target", "y", "--categorical", "id")["tasks"]
+    assert task["separable"]

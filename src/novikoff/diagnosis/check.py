@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 
 from novikoff._base.budget import Budget
@@ -25,17 +26,31 @@ MACHINE_WORK = 5e10  # multiply-adds; Kesler's construction multiplies the colum
 FULL_RUNS = 4  # more tasks than this share the work of as many plain runs
 
 
+@cache
+def _power_of_ten(exponent: int) -> Fraction:
+    return Fraction(10) ** exponent
+
+
 def short_decimals(task: Task, margin: Margin, loss: Fraction) -> Vector:
     """The separator at about unit length, in short decimals that keep 1 − loss of its margin."""
     length = length_above(margin.vector)
     # Each weight may move the scores by its share of the loss, and a score is at least `lower`.
     share = margin.lower * loss / len(margin.vector)
-    short = {}
+
+    @cache
+    def step_for(peak: float) -> Fraction:
+        room = min(share / Fraction(peak), loss) if peak else loss
+        return _power_of_ten(math.floor((bit_size(room) - 1) * math.log10(2) - 1e-6))
+
+    short, peaks = {}, task.peaks.tolist()
     for j, value in margin.vector.items():
-        room = min(share / Fraction(task.peaks[j]), loss) if task.peaks[j] else loss
-        step = Fraction(10) ** math.floor((bit_size(room) - 1) * math.log10(2) - 1e-6)
-        short[j] = round(value / length / step) * step
-    return {j: value for j, value in short.items() if value}
+        step = step_for(peaks[j])
+        # In integers, since reducing a fraction at each step takes seconds on 100,000 columns.
+        above = value.numerator * length.denominator * step.denominator
+        below = value.denominator * length.numerator * step.numerator
+        if n_steps := (2 * above + below) // (2 * below):
+            short[j] = Fraction(n_steps * step.numerator, step.denominator)
+    return short
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -54,10 +55,8 @@ def _task_peak(block: Block, sides: Array) -> float:
 
 def squared_radius(constraints: Constraints) -> Fraction:
     """An upper bound on max ‖z‖², above it by rounding only."""
-    largest, exponent = (
-        float(constraints.source.profile.squared_radii[constraints.sides != 0].max()),
-        0,
-    )
+    largest = float(constraints.source.profile.squared_radii[constraints.sides != 0].max())
+    exponent = 0
     if not 1e-250 < largest < 1e300:
         exponent = int(np.frexp(max(constraints.source.map(_task_peak, constraints.sides)))[1])
         with np.errstate(over="ignore"):
@@ -65,9 +64,8 @@ def squared_radius(constraints: Constraints) -> Fraction:
                 constraints.source.map(_scaled_squared_radius, constraints.sides, exponent)
             )
     if not constraints.source.profile.fewest_decimals.any() and not exponent and largest < 2**53:
-        return (
-            Fraction(largest) + constraints.fit_intercept
-        )  # sums of small whole numbers are exact
+        # Sums of small whole numbers are exact.
+        return Fraction(largest) + constraints.fit_intercept
     padded = Fraction(largest) + Fraction(float(sum_error(largest, constraints.n_features)))
     return padded * power_of_two(2 * exponent) + constraints.fit_intercept
 
@@ -109,7 +107,7 @@ def _hull_distance(constraints: Constraints, chart: Chart, proposal: Proposal) -
 
 
 def _from_floats(
-    constraints: Constraints, chart: Chart, proposal: Proposal, known: Margin
+    constraints: Constraints, chart: Chart, proposal: Proposal, known: Margin, budget: Budget
 ) -> Margin:
     if len(proposal.support) and np.isfinite(proposal.weights).all():
         upper = min(known.upper, _hull_distance(constraints, chart, proposal))
@@ -118,10 +116,10 @@ def _from_floats(
     if proposal.w is None or not 0 < proposal.least < np.inf:
         return known
     vector, error = vector_of(proposal.w), score_error(proposal.w, constraints.peaks)
-    if error < 1e-7 * proposal.least:
-        least = Fraction(proposal.least) - Fraction(error)
-    else:
-        least = least_score(constraints, vector)
+    least = Fraction(proposal.least) - Fraction(min(error, proposal.least))
+    if not error < 1e-7 * proposal.least:
+        with suppress(Undecided):  # it takes seconds where a hundred thousand rows tie
+            least = budget.watch(partial(least_score, constraints, vector), grace=1.0)
     return replace(known, lower=least / length_above(vector), vector=vector) if least > 0 else known
 
 
@@ -149,11 +147,11 @@ def bracket_margin(constraints: Constraints, verdict: Verdict, budget: Budget) -
     margin = Margin(Fraction(0), root_bracket(squared_radius(constraints))[1], verdict.vector)
     with suppress(Undecided):
         if proposal := _by_newton(constraints, chart, budget):
-            margin = _from_floats(constraints, chart, proposal, margin)
+            margin = _from_floats(constraints, chart, proposal, margin, budget)
             if margin.tight:
                 return margin
         proposal = propose_on_pool(constraints, chart, verdict.pool, widest=True, budget=budget)
-        margin = _from_floats(constraints, chart, proposal, margin)
+        margin = _from_floats(constraints, chart, proposal, margin, budget)
         if not margin.tight and not (constraints.wide and len(proposal.support) > 200):
             start, limited = exact_start(constraints, proposal), budget.limited_to(EXACT_WORK)
             exact = exact_nearest_point(constraints, chart, *start, limited, widest=True)

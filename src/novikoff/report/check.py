@@ -44,7 +44,7 @@ def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]]
     vector = short_decimals(task, finding.geometry.margin, Fraction(1, 100))
     shown, caveat = sorted(vector, key=lambda j: (j != task.n_features, j)), ""
     if len(shown) > most:
-        shown = sorted(vector, key=lambda j: -abs(vector[j]) * Fraction(task.peaks.item(j)))[:12]
+        shown = sorted(vector, key=lambda j: -abs(float(vector[j])) * task.peaks.item(j))[:12]
         caveat = f"These are the 12 strongest of {len(vector):,} weights; --json has them all."
     if any(Fraction(figure(vector[j], MOST_DIGITS)) != vector[j] for j in shown):
         caveat = "These weights are rounded too far to separate; the certificate has them exactly."
