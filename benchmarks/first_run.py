@@ -8,6 +8,8 @@ from pathlib import Path
 
 from harness import SHARED, heading, race, report
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
 
 def python(*arguments):
     with tempfile.TemporaryDirectory() as cache:
@@ -25,12 +27,12 @@ def compare(work, arguments, expected, aim=1 / 2):
     def is_right(name, done):
         return done.returncode == 0 and (name != "novikoff" or expected in done.stdout)
 
-    report(work, race(contenders, is_right), aim)
+    report(work, race(contenders, is_right, rounds=3), aim)
 
 
 def main():
     heading("The first run")
-    iris = SHARED / "iris.csv"
+    iris = EXAMPLES / "iris.csv"
     compare("`--help`", ["--help"], "verify")
     with tempfile.TemporaryDirectory() as folder:
         proof = Path(folder) / "proof.json"
@@ -38,9 +40,10 @@ def main():
         compare("`check`, iris", check, "5 updates in 4 epochs")
         compare("`verify`, iris", ["verify", proof, iris], "setosa")
         compare("`verify --strict`, iris", ["verify", proof, iris, "--strict"], "setosa")
-    separation = ["separation", SHARED / "endometrial.csv", "--target", "HG"]
-    compare("`separation`, endometrial", separation, "NV")
-    check = ["check", SHARED / "wdbc.csv", "--target", "diagnosis"]
+    if (SHARED / "endometrial.csv").exists():
+        separation = ["separation", SHARED / "endometrial.csv", "--target", "HG"]
+        compare("`separation`, endometrial", separation, "NV")
+    check = ["check", EXAMPLES / "wdbc.csv", "--target", "diagnosis"]
     compare("`check`, wdbc, whose long perceptron run is compiled", check, "Separable", aim=None)
 
 
