@@ -1,12 +1,15 @@
 """The separator of widest geometric margin."""
 
+import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-from novikoff._base.budget import Budget
+from novikoff._base.budget import Budget, report_progress
 from novikoff._base.errors import NotSeparable
-from novikoff._base.types import Array
+from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import LinearClassifier, per_class
 from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import SideTest
@@ -15,13 +18,16 @@ from novikoff.proofs.verdict import Verdict
 from novikoff.rows.block import dense, is_dense
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.hard_margin import widest_separator
+from novikoff.solvers.soft_margin import SoftMargin, fits_densely, is_narrow, soft_margin
 from novikoff.training import parameters as allow
 from novikoff.training.data import TrainingData, counted_rows
-from novikoff.training.notices import MarginTooThin
+from novikoff.training.notices import MarginTooThin, SoftMarginUnfinished
 from novikoff.training.scores import linear_scores
 from novikoff.training.warning import warn
 
 TIGHT = 1e-3  # how near to ±1 the scores of an optimum's support must be
+LEAST_SVC_STEPS, SVC_STEPS_A_ROW = 200_000, 200
+INFINITE = allow.Allowed("inf", lambda v: isinstance(v, float | np.floating) and v == math.inf)
 
 
 class Solution(NamedTuple):
@@ -30,16 +36,18 @@ class Solution(NamedTuple):
     optimal: bool
 
 
-@allow.allows(C=allow.POSITIVE | allow.NONE)
+@allow.allows(C=allow.POSITIVE | INFINITE | allow.NONE)
 class MaxMarginClassifier(LinearClassifier):
     """The linear support vector machine. Its margin leaves the intercept out of the norm.
 
     Parameters
     ----------
     C : float or None, default=None
-        None asks for the hard margin, and raises `NotSeparable`, with the conflict, if there is
-        none; weights then matter only in that a weight of 0 drops a row. A number gives the soft
-        margin, with that price on each unit of hinge loss, solved by scikit-learn's `SVC`.
+        None or infinity asks for the hard margin, and raises `NotSeparable`, with the conflict, if
+        there is none; weights then matter only in that a weight of 0 drops a row. A finite number
+        gives the soft margin, with that price on each unit of hinge loss. An interior point method
+        solves it, so the columns need no scaling. Sparse rows that use over 1,000 columns go first
+        to scikit-learn's `SVC`, for a bounded number of steps.
 
     Attributes
     ----------
@@ -56,8 +64,8 @@ class MaxMarginClassifier(LinearClassifier):
     dual_coef_ : ndarray of shape (1, n_support) or (n_classes, n_support)
         Their signed multipliers: `coef_ = dual_coef_ @ support_vectors_`.
     stop_reason_ : {"converged", "precision"}
-        "precision", with a warning, if floats could not find the widest separator. With more than
-        two classes, an array with an entry for each.
+        "precision", with a warning, if the solver stopped short of the optimum. With more than two
+        classes, an array with an entry for each.
     classes_ : ndarray of shape (n_classes,)
         The labels, in order. With two, the second is the positive side.
     n_features_in_ : int
@@ -85,10 +93,11 @@ class MaxMarginClassifier(LinearClassifier):
         for own in signs:
             if not (weights[own < 0].any() and weights[own > 0].any()):
                 raise ValueError("A class has only rows of weight zero; a margin needs both sides.")
-        if self.C is None:
+        C = math.inf if self.C is None else float(self.C)
+        if math.isinf(C):
             solutions = _hard_margins(data)
         else:
-            solutions = [_soft(data, positive, self.C, weights) for positive in data.positives]
+            solutions = [_soft(data, positive, C, weights) for positive in data.positives]
 
         self._set_weights([solution.w for solution in solutions])
         signed = np.array([solution.multipliers for solution in solutions]) * signs
@@ -100,23 +109,41 @@ class MaxMarginClassifier(LinearClassifier):
         reasons = ["converged" if solution.optimal else "precision" for solution in solutions]
         self.stop_reason_ = per_class(reasons)
         if "precision" in reasons:
-            warn(MarginTooThin())
+            warn(MarginTooThin() if math.isinf(C) else SoftMarginUnfinished())
 
 
 def _soft(
     data: TrainingData, positive: int, C: float, weights: Array, tol: float = 1e-5
 ) -> Solution:
+    kept = np.flatnonzero(weights)
+    X, signs, prices = data.X[kept], data.signs(positive)[kept], C * weights[kept]
+    if is_dense(X) or is_narrow(X):
+        found = soft_margin(X, signs, prices)
+    else:
+        found = _by_svc(X, signs, prices, tol)
+        if not found.converged and fits_densely(X):
+            found = soft_margin(X, signs, prices)
+    multipliers = np.zeros(len(weights))
+    multipliers[kept] = found.multipliers
+    return Solution(found.w, multipliers, found.converged)
+
+
+def _by_svc(X: Matrix, signs: Array, prices: Array, tol: float) -> SoftMargin:
+    """Quick on wide sparse rows such as text, but its steps grow with the columns' scales."""
     from sklearn.svm import SVC
 
-    kept = np.flatnonzero(weights)
-    X = data.X[kept]
-    if not is_dense(X):  # SVC takes only 32-bit indices
-        X.indices = X.indices.astype(np.int32)
-        X.indptr = X.indptr.astype(np.int32)
-    model = SVC(kernel="linear", C=C, tol=tol).fit(X, data.signs(positive)[kept], weights[kept])
-    multipliers = np.zeros(len(weights))
-    multipliers[kept[model.support_]] = np.abs(dense(model.dual_coef_)[0])
-    return Solution(np.append(dense(model.coef_), model.intercept_), multipliers, optimal=True)
+    X.indices = X.indices.astype(np.int32)  # SVC takes only 32-bit indices
+    X.indptr = X.indptr.astype(np.int32)
+    most_steps = max(LEAST_SVC_STEPS, SVC_STEPS_A_ROW * len(signs))
+    model = SVC(kernel="linear", tol=tol, max_iter=most_steps)
+    report_progress(f"LIBSVM, on {len(signs):,} sparse rows")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # we give our own
+        Budget().watch(lambda: model.fit(X, signs, prices))
+    multipliers = np.zeros(len(signs))
+    multipliers[model.support_] = np.abs(dense(model.dual_coef_)[0])
+    w = np.append(dense(model.coef_), model.intercept_)
+    return SoftMargin(w, multipliers, int(model.n_iter_[0]), converged=not model.fit_status_)
 
 
 def _hard_margins(data: TrainingData) -> list[Solution]:

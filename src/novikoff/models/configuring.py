@@ -1,6 +1,7 @@
 """An estimator from the text of a command line."""
 
 import json
+import math
 
 from novikoff._base.words import listing, quoted
 from novikoff.estimators.base import Classifier
@@ -8,7 +9,7 @@ from novikoff.models.catalogue import estimator_named
 from novikoff.tables.schema import Schema
 from novikoff.training.parameters import check_parameters
 
-WORDS = {"none": None, "true": True, "false": False}
+WORDS = {"none": None, "true": True, "false": False, "inf": math.inf, "infinity": math.inf}
 
 
 def _value(text: str) -> object:

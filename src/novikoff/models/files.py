@@ -1,5 +1,6 @@
 """Model files. See docs/models.md."""
 
+import math
 from typing import NamedTuple
 
 from sklearn.utils.validation import check_is_fitted
@@ -82,7 +83,10 @@ def write_model(model: StoredModel, path: FilePath) -> None:
     if type(estimator) not in ESTIMATORS.values():
         raise ValueError(f"save takes a novikoff estimator, not a {name}.")
     check_is_fitted(estimator)
-    sections = {"parameters": estimator.get_params(deep=False), "state": state_of(estimator)}
+    parameters = estimator.get_params(deep=False)
+    if parameters.get("C") == math.inf:  # JSON has no infinity, and None means the same
+        parameters["C"] = None
+    sections = {"parameters": parameters, "state": state_of(estimator)}
     table, version = None, 1  # version 2 changed only how a table is coded
     if coding:
         table = {**coding.schema.to_json(), "classes": list(coding.schema.classes)}

@@ -102,6 +102,8 @@ def notice_sentence(notice: Notice, in_terminal: bool = False) -> str:
                 "The data is separable, but its margin is too thin for floats to find the widest "
                 f"separator. {remedies.separator} is an exact one."
             )
+        case notices.SoftMarginUnfinished():
+            return f"The soft margin stopped short of its optimum. {remedies.scale} or lower C."
         case notices.ConflictOfRoundedValues():
             return _rounded_conflict(notice)
         case notices.ByClass():

@@ -65,6 +65,11 @@ class MarginTooThin(Notice):
 
 
 @dataclass(frozen=True)
+class SoftMarginUnfinished(Notice):
+    """The soft margin's solver stopped short of the optimum."""
+
+
+@dataclass(frozen=True)
 class GivenCell:
     """One value as the caller gave it."""
 
