@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.linalg import LinAlgError, cho_solve
 
 from novikoff._base.budget import report_progress
 from novikoff._base.types import Array, Matrix
@@ -57,7 +57,8 @@ class Optimum(NamedTuple):
     converged: bool
 
 
-def _factor(problem: Problem, row_weights: Array) -> tuple[Array, bool]:
+def _factor(problem: Problem, row_weights: Array) -> Array:
+    """Cholesky's, by NumPy, which unlike SciPy releases the GIL for a time limit."""
     roots = np.sqrt(row_weights)
     if sparse.issparse(problem.Z):
         weighted = sparse.diags_array(roots) @ problem.Z
@@ -69,10 +70,9 @@ def _factor(problem: Problem, row_weights: Array) -> tuple[Array, bool]:
     for ridge in RIDGES:
         np.fill_diagonal(matrix, diagonal * (1 + ridge))
         try:
-            factor: tuple[Array, bool] = cho_factor(matrix, check_finite=False)
+            return np.linalg.cholesky(matrix).T
         except LinAlgError:
             continue
-        return factor
     raise LinAlgError
 
 
@@ -92,7 +92,7 @@ class Newton:
         w, multipliers = np.zeros_like(point.w), self.row_weights * wanted
         for _ in range(3):  # the later rounds mend the rounding of the first
             imbalance = Z.T @ (point.multipliers + multipliers) - penalties * (point.w + w)
-            correction = cho_solve(self.factor, imbalance, check_finite=False)
+            correction = cho_solve((self.factor, False), imbalance, check_finite=False)
             w += correction
             multipliers -= self.row_weights * (Z @ correction)
         surplus = (surplus_change - point.surplus * multipliers) / point.multipliers

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import qr
 from scipy.sparse.linalg import lsmr
 
 from novikoff._base.types import Array, Matrix
@@ -58,8 +57,8 @@ def _of_dense(X: Array, signs: Array, prices: Array) -> SoftMargin:
     else:
         # With the largest columns first, their rounding errors do not swamp the smallest.
         order = np.argsort(-abs(centred).max(axis=0))
-        basis, triangle, pivots = qr(centred.T[order], mode="economic", pivoting=True)
-        found = _solve(triangle.T[np.argsort(pivots)], signs, prices)
+        basis, triangle = np.linalg.qr(centred.T[order])
+        found = _solve(triangle.T, signs, prices)
         coef = (basis @ found.w[:-1])[np.argsort(order)]
     return found._replace(w=np.append(coef, found.w[-1] - coef @ centre))
 
