@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from novikoff._base import forks as _forks  # noqa: F401 (it must be there to see a fork)
+
 if TYPE_CHECKING:
     from novikoff import datasets as datasets
     from novikoff import plot as plot

@@ -16,7 +16,14 @@ from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
 from novikoff.rows.block import check_finite, is_dense
 from novikoff.rows.inputs import check_order_repeats
-from novikoff.tables.arrays import canonical_csr, encode_labels, is_dask, label_vector, refuse_dask
+from novikoff.tables.arrays import (
+    canonical_csr,
+    encode_labels,
+    is_dask,
+    label_vector,
+    refuse_dask,
+    safe_after_fork,
+)
 from novikoff.training.conversion import GivenColumn, check_conversion
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.notices import NotConverged
@@ -177,7 +184,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         refuse_dask(X, f"This method of {type(self).__name__}")
         X = validate_data(
             self,
-            X,
+            safe_after_fork(X),
             reset=reset,
             accept_sparse="csr",
             dtype=self._dtypes,

@@ -57,7 +57,7 @@ def declared_order(column: Any) -> list[Any] | None:
 
 
 def _values_and_gaps(y: Any, n_rows: int) -> tuple[Array, Array]:
-    values = np.asarray(y)
+    values = np.asarray(arrays.safe_after_fork(y))
     if values.ndim == 2 and values.shape == (n_rows, 2):
         return values, arrays.missing_labels(values[:, 0]) | arrays.missing_labels(values[:, 1])
     labels = arrays.label_vector(y, n_rows)

@@ -13,6 +13,7 @@ from novikoff.regression.formula import Variables, formula_columns
 from novikoff.regression.model import declared_order
 from novikoff.rows.block import dense
 from novikoff.tables.frames import refuse_lazy
+from novikoff.tables.fresh_process import with_polars
 from novikoff.tables.numbers import read_floats
 from novikoff.tables.rounding import check_rounding
 from novikoff.tables.schema import Column, Table, plain_labels
@@ -39,6 +40,15 @@ def _as_floats(sheet: Sheet, name: str, version: int) -> Any:
     return None if keeps_its_type else floats.values.to_numpy()
 
 
+def _variable(column: Any, name: str, version: int) -> Any:
+    sheet = frame_sheet(column.to_frame())
+    if isinstance(column, pl.Series):
+        check_readable(sheet, list(sheet.unreadable))
+    if (floats := _as_floats(sheet, name, version)) is not None:
+        return floats
+    return _from_polars(column) if isinstance(column, pl.Series) else column
+
+
 def frame_variables(formula: str, data: Any, version: int) -> Variables:
     """Times become seconds, and exact numbers floats. All else stays as the caller has it."""
     refuse_lazy(data)
@@ -52,12 +62,7 @@ def frame_variables(formula: str, data: Any, version: int) -> Variables:
         column = data[name]
         if version == 1 and isinstance(column.dtype, pd.DatetimeTZDtype):
             column = column.dt.tz_localize(None)  # the time on the wall
-        sheet = frame_sheet(column.to_frame())
-        if isinstance(column, pl.Series):
-            check_readable(sheet, list(sheet.unreadable))
-        columns[name] = _as_floats(sheet, name, version)
-        if columns[name] is None:
-            columns[name] = _from_polars(column) if isinstance(column, pl.Series) else column
+        columns[name] = with_polars(_variable, column, name, version)
         if order := declared_order(column):
             orders[name] = order
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(data)))

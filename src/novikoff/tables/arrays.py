@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff._base.forks import polars_is_inherited
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
 from novikoff.checker import Spellings
@@ -13,6 +14,15 @@ from novikoff.tables.schema import OtherData, Schema, Table
 
 def is_frame(X: Any) -> bool:
     return hasattr(X, "collect_schema") or (hasattr(X, "columns") and hasattr(X, "dtypes"))
+
+
+def safe_after_fork(X: Any) -> Any:
+    """In a forked child, a polars frame as a pandas one: making it an array would use the pool."""
+    if not (polars_is_inherited() and hasattr(X, "get_columns")):
+        return X
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
 
 
 def is_dask(X: Any) -> bool:
@@ -94,7 +104,7 @@ def numeric_matrix(X: Any) -> Matrix:
         row, column = np.argwhere(np.atleast_2d(X.mask))[0]
         raise ValueError(f"X is masked in row {row}, column {column}; drop the row or fill it in.")
     try:
-        values = np.asarray(X)
+        values = np.asarray(safe_after_fork(X))
     except ValueError:
         raise ValueError("The rows of X differ in length; give each the same columns.") from None
     if values.ndim != 2:
@@ -116,7 +126,7 @@ def _is_missing(label: Any) -> bool:
 
 
 def label_vector(y: Any, n_rows: int) -> Array:
-    labels = np.asarray(y)
+    labels = np.asarray(safe_after_fork(y))
     if isinstance(y, list | tuple) and labels.dtype.kind == "U":
         labels = np.array(y, dtype=object)  # or NaN would become the label 'nan'
     if labels.ndim == 2 and labels.shape[1] == 1:

@@ -11,6 +11,7 @@ from novikoff.formats.frames import frame_sheet
 from novikoff.formats.options import ReadOptions
 from novikoff.tables.arrays import is_frame, labelled, numeric_matrix, refuse_dask
 from novikoff.tables.coding import code_sheet
+from novikoff.tables.fresh_process import with_polars
 from novikoff.tables.notes import NewLevels, Note, TextOfValues
 from novikoff.tables.schema import Schema, Table
 
@@ -48,8 +49,14 @@ def code_frame(
 ) -> Table:
     """With no labels yet. A regression drops rows with gaps, and keeps a Categorical's order."""
     refuse_lazy(frame)
+    table = with_polars(_coded, frame, like, predicting, for_regression)
+    warn_of_notes(table.reading.notes)
+    return table
+
+
+def _coded(frame: Any, like: Schema | None, predicting: bool, for_regression: bool) -> Table:
     options = replace(frame_options(like), missing="drop" if for_regression else None)
-    table = code_sheet(
+    return code_sheet(
         frame_sheet(frame),
         options,
         like,
@@ -57,8 +64,6 @@ def code_frame(
         predicting=predicting,
         in_declared_order=for_regression,
     )
-    warn_of_notes(table.reading.notes)
-    return table
 
 
 def table_from_arrays(X: Any, y: Any, like: Schema | None = None) -> Table:
