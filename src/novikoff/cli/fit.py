@@ -1,10 +1,14 @@
 """novikoff fit"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from novikoff._base.budget import Budget
+from novikoff._base.errors import Undecided
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, option
+from novikoff.cli.watching import watched
 
 if TYPE_CHECKING:
     from novikoff.models.fitting import Fitted
@@ -44,6 +48,9 @@ def fit(
     checkpoint: Annotated[
         Path | None, option("Save each epoch here, and resume from it if it exists.", metavar="F")
     ] = None,
+    time_limit: Annotated[
+        float | None, option("In seconds, for reading and training.", metavar="S", min=0)
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Train a model on a file, and save it."""
@@ -51,7 +58,12 @@ def fit(
     from novikoff.models.configuring import configured
     from novikoff.models.files import write_model
     from novikoff.models.fitting import FitOptions, NoHardMargin, fit_table
-    from novikoff.report.models import fitted_sentence, fitted_table, no_hard_margin_sentence
+    from novikoff.report.models import (
+        fitted_sentence,
+        fitted_table,
+        no_hard_margin_sentence,
+        resume_sentence,
+    )
     from novikoff.report.names import row_name
     from novikoff.report.training import notice_sentence
 
@@ -59,15 +71,20 @@ def fit(
     estimator = configured(model, param or [])
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
-    loaded = loading.load(data, loading.read_options(reading), size)
+    budget = Budget(time_limit)
+    loaded = loading.load(data, loading.read_options(reading), size, budget=budget)
     options = FitOptions(scale, holdout, checkpoint, loaded.bounded)
     try:
-        with console.progress("Training"):
-            fitted = fit_table(estimator, loaded.source, options)
+        fitted = watched("Training", partial(fit_table, estimator, loaded.source, options), budget)
+    except Undecided as error:
+        if checkpoint:
+            raise Undecided(f"{error} {resume_sentence(checkpoint)}") from None
+        raise
     except NoHardMargin as error:
         names = [row_name(loaded.locator, position) for position in error.positions]
         raise ValueError(no_hard_margin_sentence(names)) from None
-    write_model(fitted.model, output)
+    with console.progress("Saving"):
+        write_model(fitted.model, output)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
 

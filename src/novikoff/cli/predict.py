@@ -9,6 +9,7 @@ import typer
 
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, as_flags, option
+from novikoff.cli.watching import each_watched
 
 if TYPE_CHECKING:
     from novikoff.models.predicting import Batch
@@ -19,14 +20,17 @@ def _csv_pieces(batches: Iterable["Batch"]) -> Iterator[str]:
     from novikoff.tables.export import csv_text
 
     for k, batch in enumerate(batches):
-        yield csv_text([batch.header, *batch.rows] if k == 0 else batch.rows)
+        with console.progress("Writing"):
+            piece = csv_text([batch.header, *batch.rows] if k == 0 else batch.rows)
+        yield piece
 
 
 def _print_json(batches: list["Batch"], accuracy: float | None) -> None:
     document: dict[str, object] = {}
-    for j, name in enumerate(batches[0].header):
-        cells = [row[j] for batch in batches for row in batch.rows]
-        document[name] = [console.json_cell(cell) for cell in cells]
+    with console.progress("Writing"):
+        for j, name in enumerate(batches[0].header):
+            cells = [row[j] for batch in batches for row in batch.rows]
+            document[name] = [console.json_cell(cell) for cell in cells]
     if accuracy is not None:
         document.setdefault("accuracy", accuracy)
     console.print_json(document)
@@ -63,9 +67,10 @@ def predict(
     from novikoff.models.predicting import Counted, Predictor
 
     loading.check_outputs([data, model, reading.labels], output)
-    predictor = Predictor.load(model, with_scores=scores, keeps_columns=keep_columns)
+    with console.progress("Loading the model"):
+        predictor = Predictor.load(model, with_scores=scores, keeps_columns=keep_columns)
     options, plan = loading.read_options(reading), loading.plan_for(scale)
-    counted = Counted(predictor.batches(data, options, plan))
+    counted = Counted(each_watched("Predicting", predictor.batches(data, options, plan)))
     batches: Iterable[Batch] = counted
     if as_json:
         batches = list(batches)

@@ -1,5 +1,6 @@
 """Widrow and Hoff's adaptive linear neuron."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Literal, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
+from novikoff._base.budget import report_progress
 from novikoff._base.types import Array
 from novikoff.estimators.base import Labels, LinearClassifier, Rows
 from novikoff.rows.block import Block, check_finite
@@ -199,7 +201,8 @@ class Adaline(LinearClassifier):
 
     def _unless_diverged(self, losses: Iterator[float]) -> Iterator[float]:
         limit = np.inf if self.eta0 == "auto" else DIVERGED_LOSS
-        while True:
+        for epoch in itertools.count(1):
+            report_progress(f"epoch {epoch:,}")
             with np.errstate(all="ignore"):
                 loss = next(losses)
             if not loss < limit:

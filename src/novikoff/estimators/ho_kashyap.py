@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from novikoff._base.budget import Budget
+from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array
 from novikoff.estimators.base import LinearClassifier
 from novikoff.proofs.conflict import Conflict
@@ -93,6 +93,7 @@ class HoKashyap(LinearClassifier):
         steps = ho_kashyap(solver, data.signs(positive), self.eta0)
         asked = False
         for number, step in zip(range(1, self.max_iter + 1), steps):
+            report_progress(f"step {number:,}")
             if step.separates:
                 return Run(step.w, "separated", number)
             if not asked and (step.removable_share <= self.tol or number == self.max_iter):

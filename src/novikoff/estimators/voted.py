@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.threads import thread_map
 from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import Classifier, per_class
@@ -108,6 +109,7 @@ class VotedPerceptron(Classifier):
         positions, dates = [], []
         reason: StopReason = "max_iter"
         for epoch in range(self.max_iter):
+            report_progress(f"epoch {epoch + 1:,}")
             if permutation is not None:
                 order = order[permutation]
             parts = [updates.indices for updates in rule.epoch(order)]

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.errors import NotSeparable
 from novikoff._base.types import Array
 from novikoff.estimators.base import Classifier
@@ -83,6 +84,7 @@ def fit_table(estimator: Classifier, source: Source, options: FitOptions) -> Fit
         else:
             scaler = _fit_in_memory(estimator, source, options)
     coding = Coding(schema, scaler)
+    report_progress("scoring")
     training, holdout = _tallies(estimator, coding, source, options.holdout)
     return Fitted(
         model=StoredModel(estimator, coding),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.types import Array
 from novikoff.estimators.base import Classifier
 from novikoff.formats.options import ReadOptions
@@ -120,11 +121,13 @@ class Predictor:
         return Batch(header, rows, totals)
 
     def _of_file(self, file: DataFile, options: ReadOptions) -> Iterator[Batch]:
+        report_progress("reading")
         sheet = file.sheet(options, self.schema)
         for_features = options
         if sheet.matrix is None and (target := self._label_column(sheet, options)):
             for_features = replace(options, ignore=(*options.ignore, target))
         table = code_file_sheet(sheet, for_features, self.schema, labelled=False, predicting=True)
+        report_progress(f"scoring {len(sheet):,} rows")
         yield self._batch(sheet, table, options)
 
     def _of_shard(self, shard: CodedShard) -> list[Batch]:

@@ -25,6 +25,12 @@ def no_hard_margin_sentence(row_names: list[str]) -> str:
     return f"No hard margin exists, since {listing(row_names)} conflict; give --param C=1."
 
 
+def resume_sentence(checkpoint: Path) -> str:
+    if checkpoint.exists():
+        return f"The same command resumes from {checkpoint}."
+    return "No epoch had ended, so there is no checkpoint yet."
+
+
 def prediction_notes(totals: Totals, remembered_flags: list[str]) -> list[str]:
     """`remembered_flags` spells the choices of reading that came from the model."""
     lines = []

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.types import Array
 from novikoff.solvers.design import Design
 from novikoff.solvers.online import OverflowInTraining
@@ -35,6 +36,7 @@ def batch_steps(
 ) -> Iterator[tuple[Array, float]]:
     """Moves w in place. Yields the mistakes, and the criterion before the step; ends on none."""
     for k in itertools.count(1):
+        report_progress(f"step {k:,}")
         step = eta / k if inverse else eta
         with np.errstate(all="ignore"):
             scores = design.times(w)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.types import Array, Matrix
 from novikoff.kernels.dual import DualState, dual_sweep
 from novikoff.rows.block import dense, is_dense, row_range
@@ -154,6 +155,7 @@ def train_dual(
     order = np.arange(n_rows, dtype=ROW)
     epochs, clean = 0, False
     while epochs < max_iter and not clean:
+        report_progress(f"epoch {epochs + 1:,}")
         if permutation is not None:
             order = order[permutation]
         mistakes_before = state.counts.sum()

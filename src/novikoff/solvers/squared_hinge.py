@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novikoff._base.budget import report_progress
 from novikoff._base.types import Array
 from novikoff.solvers.design import Design
 
@@ -77,6 +78,7 @@ def minimise_squared_hinge(
     v = np.zeros(design.width)
     gradients = hinge_steps(design, signs, weights, b, v)
     for step, gradient in zip(range(max_iter + 1), gradients):
+        report_progress(f"step {step:,}")
         if gradient <= tol * b:
             return HingeMinimum(design.raw(v), max(step, 1), converged=True)
     return HingeMinimum(design.raw(v), max_iter, converged=False)
