@@ -21,6 +21,7 @@ WEIGHTS_ARE_REPETITIONS = (
     novikoff.BatchPerceptron,
     novikoff.HoKashyap,
     novikoff.LeastSquaresClassifier,
+    novikoff.MaxMarginClassifier,
     novikoff.SquaredHingeClassifier,
 )
 
