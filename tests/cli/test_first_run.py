@@ -24,12 +24,12 @@ main()
 def uncompiled(tmp_path):
     """Runs a command that must not import the compiler, and returns its output."""
 
-    def run(*arguments):
+    def run(*arguments, unwanted=("numba", "llvmlite", "sklearn")):
         command = [sys.executable, "-X", "importtime", "-m", "novikoff", *map(str, arguments)]
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
         imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-        assert "typer" in imported and not imported & {"numba", "llvmlite", "sklearn"}
+        assert "typer" in imported and not imported & set(unwanted)
         return done.stdout
 
     return run
@@ -76,3 +76,11 @@ def test_abandoned_work_skips_the_shutdown_but_keeps_output_and_code(target, cod
     assert done.returncode == code
     assert "shutting down" not in done.stdout
     assert "absent" in done.stderr if code else "virginica" in done.stdout
+
+
+def test_fit_and_predict(uncompiled, cli, tmp_path):
+    model = tmp_path / "model"
+    fit = "fit", IRIS, "--target", "species", "--output", model
+    assert uncompiled(*fit, unwanted=["numba"]) == cli(*fit).stdout
+    predict = "predict", model, IRIS
+    assert uncompiled(*predict, unwanted=["numba"]) == cli(*predict).stdout

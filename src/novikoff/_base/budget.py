@@ -15,6 +15,7 @@ from novikoff._base.errors import Undecided
 T = TypeVar("T")
 MATRIX_WORK = 1 / 64  # what a multiply-add counts for inside a matrix product
 GLANCE = 0.05  # seconds between two looks at the clock, while waiting
+WATCHED = "novikoff-watched"  # the name of each thread that `Budget.watch` starts
 
 progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
@@ -108,9 +109,6 @@ class Budget:
             if clock.now() > patient_until:
                 self.spend()
         return outcome.result()
-
-
-WATCHED = "novikoff-watched"
 
 
 def has_abandoned_work() -> bool:

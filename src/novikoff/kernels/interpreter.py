@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff._base.budget import clock
+from novikoff._base.budget import WATCHED, clock
 from novikoff._base.types import Array
 from novikoff.kernels import allowance
 
@@ -83,7 +83,8 @@ def run_body(body: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     global _running_on
     allowance.bodies.spend(STEPS_PER_CALL)
     # Threads share their arrays, so undoing the work of one would undo that of the others.
-    if threading.current_thread() is not threading.main_thread():
+    thread = threading.current_thread()
+    if thread is not threading.main_thread() and thread.name != WATCHED:  # for which the main waits
         raise allowance.Spent
     if any(map(_has_float32_rows, args)):
         raise allowance.Spent
