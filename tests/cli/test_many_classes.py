@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import make_blobs
 from support import IRIS, planted
 
+from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
 from novikoff.diagnosis import check
 from novikoff.proofs import decide, machine
@@ -36,15 +37,27 @@ def test_two_classes_in_conflict_settle_the_machine_for_a_thousand(cli, write, n
     assert len(found["tasks"]) == 1000 and found["linear_machine"] is False
 
 
-def test_verdicts_that_came_in_time_are_printed(cli):
+def test_verdicts_that_came_in_time_are_printed(cli, tmp_path):
+    proof = tmp_path / "proof.json"
+
     def first_only(task, budget):
         if task.positive > 0:
             raise Undecided("Undecided: out of time.")
         return decide.decide_whole(task, budget)
 
     with mock.patch.object(decide, "decide", first_only):
-        output = cli("check", IRIS, "--target", "species", code=3).stdout
+        result = cli("check", IRIS, "--target", "species", "--certificate", proof, code=3)
+    assert "1 of the 3 verdicts were proved in time. No file was written." in result.stderr
+    assert not proof.exists()
+    output = result.stdout
     assert output.startswith("Separable: 'setosa'") and "versicolor" not in output
+
+
+def test_a_margin_that_the_limit_cut_short_says_so(cli):
+    arguments = "check", IRIS, "--target", "species"
+    with mock.patch.object(Budget, "share", lambda *_: Budget(0)):
+        assert "the time limit cut short" in cli(*arguments).stdout
+    assert "cut short" not in cli(*arguments).stdout
 
 
 def test_a_verdict_stands_when_time_runs_out_before_its_rows(cli, write):

@@ -87,6 +87,15 @@ def test_dependent_and_empty_columns_do_not_delay_the_verdict():
     novikoff.verify(result.certificate, X, y)
 
 
+def test_a_constant_among_correlated_columns_does_not_delay_the_verdict():
+    rng = np.random.default_rng(0)
+    X = np.tanh(rng.standard_normal((900, 8)) @ rng.standard_normal((8, 150)) / 6 + 1)
+    X, y = np.c_[X, np.full(900, 0.7)], rng.integers(2, size=900)
+    result = novikoff.separability(X, y)
+    assert not result.separable and not has_rows(result.conflict)
+    novikoff.verify(result.certificate, X, y)
+
+
 def test_margin_and_separation_agree_with_the_active_set():
     X, y = planted(400, 105)
     bound = novikoff.mistake_bound(X, y)

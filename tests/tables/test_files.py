@@ -127,10 +127,14 @@ def test_one_table_in_each_format(cli, write, tmp_path):
     proof, plain = tmp_path / "proof.json", frame.to_csv(index=False)
     expected = check(cli, write(plain), "--certificate", proof)
     assert check(cli, "-", input=plain) == expected
-    others = [write(workbook({"data": sheet, "empty": []}), "book"), write(libsvm, "svm")]
-    for path in [tmp_path / "parquet", tmp_path / "arrays.npz", *others]:
+    book = write(workbook({"data": sheet, "empty": []}), "book")
+    for path in [tmp_path / "parquet", tmp_path / "arrays.npz", book]:
         assert check(cli, path) == expected
         cli("verify", proof, path)
+    # Sparse rows are peeled first, so the margin is bracketed from another start.
+    (task,) = check(cli, write(libsvm, "svm"))["tasks"]
+    assert task["margin"] == pytest.approx(expected["tasks"][0]["margin"], rel=1e-12)
+    cli("verify", proof, tmp_path / "svm")
 
 
 def test_sheets_encodings_and_headers(cli, write):

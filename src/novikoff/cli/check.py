@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Annotated
 
 from novikoff._base.budget import Budget
+from novikoff._base.errors import Undecided
 from novikoff.cli import console
 from novikoff.cli.command import FAILED, fail
 from novikoff.cli.options import (
@@ -39,6 +40,7 @@ def check(
     from novikoff.cli.reporting import Reporter
     from novikoff.diagnosis.check import conclude, examine
     from novikoff.proofs.decide import decide
+    from novikoff.report.check import unfinished_sentence
 
     loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter.of(report, "check", data, certificate, reading, asked)
@@ -48,21 +50,27 @@ def check(
     tasks = loading.tasks_of(loaded.source, asked)
 
     findings = []
-    for task in tasks:
-        with console.progress("Deciding"):
-            verdict = decide(task, budget)
-        if not as_json:
-            check_output.print_verdict(task, verdict)
-        with console.progress("Explaining"):
-            findings.append(examine(task, verdict, len(tasks), budget))
-        if not as_json:
-            check_output.print_finding(findings[-1], loaded)
+    try:
+        for task in tasks:
+            with console.progress("Deciding"):
+                verdict = decide(task, budget)
+            if not as_json:
+                check_output.print_verdict(task, verdict)
+            with console.progress("Explaining"):
+                findings.append(examine(task, verdict, len(tasks), budget))
+            if not as_json:
+                check_output.print_finding(findings[-1], loaded)
 
-    with console.progress("Concluding"):
-        checked = conclude(findings, pairs, budget)
-        if certificate or reporter:
-            checked.find_weights(budget)
-        if certificate:
+        with console.progress("Concluding"):
+            checked = conclude(findings, pairs, budget)
+            if certificate or reporter:
+                checked.find_weights(budget)
+    except Undecided as error:
+        left = unfinished_sentence(len(findings), len(tasks), bool(certificate or report))
+        raise Undecided(f"{error} {left}") from None
+
+    if certificate:
+        with console.progress("Saving"):
             checked.certificate().save(certificate)
     if reporter:
         from novikoff.report.pages import check_page

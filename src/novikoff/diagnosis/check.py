@@ -62,6 +62,7 @@ class Finding:
     rescaled_run: PlainRun | None = None  # tried only if the plain one did not finish
     rescaled_bound: Fraction | None = None  # and this only if neither did
     fragile: bool = False  # whether the verdict hangs on the last digit given
+    is_cut_short: bool = False  # whether the time limit left the bracket on γ wide
 
 
 def examine(task: Task, verdict: Verdict, n_tasks: int, budget: Budget) -> Finding:
@@ -80,9 +81,11 @@ def examine(task: Task, verdict: Verdict, n_tasks: int, budget: Budget) -> Findi
 
 def _with_margin(task: Task, verdict: Verdict, run_work: int, budget: Budget) -> Finding:
     geometry = Geometry.of(task, verdict, budget)
+    is_cut_short = not geometry.margin.tight and not budget.seconds_left
     widest = short_decimals(task, geometry.margin, power_of_two(-24))
     run = None if task.source.distributed else plain_run(task, budget, run_work)
-    finding = Finding(task, replace(verdict, vector=widest, pool=None), geometry, run)
+    verdict = replace(verdict, vector=widest, pool=None)
+    finding = Finding(task, verdict, geometry, run, is_cut_short=is_cut_short)
     if run is None or run.finished or not task.at_hand:
         return finding
     return _with_rescaling(finding, run_work, budget)

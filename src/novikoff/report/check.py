@@ -133,6 +133,8 @@ def remarks(finding: Finding) -> list[str]:
             "Note: with so few rows for so many columns, random labels would probably separate too "
             f"({chance:.0%} of the time, by Cover's theorem), so this says little."
         )
+    if finding.geometry is not None and finding.is_cut_short:
+        lines.append("Note: the time limit cut short the search for the widest margin.")
     if finding.fragile:
         effect = "could defeat any one separator" if finding.geometry else "can be separated"
         lines.append(
@@ -140,6 +142,17 @@ def remarks(finding: Finding) -> list[str]:
             f"about half a unit in that digit {effect}."
         )
     return lines
+
+
+def unfinished_sentence(n_decided: int, n_tasks: int, has_outputs: bool) -> str:
+    """For when the time limit ends `check`."""
+    if n_decided == 0:
+        proved = "No verdict was reached."
+    elif n_decided == n_tasks == 1:
+        proved = "The verdict itself was proved in time."
+    else:
+        proved = f"{n_decided:,} of the {n_tasks:,} verdicts were proved in time."
+    return f"{proved} No file was written." if has_outputs else proved
 
 
 def pair_table(checked: Checked) -> list[list[str]]:

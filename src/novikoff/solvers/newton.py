@@ -152,6 +152,23 @@ def _weak_columns(solver: Newton, damping: Array) -> Mixes:
     return Mixes.of(solver.gram, solver.budget)
 
 
+def _set_aside(solver: Newton, weak: Mixes, damping: Array) -> Array:
+    """A separator should not lean on rounding noise, so weak columns wait until they must come.
+
+    Returns their rests. A mix from the Gram matrix lacks half its digits, so it is refined.
+    """
+    Z = solver.Z
+    rests = blas.dgemm(1.0, Z.T, weak.vectors.T, trans_a=1)
+    Z[:, weak.columns] = 0
+    solver.gram[weak.columns] = 0
+    solver.gram[:, weak.columns] = 0
+    solver.factored_with = None
+    solver.factorise(damping)
+    errors = cho_solve((solver.factor, False), blas.dgemm(1.0, Z.T, rests), check_finite=False)
+    weak.vectors[:] -= errors.T
+    return np.asarray(rests - blas.dgemm(1.0, Z.T, errors, trans_a=1))
+
+
 def _descend(solver: Newton, damping: Array) -> bool:
     """Until the rows are separated or v is the minimum. False if neither came."""
     for step in range(MOST_STEPS):
@@ -186,13 +203,7 @@ def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | Balance | None:
     solver.activate(np.ones(len(Z), dtype=bool))
     damping = 1e-13 * np.where(solver.gram.diagonal() > 0, solver.gram.diagonal(), 1)
     weak = _weak_columns(solver, damping)
-    rests = None
-    if len(weak.columns):
-        rests = np.asarray(blas.dgemm(1.0, Z.T, weak.vectors.T, trans_a=1))
-    # A separator should not lean on rounding noise, so the weak columns wait until they must come.
-    Z[:, weak.columns], solver.gram[weak.columns], solver.gram[:, weak.columns] = 0, 0, 0
-    if len(weak.columns):
-        solver.factored_with = None
+    rests = _set_aside(solver, weak, damping) if len(weak.columns) else None
     if not _descend(solver, damping):
         return None
     mixes, dependent, factors = weak, weak, np.empty(0)
