@@ -48,11 +48,13 @@ def proved(X, y):
 
 
 def against_highs(work, X, y, truth, aim):
-    contenders = {
-        "novikoff": lambda: proved(X, y),
-        "HiGHS primal": lambda: highs_primal(X, y),
-        "dual": lambda: highs_dual(X, y, presolve=sparse.issparse(X)),
-    }
+    """The dual form runs only where it gives the right answer within ten seconds."""
+    contenders = {"novikoff": lambda: proved(X, y), "HiGHS primal": lambda: highs_primal(X, y)}
+    answer = highs_dual(X, y, 10, sparse.issparse(X))
+    if answer == truth:
+        contenders["dual"] = lambda: highs_dual(X, y, presolve=sparse.issparse(X))
+    else:
+        work += " (dual unfinished)" if answer is None else " (dual wrong)"
     return report(work, race(contenders, lambda name, answer: answer == truth, 5, 3), aim)
 
 
