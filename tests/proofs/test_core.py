@@ -9,6 +9,7 @@ from support import SQUARE, XOR, assert_witness, feasible, grids, shared, signed
 import novikoff
 from novikoff._base.budget import Budget
 from novikoff.proofs.core import Core
+from novikoff.proofs.decide import find_conflict
 from novikoff.rows.inputs import as_source
 from novikoff.rows.tasks import two_class_task
 
@@ -24,6 +25,8 @@ def test_peeling_keeps_the_verdict(data, intercept):
     result = novikoff.separability(sparse.csr_array(X), y, fit_intercept=intercept)
     assert result.separable == feasible(signed(X, y, intercept))
     assert_witness(result, X, y, intercept)
+    task = two_class_task(as_source(sparse.csr_array(X), y), intercept)
+    assert (find_conflict(task, Budget()) is None) == result.separable
 
 
 def test_only_the_core_is_left_and_its_conflict_names_the_given_rows():

@@ -28,9 +28,10 @@ class Round:
 
 
 def _one_signed_counts(Z: Matrix) -> Array:
-    entries = np.bincount(Z.indices, minlength=Z.shape[1])
-    positive = np.bincount(Z.indices[Z.data > 0], minlength=Z.shape[1])
-    return np.where((positive == 0) | (positive == entries), entries, 0)
+    slots = 2 * Z.indices.astype(np.intp) + (Z.data > 0)
+    by_sign = np.bincount(slots, minlength=2 * Z.shape[1])
+    negative, positive = by_sign[::2], by_sign[1::2]
+    return np.where((negative == 0) | (positive == 0), negative + positive, 0)
 
 
 def _lift_round(taken: Round, w: Array, floor: float) -> None:

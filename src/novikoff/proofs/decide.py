@@ -98,18 +98,30 @@ def decide_whole(constraints: Constraints, budget: Budget, prefer_twins: bool = 
     return _on_pool(constraints, budget)
 
 
+def _on_core(core: Core, budget: Budget) -> Verdict:
+    """A conflict of the whole, or a separator of the core alone."""
+    if core.constraints is None:
+        return Verdict({}, None)
+    verdict = _twins(core.constraints) or decide_whole(core.constraints, budget, False)
+    if verdict.conflict is None:
+        return verdict
+    find_rows(verdict.conflict, budget)
+    rows = core.positions[verdict.conflict.rows].tolist()
+    return Verdict(None, renumbered(verdict.conflict, rows))
+
+
+def _can_peel(constraints: Constraints) -> bool:
+    return constraints.source.sparse and isinstance(constraints.source, MemorySource)
+
+
 def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
     """None if the core is the whole, or its separator does not lift within floats."""
     core = Core.of(constraints, budget)
     if not core.rounds:
         return None
-    verdict = Verdict({}, None)
-    if core.constraints is not None:
-        verdict = _twins(core.constraints) or decide_whole(core.constraints, budget, False)
+    verdict = _on_core(core, budget)
     if verdict.conflict is not None:
-        find_rows(verdict.conflict, budget)
-        rows = core.positions[verdict.conflict.rows].tolist()
-        return Verdict(None, renumbered(verdict.conflict, rows))
+        return verdict
     lifted = core.lifted(verdict.vector or {})
     if lifted is None:
         return None
@@ -131,10 +143,19 @@ def decide(constraints: Constraints, budget: Budget, prefer_twins: bool = True) 
     """
     budget.spend()
     source, verdict = constraints.source, None
-    if source.sparse and isinstance(source, MemorySource):
+    if _can_peel(constraints):
         verdict = _by_core(constraints, budget)
     verdict = verdict or decide_whole(constraints, budget, prefer_twins)
     if verdict.conflict is not None and source.rounding_check is not None:
         find_rows(verdict.conflict, budget)
         source.check_unrounded(verdict.conflict.rows)
     return verdict
+
+
+def find_conflict(constraints: Constraints, budget: Budget) -> Conflict | None:
+    """None proves that a separator exists. On sparse rows, this spares the work of building it."""
+    if _can_peel(constraints) and constraints.source.rounding_check is None:
+        core = Core.of(constraints, budget)
+        if core.rounds:
+            return _on_core(core, budget).conflict
+    return decide(constraints, budget, prefer_twins=False).conflict

@@ -64,7 +64,7 @@ def train(
         models=models,
         n_rows=rows.n_rows,
         reasons=[entry.reason for entry in progress],
-        conflicts=[entry.verdict.conflict if entry.verdict else None for entry in progress],
+        conflicts=[entry.conflict for entry in progress],
         notices=notices,
     )
 

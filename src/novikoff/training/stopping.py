@@ -13,8 +13,8 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
-from novikoff.proofs.decide import decide
-from novikoff.proofs.verdict import Verdict
+from novikoff.proofs.conflict import Conflict
+from novikoff.proofs.decide import decide, find_conflict
 from novikoff.solvers.perceptrons import Perceptrons, Weights
 from novikoff.theorem.bounds import Geometry
 from novikoff.training import notices
@@ -37,7 +37,8 @@ class Progress:
 
     reason: StopReason | None = None
     asked: int = 0  # the epoch in which a proof was asked for
-    verdict: Verdict | None = None
+    is_decided: bool = False  # whether that proof came; with no conflict, the rows are separable
+    conflict: Conflict | None = None
     best_score: float = -np.inf  # on the rows that are held out
     stalls: int = 0  # of that score
     fewest_errors: float = np.inf
@@ -124,11 +125,11 @@ class Stopping:
         return Budget(work=max(LEAST_PROOF_WORK, PROOF_SHARE * work_so_far))
 
     def ask_for_proof(self, m: int) -> None:
-        """Leaves the verdict at None if the budget runs out."""
+        """Leaves the question open if the budget runs out."""
         constraints = self.rows.constraints(self.records[m])
         with suppress(Undecided):
-            verdict = decide(constraints, self._proof_budget(m), prefer_twins=False)
-            self.progress[m].verdict = verdict
+            self.progress[m].conflict = find_conflict(constraints, self._proof_budget(m))
+            self.progress[m].is_decided = True
 
     def _consult_proof(self, m: int, stalled: bool, spent: bool) -> StopReason | None:
         progress, record = self.progress[m], self.records[m]
@@ -137,11 +138,11 @@ class Stopping:
         if not progress.asked:
             progress.asked = int(record["epochs"])
             self.ask_for_proof(m)
-        if progress.verdict is None:
+        if not progress.is_decided:
             if not self._rows_due(m):
                 return "separated"
             return "no_improvement" if stalled else "max_iter"
-        if progress.verdict.conflict and stalled:
+        if progress.conflict and stalled:
             return "not_separable"
         record["patience"] = 0  # the theorem promises an end, so stalls mean nothing
         return "max_iter" if spent else None
@@ -160,12 +161,16 @@ class Stopping:
             spent = self.records["epochs"][m] == max_iter
             return notices.StillImproving(max_iter) if spent and self.tol is not None else None
         left = self._errors_left(m)
-        if progress.verdict is None:
+        if not progress.is_decided:
             return notices.SeparabilityUndecided(left)
-        if progress.verdict.conflict:
+        if progress.conflict:
             return notices.UnfinishedOnInseparable(max_iter, left)
         constraints = self.rows.constraints(self.records[m])
-        bound = Geometry.of(constraints, progress.verdict, self._proof_budget(m)).bound
+        try:
+            verdict = decide(constraints, self._proof_budget(m), prefer_twins=False)
+        except Undecided:
+            return notices.SeparabilityUndecided(left)
+        bound = Geometry.of(constraints, verdict, self._proof_budget(m)).bound
         penalised = self.settings.penalty is not None
         return notices.UnfinishedOnSeparable(max_iter, left, bound, penalised)
 
