@@ -21,6 +21,7 @@ EXAMPLES = [
     notices.UnfinishedOnInseparable(7, LEFT),
     notices.UnfinishedOnSeparable(7, notices.ErrorsLeft(0, due=1), Fraction(65), penalised=True),
     notices.MarginTooThin(),
+    notices.SoftMarginUnfinished(),
     notices.ConflictOfRoundedValues((0, 1), notices.GivenCell("'a'", 1, "Fraction(1, 3)")),
     notices.ByClass((("yes", notices.StillImproving(7)),)),
     notices.ForeignWarning("Mind the gap."),
