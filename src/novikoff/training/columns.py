@@ -12,12 +12,17 @@ from novikoff.solvers.online import Models
 CELLS_PER_COLUMN = 4  # with more, the weights cost little beside one pass over the rows
 
 
+def _has_few_cells(X: Any) -> bool:
+    """So few that sorting them is cheaper than a table with an entry for each column."""
+    return bool(X.nnz < X.shape[1] // 100)
+
+
 def columns_worth_keeping(X: Matrix) -> Array | None:
     """Those that hold a cell, if they are at most half of all. None says to keep every one."""
     width = X.shape[1]
     if is_dense(X) or not 0 < X.nnz < CELLS_PER_COLUMN * width:
         return None
-    if X.nnz < width // 100:
+    if _has_few_cells(X):
         return np.unique(X.indices)
     is_used = np.zeros(width, dtype=bool)
     is_used[X.indices] = True
@@ -28,7 +33,7 @@ def columns_worth_keeping(X: Matrix) -> Array | None:
 def narrowed(X: Any, columns: Array) -> Matrix:
     """CSR rows on sorted columns which include all that they use."""
     check_finite(X)  # while a message can still name the column
-    if X.nnz < X.shape[1] // 100:
+    if _has_few_cells(X):
         indices = np.searchsorted(columns, X.indices).astype(X.indices.dtype)
     else:
         renumbered = np.empty(X.shape[1], dtype=X.indices.dtype)
