@@ -13,6 +13,7 @@ ALL = [
     "peers",
     "family",
     "separation",
+    "regression",
     "reading",
     "scale",
     "fashion",

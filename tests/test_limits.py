@@ -47,8 +47,11 @@ def test_a_reader_that_never_ends_is_left_behind(cli, ticking, command):
 def test_a_long_elimination_ends_with_the_limit(ticking):
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((200, 1998)), rng.integers(2, size=200)
+    result = novikoff.detect_separation(X, y, time_limit=100)
+    assert result.kind == "complete"
     with pytest.raises(novikoff.Undecided):
-        novikoff.detect_separation(X, y, time_limit=100)
+        dict(result.coefficients)
+    assert "The time ran out before the coefficients' signs" in str(result)
 
 
 def test_four_rows_of_very_many_columns():

@@ -21,6 +21,7 @@ from typing import Any
 FORMAT, VERSION = "novikoff-certificate", 2
 MAX_BYTES, MAX_DIGITS = 2**29, 2**20
 MASK, STEP = 2**64 - 1, 0x9E3779B97F4A7C15
+POISSON_CLASSES = ("zero", "above zero")
 CONSTANT = -1  # the column that holds the 1 of the intercept
 
 Json = dict[str, Any]
@@ -148,9 +149,11 @@ class Combination:
         self.total: Vector = {}
         self.scale, self.unseen = 1, set(self.weights)
 
-    def add(self, position: int, z: Vector, scale: int, base: int = 0) -> None:
+    def add(
+        self, position: int, z: Vector, scale: int, base: int = 0, is_equality: bool = False
+    ) -> None:
         weight = base + self.weights.get(position, 0)
-        require(weight > 0, f"the weight of row {position + 1} is not positive")
+        require(weight > 0 or is_equality, f"the weight of row {position + 1} is not positive")
         if scale > self.scale:  # both are powers of two
             self.total = {j: value * (scale // self.scale) for j, value in self.total.items()}
             self.scale = scale
@@ -260,17 +263,24 @@ class Separation(TaskClaim):
         self.plane, self.base = proof.plane(entry["hyperplane"]), hex_integer(entry["base"])
         self.separated = {_index(row, proof.n_rows) for row in entry["separated"]}
         self.others = Combination(entry["rows"], entry["weights"], proof.n_rows)
+        self.multiples = [hex_integer(text) for text in entry.get("multiples", [])]
         self.n_separated = self.n_others = 0
 
     def see_signed(self, position: int, z: Vector, scale: int) -> None:
-        assert self.plane is not None
         if position in self.separated:
             self.require_own_side(position, z)
             self.n_separated += 1
         else:
-            require(_dot(self.plane, z) == 0, f"row {position + 1} is not on the hyperplane")
-            self.others.add(position, z, scale, self.base)
-            self.n_others += 1
+            self.see_on_plane(position, z, scale, is_equality=False)
+
+    def see_on_plane(self, position: int, z: Vector, scale: int, is_equality: bool) -> None:
+        assert self.plane is not None
+        require(_dot(self.plane, z) == 0, f"row {position + 1} is not on the hyperplane")
+        multiple = 0 if is_equality else 1
+        if self.n_others < len(self.multiples):
+            multiple = self.multiples[self.n_others]
+        self.others.add(position, z, scale, self.base * multiple, is_equality)
+        self.n_others += 1
 
     def finish(self, counts: list[int]) -> None:
         has_one_outcome = max(counts) == sum(counts) == sum(self.sizes(counts))
@@ -280,11 +290,32 @@ class Separation(TaskClaim):
         self.others.finish()
 
     def statement(self) -> str:
-        if not self.separated:
-            return "overlap"
-        if not self.n_others:
-            return "complete separation"
-        return f"quasi-complete separation of {_rows(len(self.separated))}"
+        return _separation_words(len(self.separated), self.n_others)
+
+
+def _separation_words(n_separated_rows: int, n_others: int) -> str:
+    if not n_separated_rows:
+        return "overlap"
+    if not n_others:
+        return "complete separation"
+    return f"quasi-complete separation of {_rows(n_separated_rows)}"
+
+
+class PoissonSeparation(Separation):
+    """A row whose count is zero is signed as -x. Any other is an equality, of any weight."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        require(tuple(proof.classes) == POISSON_CLASSES, "its classes are not those of counts")
+        super().__init__({**entry, "positive": 1, "negative": 0}, proof)
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        if label == self.positive:
+            self.see_on_plane(position, x, scale, is_equality=True)
+        else:
+            super().see(position, label, x, scale)
+
+    def statement(self) -> str:
+        return f"{super().statement()}, in a Poisson model"
 
 
 class Removals(TaskClaim):
@@ -354,6 +385,11 @@ class Machine(Claim):
         return "one linear machine classifies every row"
 
 
+def _against(x: Vector, label: int, rival: int, n_classes: int) -> Vector:
+    own = {j * n_classes + label: value for j, value in x.items()}
+    return own | {j * n_classes + rival: -value for j, value in x.items()}
+
+
 class NoMachine(Claim):
     """Rows cancel, each placed as x in its own class's block and as -x in its rival's."""
 
@@ -368,9 +404,7 @@ class NoMachine(Claim):
     def see(self, position: int, label: int, x: Vector, scale: int) -> None:
         for k, rival in self.rivals_of.get(position, ()):
             require(rival != label, f"row {position + 1} is its own rival")
-            own = {j * self.n_classes + label: value for j, value in x.items()}
-            other = {j * self.n_classes + rival: -value for j, value in x.items()}
-            self.conflict.add(k, own | other, scale)
+            self.conflict.add(k, _against(x, label, rival, self.n_classes), scale)
 
     def finish(self, counts: list[int]) -> None:
         require(all(counts[rival] for rival in self.rivals), "a rival class has no rows")
@@ -380,10 +414,55 @@ class NoMachine(Claim):
         return "no linear machine classifies every row"
 
 
+class MultinomialSeparation(Claim):
+    """A row's class beats the listed rivals. It ties with the others, and those contests cancel."""
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        self.n_rows, self.n_classes = proof.n_rows, len(proof.classes)
+        self.machine, self.base = Machine(entry, proof), hex_integer(entry["base"])
+        self.separated = {self._contest(row, rival) for row, rival in entry["separated"]}
+        pairs = zip(entry["rows"], entry["rivals"], strict=True)
+        weighted = [self._contest(row, rival) for row, rival in pairs]
+        self.others = Combination(weighted, entry["weights"], self.n_rows * self.n_classes)
+        self.n_separated = self.n_others = 0
+        self.named_rows = set()
+
+    def _contest(self, row: object, rival: object) -> int:
+        return _index(row, self.n_rows) * self.n_classes + _index(rival, self.n_classes)
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        scores = [_dot(plane, x) for plane in self.machine.planes]
+        for rival in set(range(self.n_classes)) - {label}:
+            contest, lead = self._contest(position, rival), scores[label] - scores[rival]
+            if contest in self.separated:
+                require(lead > 0, f"the class of row {position + 1} does not beat a listed rival")
+                self.n_separated += 1
+            else:
+                require(lead == 0, f"the class of row {position + 1} does not tie with a rival")
+                weight = self.base + self.others.weights.get(contest, 0)
+                require(weight > 0, f"a weight of row {position + 1} is not positive")
+                self.others.add(
+                    contest, _against(x, label, rival, self.n_classes), scale, self.base
+                )
+                self.n_others += 1
+
+    def finish(self, counts: list[int]) -> None:
+        require(len(counts) > 1 and all(counts), "it needs two classes or more, each with rows")
+        require(self.n_separated == len(self.separated), "a row is listed as its own rival")
+        self.others.finish()
+
+    def statement(self) -> str:
+        rows = {contest // self.n_classes for contest in self.separated}
+        return f"{_separation_words(len(rows), self.n_others)}, in a multinomial model"
+
+
+REGRESSIONS = (Separation, MultinomialSeparation)  # whose weights fall on every row
 CLAIMS = {
     "separable": Separable,
     "conflict": NotSeparable,
     "separation": Separation,
+    "poisson-separation": PoissonSeparation,
+    "multinomial-separation": MultinomialSeparation,
     "removals": Removals,
     "machine": Machine,
     "no-machine": NoMachine,
@@ -616,6 +695,13 @@ class CsvCoder:
         self.seen[name, code].add(cell)
         return code
 
+    def _label(self, cell: str) -> int:
+        if not isinstance(self.proof.claims[0], PoissonSeparation):
+            return self._level(self.target, cell)
+        count = label_key(cell)
+        require(isinstance(count, Decimal) and count >= 0, f"{cell[:60]!r} is not a count")
+        return int(count != 0)
+
     def _number(self, name: str, cell: str, watched: bool) -> float:
         """In the rows of a conflict, rounding must not have made different numbers equal."""
         cell = {"true": "1", "false": "0"}.get(cell.lower(), cell)
@@ -643,7 +729,7 @@ class CsvCoder:
     def rows(self, records: Iterable[dict[str, str]]) -> Iterator[Row]:
         claims, position = self.proof.claims, 0
         named = {row for claim in claims for row in claim.named_rows}
-        sums_all = any(isinstance(claim, Separation) for claim in claims)
+        sums_all = any(isinstance(claim, REGRESSIONS) for claim in claims)
         used = [self.target, *(column["name"] for column in self.columns)]
         for record in records:
             if any(self._is_missing(name, record[name]) for name in used):
@@ -652,7 +738,7 @@ class CsvCoder:
                 continue
             watched = self.proof.version > 1 and (sums_all or position in named)
             cells = {j: value for j, value in enumerate(self._values(record, watched)) if value}
-            yield position, self._level(self.target, record[self.target]), cells
+            yield position, self._label(record[self.target]), cells
             position += 1
 
     def subject(self, counts: list[int]) -> Subject:

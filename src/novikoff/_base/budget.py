@@ -111,5 +111,21 @@ class Budget:
         return outcome.result()
 
 
+class Leftover:
+    """What is left of a time limit, kept for work on demand. It runs only while that does."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.time_limit, self.seconds = budget.time_limit, budget.seconds_left
+
+    @contextmanager
+    def spending(self) -> Iterator[Budget]:
+        budget = Budget(self.time_limit)
+        budget.deadline = clock.now() + self.seconds
+        try:
+            yield budget
+        finally:
+            self.seconds = budget.seconds_left
+
+
 def has_abandoned_work() -> bool:
     return any(thread.name == WATCHED for thread in threading.enumerate())

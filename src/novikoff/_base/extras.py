@@ -5,6 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "plot": ("matplotlib", "jinja2"),
     "dask": ("dask", "distributed"),
+    "stats": ("statsmodels", "firthmodels"),
     "formats": ("arff", "pyreadstat"),
 }
 

@@ -8,6 +8,13 @@ def worded(finding: object) -> str:
     return summary(finding)
 
 
+def noted(result: object) -> list[str]:
+    """The sentences that qualify a result."""
+    from novikoff.report.results import notes
+
+    return notes(result)
+
+
 class Shown:
     """A result that prints as its summary, and shows a table too in a notebook."""
 

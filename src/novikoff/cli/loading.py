@@ -16,12 +16,12 @@ from novikoff.cli.options import ReadingFlags, ScaleFlags, TaskFlags
 from novikoff.cli.scale import planned
 from novikoff.formats.folders import find_parts
 from novikoff.formats.options import ReadOptions
-from novikoff.regression.files import read_regression
+from novikoff.regression.files import Asked, read_regression
 from novikoff.regression.model import Regression
 from novikoff.report.reading import reading_lines
 from novikoff.rows.inputs import source_from_table, wants_binary
 from novikoff.rows.plan import Plan
-from novikoff.rows.source import Source
+from novikoff.rows.source import MemorySource, Source
 from novikoff.rows.tasks import Task, chosen_tasks
 from novikoff.tables.files import DataFile
 from novikoff.tables.schema import Locator, Schema, Table
@@ -120,29 +120,26 @@ def tell(loaded: Loaded) -> None:
 
 def load_regression(
     file: DataFile,
-    formula: str | None,
-    weights: str | None,
-    asked: TaskFlags,
+    asked: Asked,
+    numbers: str = "auto",
     like: Schema | None = None,
     budget: Budget | None = None,
-) -> tuple[Regression, Loaded]:
-    if formula and (file.options.target or file.options.features):
+) -> tuple[Regression, MemorySource, Loaded]:
+    if asked.formula and (file.options.target or file.options.features):
         raise ValueError("A formula names its own columns; leave out --target and --features.")
-    read = partial(read_regression, file, formula, weights, not asked.no_intercept, like)
-    model = _watched(read, budget)
+    model = _watched(partial(read_regression, file, asked, like), budget)
     table = model.table
     notes = reading_lines(model.n_complete, model.source_schema or table.schema, table.reading)
-    return model, Loaded(table, source_from_table(table, asked.numbers), notes)
+    source = source_from_table(table, numbers)
+    return model, source, Loaded(table, source, notes)
 
 
-def tasks_of(source: Source, asked: TaskFlags, intercept: bool = True) -> list[Task]:
-    return chosen_tasks(
-        source, asked.positive, asked.negative, intercept and not asked.no_intercept
-    )
+def tasks_of(source: Source, asked: TaskFlags) -> list[Task]:
+    return chosen_tasks(source, asked.positive, asked.negative, not asked.no_intercept)
 
 
-def only_task(source: Source, asked: TaskFlags, intercept: bool = True) -> Task:
-    first, *others = tasks_of(source, asked, intercept)
+def only_task(source: Source, asked: TaskFlags) -> Task:
+    first, *others = tasks_of(source, asked)
     if others:
         labels = listing(map(quoted, source.schema.class_names), most=30)
         raise ValueError(f"There are more than two classes ({labels}); pick one with --positive.")

@@ -96,7 +96,8 @@ class TaskFlags:
 
 
 Formula = Annotated[
-    str | None, option("Such as 'y ~ a + b', or 'wins + losses ~ a'.", metavar="TEXT")
+    str | None,
+    option("Such as 'y ~ a + b', 'wins + losses ~ a' or 'y ~ a | firm + year'.", metavar="TEXT"),
 ]
 Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]
 ReportPath = Annotated[Path | None, option("Write a self-contained page.", metavar="F.html")]

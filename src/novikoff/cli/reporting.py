@@ -1,6 +1,7 @@
 """The --report option."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,15 +30,16 @@ class Reporter:
         certificate: Path | None,
         reading: ReadingFlags,
         asked: TaskFlags,
+        others: Mapping[str, object] | None = None,
         **again: str | None,
     ) -> "Reporter":
         """Call it before the work starts, so that a missing extra is reported at once.
 
-        `again` holds the options that `verify` must also be given.
+        `others` holds the command's own options, and `again` those that `verify` needs too.
         """
         require_extra("plot")
         proof = str(certificate or "proof.json")
-        given = as_flags(asdict(reading) | asdict(asked) | again)
+        given = as_flags(asdict(reading) | asdict(asked) | dict(others or {}) | again)
         make = ["novikoff", command, data, *given, "--certificate", proof]
         verify = ["novikoff", "verify", proof, data, *as_flags({"labels": reading.labels} | again)]
         return cls(path, list(map(shlex.join, [verify] if certificate else [make, verify])))

@@ -1,6 +1,9 @@
 """novikoff separation"""
 
 from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from novikoff._base.budget import Budget
 from novikoff.cli import console
@@ -13,7 +16,65 @@ from novikoff.cli.options import (
     ReportPath,
     TaskFlags,
     Weights,
+    option,
 )
+
+if TYPE_CHECKING:
+    from novikoff.diagnosis.separation import Separation
+    from novikoff.regression.family import Family
+
+FamilyName = StrEnum("FamilyName", ["binomial", "poisson", "multinomial"])
+
+
+def _family(name: FamilyName | None, asked: TaskFlags) -> "Family":
+    from novikoff.regression.binomial import Binomial
+    from novikoff.regression.catalogue import family_named
+
+    if name in (None, FamilyName.binomial):
+        return Binomial(asked.positive, asked.negative)
+    if asked.positive or asked.negative:
+        raise ValueError(f"A {name} model has no positive class; drop --positive and --negative.")
+    return family_named(name)
+
+
+def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
+    from novikoff.report import separation as wording
+
+    fragile = wording.known_fragility(result)
+    nearly = result.separated_rows if fragile is None else result.nearly_separated_rows
+    undecided = dict.fromkeys(result.details.problem.names.values(), "undecided")
+    document: dict[str, object] = {
+        "kind": result.kind,
+        "family": result.details.family.name,
+        "separated_rows": [row + 1 for row in result.separated_rows],
+        "fragile": fragile,
+        "finite": result.kind == "overlap" and fragile is False,
+        "nearly_separated_rows": [row + 1 for row in nearly],
+        "coefficients": wording.known_fates(result) or undecided,
+        "blamed": wording.known_blame(result) or [],
+        "separated_groups": result.separated_groups,
+        "n_missing": result.n_missing,
+        "notes": wording.notes(result, in_terminal=True),
+    }
+    if estimates is not None:
+        document["estimates"] = {
+            name: {column: console.json_cell(float(value)) for column, value in row.items()}
+            for name, row in estimates.iterrows()
+        }
+    return document
+
+
+def _print_details(result: "Separation") -> None:
+    from novikoff.report import separation as wording
+
+    with console.progress("Working out the coefficients' signs"):
+        fates, cut = wording.short_coefficient_table(result)
+    console.table(fates, left=2)
+    with console.progress("Looking for the cause"):
+        lines = [cut, wording.separated_rows_sentence(result), *wording.explanation(result)]
+        lines += wording.notes(result, in_terminal=True)
+    for line in filter(None, lines):
+        console.paragraph(line)
 
 
 def separation(
@@ -21,61 +82,72 @@ def separation(
     reading: ReadingFlags,
     asked: TaskFlags,
     formula: Formula = None,
+    family: Annotated[FamilyName | None, option("By default, binomial.")] = None,
     weights: Weights = None,
+    estimates: Annotated[
+        bool, option("Fit the finite terms, and for a logit Firth's model.", "--estimates")
+    ] = False,
+    output: Annotated[
+        Path | None, option("Write the rows that can be fitted, as CSV.", metavar="F")
+    ] = None,
     certificate: CertificatePath = None,
     report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
-    """Say whether a logistic fit is finite, and which rows and terms make it blow up."""
+    """Say whether a logit, Poisson or multinomial fit is finite, and what makes it blow up."""
+    from novikoff._base.words import count
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
     from novikoff.diagnosis.separation import find_separation
-    from novikoff.regression.family import binomial_task
+    from novikoff.regression.files import Asked
     from novikoff.report import separation as wording
+    from novikoff.tables.export import write_rows
     from novikoff.tables.files import DataFile
 
-    loading.check_outputs([data, reading.labels], certificate, report)
+    loading.check_outputs([data, reading.labels], certificate, report, output)
+    chosen = _family(family, asked)
+    if output and chosen.name == "multinomial":
+        raise ValueError("A multinomial row loses only some classes, and so stays; drop --output.")
     again = {"formula": formula, "weights": weights}
     reporter = report and Reporter.of(
-        report, "separation", data, certificate, reading, asked, **again
+        report, "separation", data, certificate, reading, asked, {"family": family}, **again
     )
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
     budget = Budget(asked.time_limit)
-    model, loaded = loading.load_regression(file, formula, weights, asked, budget=budget)
-    if (
-        asked.positive
-        or asked.negative
-        or (not formula and 2 < len(model.table.schema.classes) <= 20)
-    ):
-        task = loading.only_task(loaded.source, asked, model.intercept)
-    else:
-        task = binomial_task(model, asked.numbers)
-    loading.tell(loaded)
+    described = Asked(formula, weights, not asked.no_intercept, chosen)
+    model, source, loaded = loading.load_regression(file, described, asked.numbers, budget=budget)
+    if estimates:
+        from novikoff.diagnosis.estimates import check_estimable
+
+        check_estimable(model, chosen)
     with console.progress("Looking for separation"):
-        result = find_separation(model, task, budget)
-        explanation = wording.explanation(result)
-        if certificate:
+        result = find_separation(model, source, chosen, budget)
+        headline = wording.headline(result)
+    loading.tell(loaded)
+    if not as_json:
+        console.paragraph(headline)
+    if certificate:
+        with console.progress("Writing the certificate"):
             result.certificate.save(certificate)
+    if output:
+        details = result.details
+        takes_part = details.problem.cone.constraints.takes_part
+        kept = details.positions(takes_part & ~details.practically_separated)
+        write_rows(output, file, kept)
+        console.note(f"Wrote the {count(len(kept), 'row')} that can be fitted to {output}.")
+    if not as_json:
+        _print_details(result)
+    with console.progress("Fitting"):
+        table = result.estimates() if estimates else None
     if reporter:
         from novikoff.report.pages import separation_page
 
-        reporter.write(loaded, *separation_page(result))
+        reporter.write(loaded, *separation_page(result, table))
     if as_json:
-        console.print_json(
-            {
-                "kind": result.kind,
-                "separated_rows": [row + 1 for row in result.separated_rows],
-                "coefficients": result.coefficients,
-                "blamed": result.blamed,
-                "n_missing": result.n_missing,
-                "notes": wording.caveats(result),
-            }
-        )
-        return
-    console.paragraph(wording.headline(result))
-    console.table(list(result.coefficients.items()), left=2)
-    if result.kind == "quasi-complete":
-        console.paragraph(wording.separated_rows_sentence(result))
-    for line in explanation + wording.caveats(result):
-        console.paragraph(line)
+        console.print_json(_as_json(result, table))
+    elif table is not None:
+        console.say()
+        console.table(wording.estimates_table(table))
+        for line in wording.estimates_meaning(result):
+            console.paragraph(line)

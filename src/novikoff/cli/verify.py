@@ -9,7 +9,7 @@ import typer
 from novikoff import checker
 from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
-from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, TaskFlags, Weights, option
+from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, Weights, option
 from novikoff.cli.options import Json as JsonFlag
 from novikoff.kernels import allowance
 
@@ -57,14 +57,14 @@ def _load_regression(
 ) -> "Loaded":
     from novikoff.cli import loading
     from novikoff.diagnosis.verification import regression_source
+    from novikoff.regression.catalogue import family_of
+    from novikoff.regression.files import Asked
     from novikoff.tables.files import DataFile
 
     if schema.from_formula and not formula:
         raise ValueError("The certificate was made with a formula; give it again with --formula.")
-    asked = TaskFlags(no_intercept=not proof.intercept)
-    model, loaded = loading.load_regression(
-        DataFile(data, options), formula, weights, asked, schema
-    )
+    asked = Asked(formula, weights, proof.intercept, family_of(proof))
+    model, _, loaded = loading.load_regression(DataFile(data, options), asked, like=schema)
     source = regression_source(model, proof, schema)
     source.reading = replace(source.reading, n_missing=model.n_missing + model.n_empty)
     return replace(loaded, source=source)

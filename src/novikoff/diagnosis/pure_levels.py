@@ -1,18 +1,25 @@
-"""The levels of a term whose rows are all separated, and all have one outcome."""
+"""The levels of a term or factor whose rows are all separated, and all have one outcome."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.diagnosis.separation import SeparationDetails
+from novikoff.diagnosis.separation_details import SeparationDetails
 
 
 @dataclass(frozen=True)
 class PureLevel:
     values: dict[str, object]  # by variable; a combination has several
     n_rows: int
-    is_positive: bool
+    side: int  # as in `Grouped`
+
+
+@dataclass(frozen=True)
+class PureGroup:
+    level: str
+    n_rows: int
+    side: int
 
 
 def _combinations(variables: dict[str, Array], term: str, n_rows: int) -> Array | None:
@@ -21,27 +28,45 @@ def _combinations(variables: dict[str, Array], term: str, n_rows: int) -> Array 
     for values in variables.values():
         sortable = values.astype(str) if values.dtype == object else values
         levels, codes = np.unique(sortable, return_inverse=True)
-        if values.dtype.kind in "iuf" and len(levels) > 2 and not term.startswith("C("):
+        is_levels = term.startswith(("C(", "factor("))
+        if values.dtype.kind in "iuf" and len(levels) > 2 and not is_levels:
             return None
-        combined = combined * len(levels) + codes
+        combined = np.unique(combined * len(levels) + codes, return_inverse=True)[1]
     return combined
+
+
+def _pure(details: SeparationDetails, codes: Array) -> list[tuple[int, int, int]]:
+    """Each pure code, with its rows and their side. `codes` is by row of the table."""
+    sides = details.problem.cone.sides
+    if sides is None:
+        return []
+    takes_part = details.problem.cone.constraints.takes_part[: len(sides)]
+    sizes = np.bincount(codes, takes_part).astype(int)
+    balance = np.bincount(codes, sides * details.separated[: len(sides)])
+    pure = np.flatnonzero((np.abs(balance) == sizes) & (sizes > 0))
+    return list(
+        zip(pure.tolist(), sizes[pure].tolist(), np.sign(balance[pure]).astype(int).tolist())
+    )
 
 
 def pure_levels(details: SeparationDetails, term: str) -> list[PureLevel]:
     """The largest first."""
-    model, in_task = details.model, details.task.takes_part
-    given = model.terms[term].variables()
-    variables = {name: values[model.used][in_task] for name, values in given.items()}
-    combined = _combinations(variables, term, len(details.task))
-    if combined is None:
+    model = details.model
+    variables = {name: values[model.used] for name, values in model.terms[term].variables().items()}
+    combined = _combinations(variables, term, len(model.used))
+    if combined is None or not variables:
         return []
-    _, firsts, groups, sizes = np.unique(
-        combined, return_index=True, return_inverse=True, return_counts=True
-    )
-    signs = details.task.sides[model.table.codes] * details.separated
-    balance = np.bincount(groups, signs[in_task])
-    found = []
-    for k in np.flatnonzero(np.abs(balance) == sizes):
-        values = {name: column[firsts[k]] for name, column in variables.items()}
-        found.append(PureLevel(values, int(sizes[k]), is_positive=balance[k] > 0))
+    firsts, found = np.unique(combined, return_index=True)[1], []
+    for code, n_rows, side in _pure(details, combined):
+        values = {name: column[firsts[code]] for name, column in variables.items()}
+        found.append(PureLevel(values, n_rows, side))
     return sorted(found, key=lambda level: -level.n_rows)
+
+
+def pure_groups(details: SeparationDetails) -> dict[str, list[PureGroup]]:
+    """By factor."""
+    groups = {}
+    for factor in details.model.factors:
+        pure = _pure(details, factor.codes[details.model.used])
+        groups[factor.name] = [PureGroup(factor.levels[code], n, side) for code, n, side in pure]
+    return groups

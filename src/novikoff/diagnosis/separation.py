@@ -1,103 +1,139 @@
-"""`detect_separation`: whether a logistic regression has a finite estimate, and if not, why."""
+"""`detect_separation`: whether a regression has a finite estimate, and if not, why."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from novikoff._base.budget import Budget
-from novikoff._base.shown import Shown
-from novikoff._base.types import Array
-from novikoff.proofs.certificate import Certificate, Claim
-from novikoff.proofs.coefficients import Directions, blamed_terms, classify
-from novikoff.proofs.hyperplane import Vector
-from novikoff.proofs.peeling import peel
-from novikoff.regression.family import binomial_task
-from novikoff.regression.inputs import regression_of
+from novikoff._base.budget import Budget, Leftover
+from novikoff._base.shown import Shown, noted
+from novikoff.diagnosis.absorbed import AbsorbedAnalysis, is_worth_absorbing
+from novikoff.diagnosis.analysis import Analysis, Problem
+from novikoff.diagnosis.pure_levels import pure_groups
+from novikoff.diagnosis.separation_details import SeparationDetails
+from novikoff.proofs.certificate import Certificate
+from novikoff.regression.catalogue import family_named
+from novikoff.regression.family import Family
+from novikoff.regression.inputs import Given, callers_names
 from novikoff.regression.model import Regression
-from novikoff.rows.tasks import Task
+from novikoff.rows.inputs import source_from_table
+from novikoff.rows.source import MemorySource
 
-
-@dataclass(frozen=True)
-class SeparationDetails:
-    model: Regression
-    task: Task
-    separated: Array  # a mask over the model's table
-    vector: Vector  # a direction in which the fit runs off
-    directions: Directions | None  # all of them; None under overlap
-
-    @property
-    def n_rows(self) -> int:
-        """Of the input, that take part."""
-        return len(np.unique(self.model.used[self.task.takes_part]))
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Separation(Shown):
     """The answer of `detect_separation`.
 
+    The kind and the rows are known at once. The properties are worked out on first use, within
+    what is left of the time limit, and raise `Undecided` if that is not enough.
+
     Attributes
     ----------
     kind : {"complete", "quasi-complete", "overlap"}
-        Only overlap has a finite maximum-likelihood estimate.
+        Proved of the numbers given. Only overlap has a finite maximum-likelihood estimate.
     separated_rows : list of int
         Positions in the input, from 0.
-    coefficients : dict
-        By name: "finite", "+inf", "-inf", "undetermined" or "aliased".
     n_missing : int
         The rows that were left out for missing values.
-    certificate : Certificate
-        Proves the kind and the rows.
     details : object
         For novikoff's own reports and figures. Its content is not promised.
     """
 
     kind: str
     separated_rows: list[int]
-    coefficients: dict[str, str]
     n_missing: int
-    certificate: Certificate
     details: SeparationDetails
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        """Proves the kind and the rows."""
+        problem = self.details.problem
+        claim = self.details.family.claim(problem.cone, self.details.analysis.peeled)
+        return Certificate(problem.source, problem.model.intercept, [claim])
+
+    @cached_property
+    def coefficients(self) -> dict[str, str]:
+        """By name: "finite", "+inf", "-inf", "undetermined", "aliased" or "absorbed"."""
+        with self.details.time.spending() as budget:
+            fates = self.details.analysis.fates(budget)
+        return {name: fates[j] for j, name in self.details.problem.names.items()}
 
     @cached_property
     def blamed(self) -> list[str]:
         """The fewest terms found that, with the intercept, separate the same rows."""
-        details = self.details
-        if details.directions is None:
+        if self.kind == "overlap":
             return []
-        terms = {name: term.columns for name, term in details.model.terms.items()}
-        return blamed_terms(details.directions, terms, intercept=details.task.n_features)
+        with self.details.time.spending() as budget:
+            return self.details.analysis.blamed(budget)
+
+    @cached_property
+    def separated_groups(self) -> dict[str, list[str]]:
+        """For each absorbed or large factor, the levels whose rows all have one outcome."""
+        found = pure_groups(self.details)
+        return {name: [group.level for group in groups] for name, groups in found.items()}
+
+    @property
+    def fragile(self) -> bool:
+        """Whether rounding in computed values decided the kind, the rows or an aliasing."""
+        return self.details.near_ties is not None
+
+    @cached_property
+    def nearly_separated_rows(self) -> list[int]:
+        """The separated rows, and those that are so to within rounding."""
+        return self.details.positions(self.details.separated | self.details.practically_separated)
+
+    @property
+    def finite(self) -> bool:
+        """Whether there is overlap, and it is not fragile."""
+        return self.kind == "overlap" and not self.fragile
+
+    @property
+    def notes(self) -> list[str]:
+        """Warnings and caveats, as sentences for people."""
+        return noted(self)
+
+    def estimates(self) -> "pd.DataFrame":
+        """Fit what can be fitted, for a binomial or Poisson model. It needs the `stats` extra.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each coefficient. `ml` and `ml_se` are the maximum-likelihood estimate and
+            its standard error, from the rows that are not separated; `ml` is ±inf or NaN where
+            it is not finite. For a logit, `firth` and `firth_se` are Firth's estimate and its
+            standard error, `firth_low` and `firth_high` a 95% profile interval, and `firth_p` the
+            p-value of the penalised likelihood ratio. For other models those are NaN.
+        """
+        from novikoff.diagnosis.estimates import check_estimable, estimates_of
+
+        details = self.details
+        check_estimable(details.model, details.family)
+        names = details.problem.names
+        if details.near_ties is None:
+            return estimates_of(details, dict(zip(names, self.coefficients.values())))
+        with details.time.spending() as budget:
+            fates = details.analysis.near_fates(budget)
+        return estimates_of(details, fates)
 
 
-def _coefficient_names(model: Regression, task: Task) -> dict[int, str]:
-    """By column, in the order of the model."""
-    if not task.fit_intercept:
-        return model.names
-    is_taken = "Intercept" in model.names.values()
-    return {task.n_features: "(Intercept)" if is_taken else "Intercept", **model.names}
+def _analysis(problem: Problem, budget: Budget) -> Analysis:
+    if is_worth_absorbing(problem):
+        return AbsorbedAnalysis.of(problem, budget)
+    return Analysis.of(problem, budget)
 
 
-def _kind(n_separated: int, n_rows: int) -> str:
-    if not n_separated:
-        return "overlap"
-    return "complete" if n_separated == n_rows else "quasi-complete"
-
-
-def find_separation(model: Regression, task: Task, budget: Budget) -> Separation:
-    peeled = peel(task, budget)
-    separated = np.flatnonzero(peeled.separated).tolist()
-    names = _coefficient_names(model, task)
-    fates, directions = dict.fromkeys(names, "finite"), None
-    if not peeled.independent_columns:
-        fates, directions = classify(task, peeled.separated, list(names), budget)
+def find_separation(
+    model: Regression, source: MemorySource, family: Family, budget: Budget
+) -> Separation:
+    problem = Problem(model, source, family.cone(model, source))
+    details = SeparationDetails(family, _analysis(problem, budget), Leftover(budget))
     return Separation(
-        kind=_kind(len(separated), len(task)),
-        separated_rows=[model.table.position(row) for row in separated],
-        coefficients={name: fates[j] for j, name in names.items()},
+        kind=details.kind_of(details.separated),
+        separated_rows=details.positions(details.separated),
         n_missing=model.n_missing,
-        certificate=Certificate(task.source, task.fit_intercept, [Claim.about(task, peeled)]),
-        details=SeparationDetails(model, task, peeled.separated, peeled.vector, directions),
+        details=details,
     )
 
 
@@ -107,29 +143,36 @@ def detect_separation(
     *,
     formula: str | None = None,
     data: Any = None,
+    family: str | None = None,
     weights: Any = None,
     fit_intercept: bool = True,
     numbers: str = "auto",
     time_limit: float | None = None,
 ) -> Separation:
-    """Find, exactly, whether a logistic regression's estimate is finite, and which rows break it.
+    """Find, exactly, whether a regression's estimate is finite, and which rows break it.
 
-    Give X and y, or a formula and data. Rows with missing values are left out and counted.
+    Give X and y, a formula and data, or a statsmodels model or result. Rows with missing values
+    are left out and counted.
 
     Parameters
     ----------
     X : array, sparse matrix or frame of shape (n_rows, n_features), default=None
-        The predictors, without a column of ones. A text column is coded against its first level,
-        and a Categorical against its first category.
-    y : array of shape (n_rows,) or (n_rows, 2), default=None
-        Two labels, of which the larger is success, or for a Categorical the later; or two
-        columns, successes and failures.
+        The predictors. A text column is coded against its first level, and a Categorical against
+        its first category. A column of ones is taken as the intercept. X may also be the formula,
+        with the frame as y, or a statsmodels model or result.
+    y : array of shape (n_rows,) or (n_rows, n_outcomes), default=None
+        Binomial: two labels, of which the larger is success, or for a Categorical the later;
+        shares, with `weights`; or two columns, successes and failures. Poisson: numbers that are
+        not negative. Multinomial: labels, or a column of counts for each class.
     formula : str, default=None
-        For formulaic: "y ~ a + b", or "successes + failures ~ a + b". It is evaluated as code.
+        For formulaic: "y ~ a + b", "successes + failures ~ a", or "y ~ a | firm + year^region".
+        It is evaluated as code, and may use the caller's names.
     data : frame, default=None
         The formula's columns.
+    family : {"binomial", "poisson", "multinomial"}, default=None
+        By default a model's own, and otherwise binomial.
     weights : array of shape (n_rows,) or str, default=None
-        The rows' weights, or their column in `data`. Only whether a weight is zero matters.
+        The rows' weights, or their column in `data`. Outside `estimates`, only zeros matter.
     fit_intercept : bool, default=True
         Whether the model has an intercept.
     numbers : {"auto", "binary"}, default="auto"
@@ -155,5 +198,9 @@ def detect_separation(
     ('quasi-complete', [0, 3], {'Intercept': '-inf', 'x0': '+inf'})
     """
     budget = Budget(time_limit)
-    model = regression_of(X, y, formula, data, weights, bool(fit_intercept))
-    return find_separation(model, binomial_task(model, numbers), budget)
+    given = Given(X, y, formula, data, weights, callers_names())
+    chosen = family_named(family or given.family_name or "binomial")
+    if given.family_name not in (None, chosen.name):
+        raise ValueError(f"The model is of the {given.family_name} family; leave out family=.")
+    model = given.regression(bool(fit_intercept), chosen)
+    return find_separation(model, source_from_table(model.table, numbers), chosen, budget)

@@ -12,7 +12,8 @@ from novikoff._base.words import listing, quoted
 from novikoff.checker import Proof, Subject, require
 from novikoff.proofs.certificate import Certificate
 from novikoff.proofs.verify import verify_source
-from novikoff.regression.inputs import regression_of
+from novikoff.regression.catalogue import family_of
+from novikoff.regression.inputs import Given, callers_names
 from novikoff.regression.model import Regression
 from novikoff.rows.inputs import as_source, source_from_table
 from novikoff.rows.source import Source
@@ -38,7 +39,7 @@ def open_certificate(certificate: CertificateLike) -> tuple[Proof, Schema]:
 
 
 def is_regression(proof: Proof) -> bool:
-    return isinstance(proof.claims[0], checker.Separation)
+    return isinstance(proof.claims[0], checker.REGRESSIONS)
 
 
 def other_data(cause: object) -> checker.InvalidCertificate:
@@ -49,7 +50,9 @@ def regression_source(model: Regression, proof: Proof, like: Schema) -> Source:
     """The model's rows, with their classes in the certificate's order."""
     require(model.intercept == proof.intercept, "it is about a model with an intercept")
     table = model.table
-    codes = recode(table.codes, table.schema.classes, like)
+    present = np.flatnonzero(np.bincount(table.codes))  # a sample of one outcome lists both
+    labels = [table.schema.classes[code] for code in present]
+    codes = recode(np.searchsorted(present, table.codes), labels, like)
     schema = replace(table.schema, classes=like.classes)
     return source_from_table(replace(table, codes=codes, schema=schema))
 
@@ -113,7 +116,7 @@ def verify(
     certificate : Certificate, dict or path
         A result's `certificate`, its `to_dict()`, or the file that it was saved to.
     X : array, sparse matrix or frame of shape (n_rows, n_features), default=None
-        The rows. A frame's columns are matched by name.
+        The rows. A frame's columns are matched by name. For separation, also a formula or a model.
     y : array of shape (n_rows,), default=None
         Their labels.
     formula : str, default=None
@@ -149,8 +152,9 @@ def verify(
     """
     proof, schema = open_certificate(certificate)
     try:
-        if is_regression(proof) or formula is not None or X is None:
-            model = regression_of(X, y, formula, data, weights, proof.intercept, schema)
+        if is_regression(proof) or formula is not None or X is None or isinstance(X, str):
+            given = Given(X, y, formula, data, weights, callers_names())
+            model = given.regression(proof.intercept, family_of(proof), schema)
             source = regression_source(model, proof, schema)
         else:
             source = as_source(X, y, like=schema)

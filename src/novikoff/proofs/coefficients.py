@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from novikoff.rows.block import dense
 from novikoff.rows.constraints import Constraints
 
 FATE_BY_SIGNS = {
+    frozenset[int](): "finite",
     frozenset([1]): "+inf",
     frozenset([-1]): "-inf",
     frozenset([1, -1]): "undetermined",
@@ -31,6 +33,7 @@ class Directions:
     walls: Array
     floor: Array
     decimals: Array
+    rays: list[tuple[int, ...]]  # coefficients on one ray are positive multiples of each other on C
 
     def constraints(self, columns: Collection[int]) -> Constraints:
         """With the weights of all the other columns held at zero."""
@@ -44,8 +47,14 @@ class Directions:
         return bool(touches_all) and all_strict(self.constraints(columns), budget)
 
 
-def _signs_taken(cone: Directions, rays: list[tuple[int, ...]], budget: Budget) -> list[set[int]]:
-    """Coefficients on one ray are positive multiples of each other on C."""
+class Walls(Protocol):
+    @property
+    def columns(self) -> list[int]: ...
+
+    def frees_every_wall(self, columns: set[int], budget: Budget) -> bool: ...
+
+
+def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:
     constraints = cone.constraints(set(cone.columns))
     # A column of one sign is itself a point of C.
     taken = [{int(sign)} - {0} for sign in only_sign(column_sums(constraints)[1])[:-1]]
@@ -65,7 +74,7 @@ def _signs_taken(cone: Directions, rays: list[tuple[int, ...]], budget: Budget) 
             if len(unsettled) <= 2 or not try_for(wanted):
                 break
     impossible = set()
-    for k, ray in enumerate(rays):
+    for k, ray in enumerate(cone.rays):
         for sign in (1, -1):
             if sign in taken[k] or (ray, sign) in impossible:
                 continue
@@ -75,28 +84,26 @@ def _signs_taken(cone: Directions, rays: list[tuple[int, ...]], budget: Budget) 
     return taken
 
 
-def classify(
+def directions_of(
     constraints: Constraints, separated: Array, columns: list[int], budget: Budget
-) -> tuple[dict[int, str], Directions | None]:
-    """The status of each of these columns, which are in the order of the model."""
+) -> Directions:
+    """On these columns, of which none is aliased."""
     whole = constraints.in_memory().whole
-    aliased = null_space(constraints, columns, budget).basis
-    status = {j: "aliased" if j in aliased else "finite" for j in columns}
-    if not separated.any():
-        return status, None
     # C spans the null space of the unseparated rows, so a coefficient is finite if it is 0 there.
-    kept = [j for j in columns if j not in aliased]
-    flat = null_space(constraints.subset(constraints.takes_part & ~separated), kept, budget)
-    moving = [j for j in kept if any(j in vector for vector in flat.basis.values())]
+    flat = null_space(constraints.subset(constraints.takes_part & ~separated), columns, budget)
+    in_some = {j for vector in flat.basis.values() for j in vector}
+    moving = [j for j in columns if j in in_some]
     walls, floor = (
         _distinct(constraints.matrix(whole.take(positions))[:, moving])
         for positions in (np.flatnonzero(separated), flat.spanning)
     )
-    cone = Directions(moving, walls, floor, constraints.decimals[moving])
     rays = [tuple(as_integers(v.get(j, ZERO) for v in flat.basis.values())) for j in moving]
-    for j, signs in zip(moving, _signs_taken(cone, rays, budget)):
-        status[j] = FATE_BY_SIGNS[frozenset(signs)]
-    return status, cone
+    return Directions(moving, walls, floor, constraints.decimals[moving], rays)
+
+
+def signed_fates(cone: Directions, budget: Budget) -> dict[int, str]:
+    taken = _signs_taken(cone, budget)
+    return {j: FATE_BY_SIGNS[frozenset(signs)] for j, signs in zip(cone.columns, taken)}
 
 
 def _distinct(Z: Array) -> Array:
@@ -105,17 +112,21 @@ def _distinct(Z: Array) -> Array:
     return np.unique(Z, axis=0) if len(Z) and (Z[:100] == np.rint(Z[:100])).all() else Z
 
 
-def blamed_terms(cone: Directions, terms: dict[str, list[int]], intercept: int) -> list[str]:
+def blamed_terms(
+    cone: Walls, terms: dict[str, list[int]], intercepts: list[int], budget: Budget
+) -> list[str]:
     """As few terms as a bounded search finds that, with the intercept, separate the same rows."""
     moving = set(cone.columns)
     suspects = [name for name, columns in terms.items() if moving & set(columns)]
-    budget = Budget(work=BLAME_WORK)
+    budget = budget.limited_to(BLAME_WORK)
 
     def suffice(names: list[str]) -> bool:
         budget.spend(BLAME_WORK / (2 * MOST_BLAME_TRIALS))
-        return cone.frees_every_wall({intercept, *(j for n in names for j in terms[n])}, budget)
+        return cone.frees_every_wall({*intercepts, *(j for n in names for j in terms[n])}, budget)
 
     with suppress(Undecided):
+        if suffice([]):
+            return []
         for name in suspects[:MOST_BLAME_TRIALS]:
             if len(suspects) > 1 and suffice([name]):
                 return [name]

@@ -4,8 +4,9 @@ If −Σz is a non-negative sum of the rows, none is. Otherwise Farkas gives a w
 peel those off and ask again.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
 from fractions import Fraction
 from functools import partial
@@ -14,14 +15,13 @@ import numpy as np
 
 from novikoff._base.budget import Budget
 from novikoff._base.types import Array
-from novikoff.checker import Json
 from novikoff.kernels.exact_sum import LIMBS, signed_column_sums
 from novikoff.kernels.primitives import frozen, operand
 from novikoff.kernels.scan import POWERS_OF_TEN
 from novikoff.proofs.decide import decide, exact_start
 from novikoff.proofs.exact_solver import Outcome, exact_in_cone
-from novikoff.proofs.hyperplane import Vector, added, plane_entry, row_signs
-from novikoff.proofs.numbers import as_integers, bit_size, power_of_two
+from novikoff.proofs.hyperplane import Vector, added, row_signs
+from novikoff.proofs.numbers import bit_size, power_of_two
 from novikoff.proofs.verdict import Verdict, confirm_separator
 from novikoff.rows.block import Block, used_columns
 from novikoff.rows.constraints import Constraints
@@ -76,24 +76,22 @@ def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome
 
 
 @dataclass(frozen=True)
+class Weights:
+    """Under which the rows that are not separated cancel: a whole multiple each, plus `extra`."""
+
+    extra: dict[int, Fraction]
+    multiples: list[int] | None = None  # in order; by default 1, or 0 for an equality
+
+
+@dataclass(frozen=True)
 class Peeled:
     separated: Array  # a mask over the source
     vector: Vector  # positive on those rows, and zero on the others
-    # With these added to a weight of 1, the other rows cancel. They may be left for later.
-    extra: dict[int, Fraction] | Callable[[Budget], dict[int, Fraction]]
+    weights: Weights | Callable[[Budget], Weights]  # which may be left for later
     independent_columns: bool = False  # true if that was proved on the way
 
-    def entry(self, n_features: int) -> Json:
-        extra = self.extra(Budget()) if callable(self.extra) else self.extra
-        base, *weights = as_integers([Fraction(1), *extra.values()])
-        return {
-            "kind": "separation",
-            "hyperplane": plane_entry(self.vector, n_features),
-            "separated": np.flatnonzero(self.separated).tolist(),
-            "base": hex(base),
-            "rows": list(extra),
-            "weights": list(map(hex, weights)),
-        }
+    def exact_weights(self, budget: Budget) -> Weights:
+        return self.weights(budget) if callable(self.weights) else self.weights
 
 
 def outweigh(constraints: Constraints, first: Vector, second: Vector) -> Vector:
@@ -112,7 +110,7 @@ def _by_newton(constraints: Constraints, budget: Budget) -> Peeled | None:
 
     found, in_task = by_newton(constraints, budget), constraints.takes_part
     if isinstance(found, Verdict):
-        return Peeled(in_task, found.vector or {}, {})
+        return Peeled(in_task, found.vector or {}, Weights({}))
     if found is None:
         return None
     # Rows that cancel are 0 throughout the cone. If they span all the rows, so are the others.
@@ -123,12 +121,12 @@ def _by_newton(constraints: Constraints, budget: Budget) -> Peeled | None:
     return Peeled(np.zeros_like(in_task), {}, partial(_extra_weights, constraints), is_regular)
 
 
-def _extra_weights(constraints: Constraints, budget: Budget) -> dict[int, Fraction]:
+def _extra_weights(constraints: Constraints, budget: Budget) -> Weights:
     """For rows of which none is separated."""
     total = column_sums(constraints)[0]
     outcome = in_cone(constraints, {j: -value for j, value in total.items()}, budget)
     assert outcome.vector is None, "the rows were proved to cancel"
-    return dict(zip(outcome.support.positions.tolist(), outcome.weights))
+    return Weights(dict(zip(outcome.support.positions.tolist(), outcome.weights)))
 
 
 def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
@@ -140,7 +138,7 @@ def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
     pool = constraints.sample(pool_size(constraints))
     proposal = nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget)
     vector = confirm_separator(constraints, proposal.w, proposal.least)
-    return None if vector is None else Peeled(constraints.takes_part, vector, {})
+    return None if vector is None else Peeled(constraints.takes_part, vector, Weights({}))
 
 
 def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, Array]:
@@ -175,7 +173,25 @@ def peel(constraints: Constraints, budget: Budget) -> Peeled:
     combined: Vector = {}
     for vector, peeled in reversed(rounds):
         combined = outweigh(constraints.subset(peeled), vector, combined)
-    return Peeled(in_task & ~live, combined, extra)
+    return Peeled(in_task & ~live, combined, Weights(extra))
+
+
+def _folded_weights(peeled: Peeled, sides: Array, budget: Budget) -> Weights:
+    n_rows, equalities = len(sides), np.flatnonzero(sides == 0)
+    extra: dict[int, Fraction] = defaultdict(Fraction)
+    weights = peeled.exact_weights(budget)
+    for row, value in weights.extra.items():
+        if row < n_rows:
+            extra[row] += value
+        else:
+            extra[int(equalities[row - n_rows])] -= value
+    return Weights(dict(extra), weights.multiples)
+
+
+def folded(peeled: Peeled, sides: Array) -> Peeled:
+    """From `Constraints.by_sides`, whose equalities stand twice, to the rows that it was given."""
+    weights = partial(_folded_weights, peeled, sides)
+    return replace(peeled, separated=peeled.separated[: len(sides)], weights=weights)
 
 
 def all_strict(constraints: Constraints, budget: Budget) -> bool:

@@ -58,7 +58,7 @@ def _floats_can_settle(proof: checker.Proof, source: Source) -> bool:
     stated[list(proof.decimals)] = list(proof.decimals.values())
     # The float bounds hold only if each column that is said to be decimal really is.
     readable = ((stated == 0) | (stated == source.decimals)).all()
-    sums_every_row = any(isinstance(claim, checker.Separation) for claim in proof.claims)
+    sums_every_row = any(isinstance(claim, checker.REGRESSIONS) for claim in proof.claims)
     return bool(readable) and not sums_every_row
 
 

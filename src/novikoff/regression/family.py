@@ -1,16 +1,35 @@
 """What a family's likelihood asks of a direction in which the fit could run off."""
 
-from novikoff._base.words import listing, quoted
-from novikoff.regression.model import NOT_BINARY, Regression
-from novikoff.rows.inputs import source_from_table
-from novikoff.rows.tasks import Task, classes_present
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from novikoff._base.types import Array
+from novikoff.proofs.certificate import Claim
+from novikoff.proofs.peeling import Peeled
+from novikoff.regression.model import Regression
+from novikoff.regression.outcomes import Labels, Outcomes, Tallies
+from novikoff.rows.constraints import Constraints
+from novikoff.rows.source import MemorySource
 
 
-def binomial_task(model: Regression, numbers: str) -> Task:
-    """x·w ≥ 0 on a success, and x·w ≤ 0 on a failure. A row with both is held once as each."""
-    source = source_from_table(model.table, numbers)
-    present = [0, 1] if model.grouped and source.n_rows else classes_present(source)
-    if len(present) > 2:
-        values = listing((quoted(source.schema.class_names[code]) for code in present), 5)
-        raise ValueError(f"The response is not binary, since it holds {values}; {NOT_BINARY}.")
-    return Task.of(source, present[1], present[0], model.intercept)
+@dataclass(frozen=True)
+class Cone:
+    """A weight vector has a block for each set of coefficients: the columns, then the intercept."""
+
+    constraints: Constraints
+    rows: Array  # for each constraint, its row of the table
+    sides: Array | None  # by row, as in `Grouped`, if each has one constraint, in its own place
+    blocks: list[str] = field(default_factory=lambda: [""])
+    rivals: Array | None = None  # for each constraint, the class that it is against
+
+
+class Family(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
+        """Refuses a response that is not of this family."""
+
+    def cone(self, model: Regression, source: MemorySource) -> Cone: ...
+
+    def claim(self, cone: Cone, peeled: Peeled) -> Claim: ...

@@ -1,18 +1,33 @@
 """A regression from a file."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from novikoff._base.types import Array
+from novikoff.checker import POISSON_CLASSES
 from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Sheet
-from novikoff.regression.model import Regression, Response, from_table, with_response
+from novikoff.formats.sheet import Sheet, match_name
+from novikoff.regression.binomial import CLASSES_OF_SHARES
+from novikoff.regression.family import Family
+from novikoff.regression.formula_text import FormulaText, split_formula, words_in
+from novikoff.regression.model import Regression, from_table
+from novikoff.regression.response import Response, with_response
 from novikoff.tables.coding import code_sheet
-from novikoff.tables.files import DataFile, code_file_sheet
+from novikoff.tables.files import DataFile, code_file_sheet, with_hints
 from novikoff.tables.roles import assign_roles, find_name
 from novikoff.tables.schema import Schema, Table
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The model that a command's options describe."""
+
+    formula: str | None
+    weights: str | None
+    intercept: bool
+    family: Family
 
 
 def _spread(values: Array, table: Table, n_input: int) -> Array:
@@ -31,28 +46,37 @@ def _weights(sheet: Sheet, name: str, options: ReadOptions) -> Array:
 
 
 def _by_columns(
-    sheet: Sheet, options: ReadOptions, weights: Array | None, intercept: bool, like: Schema | None
+    sheet: Sheet, options: ReadOptions, asked: Asked, weights: Array | None, like: Schema | None
 ) -> Regression:
+    if like is not None and like.classes in (POISSON_CLASSES, CLASSES_OF_SHARES):
+        options, like = with_hints(options, like), None  # these are not the column's own labels
     table = code_file_sheet(sheet, options, like, in_declared_order=True)
-    response = Response(_spread(table.codes, table, len(sheet)), weights=weights, first_row=1)
-    model = with_response(from_table(table, intercept), response, len(sheet))
-    # The response was given as codes, of which some may have no row left.
-    codes = np.array(model.table.schema.classes, dtype=np.int32)[model.table.codes]
-    return replace(model, table=replace(model.table, codes=codes, schema=table.schema))
+    codes, schema = _spread(table.codes, table, len(sheet)), table.schema
+    response = Response(codes, schema.target, list(schema.classes), weights, 1, is_coded=True)
+    return with_response(from_table(table, asked.intercept), response, asked.family, len(sheet))
 
 
 def _by_formula(
-    sheet: Sheet, options: ReadOptions, formula: str, weights: Array | None, intercept: bool
+    sheet: Sheet, options: ReadOptions, text: FormulaText, asked: Asked, weights: Array | None
 ) -> Regression:
-    from novikoff.regression import formula as formulas  # formulaic is slow to import
+    from novikoff.regression.formula import from_formula  # formulaic is slow to import
+    from novikoff.regression.terms import formula_columns
     from novikoff.regression.variables import table_variables
 
+    def coded(names: list[str]) -> Table:
+        as_levels = tuple(n for n in options.categorical if match_name(n, names))
+        chosen = replace(options, features=tuple(names), ignore=(), categorical=as_levels)
+        return code_sheet(sheet, chosen, labelled=False, in_declared_order=True)
+
     offered = assign_roles(sheet.heading, options, labelled=False).features
-    offered += [name for name in sheet.index if name and name in _words(formula)]
-    used = formulas.formula_columns(formula, offered)
-    options = replace(options, features=tuple(used), ignore=())
-    table = code_sheet(sheet, options, labelled=False, in_declared_order=True)
-    model = formulas.from_formula(formula, table_variables(table, sheet), weights, intercept)
+    offered += [name for name in sheet.index if name and name in words_in(asked.formula or "")]
+    used = formula_columns(text, offered, options.version)
+    table = coded(used)
+    # A term such as x > x.median() must see the rows whose gaps are in other columns.
+    is_one_table = table.positions is None or options.version == 1
+    tables = [table] if is_one_table else [coded([name]) for name in used]
+    variables = table_variables(tables, sheet, [term.strip("`") for term in text.response])
+    model = from_formula(text, variables, weights, asked.intercept, asked.family)
     located = replace(
         model.table,
         lines=None if sheet.lines is None else sheet.lines[model.table.positions],
@@ -62,48 +86,34 @@ def _by_formula(
     return replace(model, table=located, source_schema=table.schema)
 
 
-def _words(formula: str) -> list[str]:
-    """Whatever may be a column's name."""
-    return re.findall(r"\w+", formula) + [
-        text for _, text in re.findall(r"([`'\"])(.+?)\1", formula)
-    ]
-
-
 def _formula_sheet(file: DataFile, formula: str, weights: str | None) -> Sheet:
-    from novikoff.regression.formula import respellings
+    from novikoff.regression.terms import respellings
 
     is_open = re.search(r"(?<![\w)])\.(?!\w)", formula)  # a lone dot stands for all the others
-    named = () if is_open else (*_words(formula), weights or "")
+    named = () if is_open else (*words_in(formula), *re.findall(r"[\w.]+", formula), weights or "")
     target = None
     if file.label_file:
         left_side = formula.partition("~")[0]
-        target = next(reversed(_words(left_side)), None)
-    expected = tuple(word for word in _words(formula) if not word.isdigit())
+        target = next(reversed(words_in(left_side)), None)
+    expected = tuple(word for word in words_in(formula) if not word.isdigit())
     sheet = file.sheet(replace(file.options, features=named, target=target, expected=expected))
-    return (
-        sheet
-        if sheet.matrix is not None
-        else sheet.renamed(respellings(formula, sheet.frame.columns))
-    )
+    if sheet.matrix is not None:
+        return sheet
+    return sheet.renamed(respellings(split_formula(formula), sheet.frame.columns))
 
 
-def read_regression(
-    file: DataFile,
-    formula: str | None,
-    weights: str | None,
-    intercept: bool,
-    like: Schema | None = None,
-) -> Regression:
+def read_regression(file: DataFile, asked: Asked, like: Schema | None = None) -> Regression:
     """`like` is the coding that a certificate records. A formula needs none."""
-    options = file.options
-    sheet = _formula_sheet(file, formula, weights) if formula else file.sheet(like=like)
-    if sheet.matrix is not None and (formula or weights):
+    options, formula = file.options, asked.formula
+    sheet = _formula_sheet(file, formula, asked.weights) if formula else file.sheet(like=like)
+    if sheet.matrix is not None and (formula or asked.weights):
         raise ValueError("A LIBSVM file has no named columns for --formula or --weights.")
-    row_weights = None
-    if weights:
-        weights = find_name(weights, sheet.frame.columns)
-        row_weights = _weights(sheet, weights, options)
-        sheet = replace(sheet, frame=sheet.frame.drop(weights))
+    weights = None
+    if asked.weights:
+        name = find_name(asked.weights, sheet.frame.columns)
+        weights = _weights(sheet, name, options)
+        if name not in words_in(formula or ""):
+            sheet = replace(sheet, frame=sheet.frame.drop(name))
     if formula:
-        return _by_formula(sheet, options, formula, row_weights, intercept)
-    return _by_columns(sheet, options, row_weights, intercept, like)
+        return _by_formula(sheet, options, split_formula(formula), asked, weights)
+    return _by_columns(sheet, options, asked, weights, like)

@@ -1,134 +1,71 @@
-"""Formulas, through formulaic. A formula is code, so it only ever comes from the caller."""
+"""A regression from a formula and its variables."""
 
-import re
-from dataclasses import dataclass, replace
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
 import numpy as np
-from formulaic import Formula
-from formulaic.errors import FormulaicError
+import pandas as pd
 
 from novikoff._base.types import Array
-from novikoff._base.words import listing, quoted
-from novikoff.formats.sheet import match_name
-from novikoff.regression.model import (
-    NOT_BINARY,
-    Regression,
-    Response,
-    Term,
-    check_width,
-    with_response,
-)
-from novikoff.tables.schema import Column, Schema, Table
+from novikoff._base.words import quoted
+from novikoff.regression import terms as reading
+from novikoff.regression.design import Design
+from novikoff.regression.evaluating import Evaluated, Variables, evaluate
+from novikoff.regression.family import Family
+from novikoff.regression.formula_text import FormulaText
+from novikoff.regression.model import NO_COLUMN, Regression, Term, check_width
+from novikoff.regression.response import Response, with_response
+from novikoff.rows.block import Block
+from novikoff.rows.profile import profile_block
+from novikoff.tables.schema import Schema, Table
 
 
-@dataclass(frozen=True)
-class Variables:
-    frame: Any  # pandas; its index gives the rows' positions in the input
-    names: list[str]  # of all the columns on offer, of which `frame` has those in use
-    n_input: int
-    orders: dict[str, list[Any]]  # of the levels, where the input declares one
-    first_row: int = 0  # what a message calls the first row
+def _values(frame: pd.DataFrame, names: list[str]) -> dict[str, Array]:
+    return {name: frame[name].to_numpy() for name in names}
 
 
-def _cause(error: Exception) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m", "", str(error)).strip().split("\n")[0].rstrip(".")[:200]
+def _stand_in(column: pd.Series) -> pd.Categorical:
+    """Two levels, beside which formulaic codes the other terms as it would beside many."""
+    return pd.Categorical.from_codes(np.where(column.isna(), -1, 0), ["first", "second"])
 
 
-def _parse(formula: str, names: list[str]) -> Any:
-    available = {"__formulaic_variables_available__": names}
-    try:
-        parsed: Any = Formula(formula, _context=available)
-    except (FormulaicError, SyntaxError, ValueError) as error:
-        raise ValueError(f"The formula does not parse ({_cause(error)}); correct it.") from None
-    if not hasattr(parsed, "lhs") or isinstance(parsed.rhs, tuple) or not len(parsed.lhs):
-        raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
-    return parsed
+def _failures(events_and_trials: Array, row_numbers: Array) -> Array:
+    events, trials = events_and_trials.T
+    if (events > trials).any():
+        raise ValueError(
+            f"Row {row_numbers[(events > trials).argmax()]} has more events than trials; correct "
+            "it, or for a quotient write I(a / b)."
+        )
+    return np.asarray(trials - events)
 
 
-def _mentioned(part: Any, names: list[str]) -> list[str]:
-    """The columns that some terms use. Names inside a Python expression are found by spelling."""
-    found = set()
-    for factor in (factor for term in part for factor in term.factors):
-        kind, text = factor.eval_method.value, factor.expr
-        if kind == "lookup":
-            if text not in names:
-                known = listing(map(quoted, names), most=60)
-                raise ValueError(f"The term {quoted(text)} is not a column; choose from {known}.")
-            found.add(text)
-        elif kind == "python":
-            found.update(re.findall(r"\w+", text))
-            found.update(word for _, word in re.findall(r"([`'\"])(.+?)\1", text))
-    return [name for name in names if name in found]
-
-
-def formula_columns(formula: str, names: list[str]) -> list[str]:
-    parsed = _parse(formula, names)
-    return _mentioned([*parsed.lhs, *parsed.rhs], names)
-
-
-def respellings(formula: str, names: list[str]) -> dict[str, str]:
-    """For the columns that a formula writes in another letter case: how it writes them."""
-    parsed, words = _parse(formula, names), []
-    for factor in (factor for term in (*parsed.lhs, *parsed.rhs) for factor in term.factors):
-        if factor.eval_method.value == "lookup":
-            words.append(factor.expr)
-        else:  # the variables of an expression, and not its functions, keywords or strings
-            found = re.findall(r"""`(.+?)`|(?<![\w.'"])([^\W\d]\w*)(?![\w(.]|=[^=])""", factor.expr)
-            words += map("".join, found)
-    return {name: w for w in words if (name := match_name(w, names)) and name not in words}
-
-
-def _values(frame: Any, names: list[str], positions: Array) -> dict[str, Array]:
-    return {name: frame[name].to_numpy()[positions] for name in names}
-
-
-def _is_computed(term: Any, frame: Any) -> bool:
-    """Whether floats did arithmetic on the way to this term's columns."""
-    n_numeric = 0
-    for factor in term.factors:
-        if factor.eval_method.value == "python":
-            if not re.fullmatch(r"[CQ]\((?!.*(Poly|Diff|Helmert)).*\)", factor.expr):
-                return True
-        elif factor.expr in frame and frame[factor.expr].dtype.kind in "iuf":
-            n_numeric += 1
-    return n_numeric > 1
-
-
-def _complete_rows(frame: Any) -> Any:
-    frame = frame.dropna().copy()
-    if not len(frame):
-        raise ValueError("No row is complete in the formula's columns; fill some in.")
-    for name in frame:
-        if (kind := frame[name].dtype.kind) in "iu":  # narrow integers would wrap in a product
-            frame[name] = np.asarray(frame[name].to_numpy(), dtype=f"{kind}8")
-    return frame
-
-
-def _response(lhs: Any, frame: Any, variables: Variables, weights: Any) -> Response:
-    """Labels or counts for every row of the input, None or NaN where a row was left out."""
-    terms, values = list(lhs.model_spec.formula), np.asarray(lhs, dtype=np.float64)
-    if len(terms) > 2 or (len(terms) == 2 and values.shape[1] != 2):
-        raise ValueError(f"The response has {values.shape[1]} columns; {NOT_BINARY}.")
-    name, y = None, np.full((variables.n_input, len(terms)), np.nan)
-    if len(terms) == 1:
-        name = str(terms[0]).strip("`")
-        if name in frame and frame[name].dtype.kind not in "iuf":
-            y, values = y.astype(object), frame.loc[lhs.index, [name]].to_numpy(dtype=object)
-        elif values.shape[1] > 1:
-            values = values.argmax(axis=1)[:, None]
-    y[lhs.index] = values
-    return Response(y, name, variables.orders.get(name or ""), weights, variables.first_row)
-
-
-def _evaluate(parsed: Any, frame: Any) -> Any:
-    try:
-        with np.errstate(all="ignore"):
-            return parsed.get_model_matrix(frame, context={}, na_action="drop")
-    except Exception as error:  # the formula's own code can raise anything
-        cause = _cause(error)
-        raise ValueError(f"The formula cannot be evaluated ({cause}); correct it.") from None
+def _response(
+    text: FormulaText, found: Evaluated, frame: pd.DataFrame, variables: Variables, weights: Any
+) -> Response:
+    """Labels or counts for every row of the input, with NaN where a row was left out."""
+    names = [str(term).strip("`") for term in found.lhs.model_spec.formula]
+    values, positions = found.left_values[found.rhs.index.isin(frame.index)], frame.index.to_numpy()
+    y = np.full((variables.n_input, len(text.response)), np.nan)
+    if len(text.response) > 1:
+        if values.shape[1] != len(text.response):
+            raise ValueError("The response's columns are not counts; give one column for each.")
+        y[positions] = values
+        if text.out_of:
+            y[positions, 1] = _failures(values, positions + variables.first_row)
+        return Response(y, None, None, weights, variables.first_row, columns=names)
+    (name,) = names
+    order, is_coded = variables.orders.get(name), False
+    if name in frame and frame[name].dtype.kind not in "iuf":
+        y, values = y.astype(object), frame[[name]].to_numpy(dtype=object)
+    elif any(str(label).startswith(f"{name}[") for label in found.lhs.columns):  # as from C(y)
+        order = [str(label)[len(name) + 1 : -1] for label in found.lhs.columns]
+        values, is_coded = values.argmax(axis=1)[:, None], True
+        order = order if variables.version > 1 else list(range(len(order)))
+    elif values.shape[1] > 1:
+        raise ValueError(f"The response has {values.shape[1]} columns; write them as a + b.")
+    y[positions] = values
+    return Response(y, name, order, weights, variables.first_row, is_coded)
 
 
 def _check_finite(X: Array, labels: list[str], row_numbers: Array) -> None:
@@ -142,30 +79,86 @@ def _is_rounded(column: Array) -> bool:
     return bool((column % 1).any() or abs(column).max() > 2**53)
 
 
-def from_formula(formula: str, variables: Variables, weights: Any, intercept: bool) -> Regression:
-    parsed = _parse(formula if intercept else f"{formula} - 1", variables.names)
-    frame = _complete_rows(variables.frame)
-    matrices = _evaluate(parsed, frame)
-    rhs, positions = matrices.rhs, matrices.rhs.index.to_numpy()
-    indices = {t: list(ks) for t, ks in rhs.model_spec.term_indices.items() if str(t) != "1"}
-    kept = [k for ks in indices.values() for k in ks]
-    check_width(len(kept))
-    labels = [str(rhs.columns[k]) for k in kept]
-    X = np.ascontiguousarray(rhs.iloc[:, kept].to_numpy(dtype=np.float64))
-    _check_finite(X, labels, positions + variables.first_row)
-    terms, rounded, start = {}, [], 0
-    in_frame = frame.index.get_indexer(positions)
-    for term, ks in indices.items():
-        columns, start = list(range(start, start + len(ks))), start + len(ks)
-        names = _mentioned([term], variables.names)
-        terms[str(term)] = Term(columns, partial(_values, frame, names, in_frame))
-        if _is_computed(term, frame):
-            rounded += [labels[j] for j in columns if _is_rounded(X[:, j])]
-    single = np.array([name in frame and frame[name].dtype == np.float32 for name in labels], bool)
-    named = tuple(map(Column, labels))
-    schema = Schema(len(kept), (), named, read={"case_sensitive": True}, from_formula=True)
-    table = Table(X, np.zeros(len(X), np.int32), schema, single, positions)
-    has_intercept = len(kept) < rhs.shape[1]
-    model = Regression(table, dict(enumerate(labels)), terms, has_intercept, positions)
-    response = _response(matrices.lhs, frame, variables, weights)
-    return replace(with_response(model, response, variables.n_input), rounded=rounded)
+def _read_as_binary(design: Design, by_parts: dict[frozenset[str], list[int]]) -> list[int]:
+    """x and x:g hold the same numbers, so neither may be read as decimals unless both can."""
+    binary = []
+    for columns in by_parts.values():
+        if len(columns) > 1:
+            values = np.concatenate([design.numbers[j] for j in columns])[:, None]
+            block = Block(values, np.zeros(len(values), np.int32), range(len(values)))
+            if not profile_block(block, 1, False).decimals()[0] and (values % 1).any():
+                binary += columns
+    return binary
+
+
+def _model(
+    text: FormulaText,
+    found: Evaluated,
+    frame: pd.DataFrame,
+    large: dict[str, str],
+    variables: Variables,
+) -> Regression:
+    """`frame` holds the rows that are kept."""
+    positions, labels = frame.index.to_numpy(), list(map(str, found.rhs.columns))
+    values = found.right_values[found.rhs.index.isin(frame.index)]
+    _check_finite(values, labels, positions + variables.first_row)
+    design, terms, rounded, offset = Design(len(frame)), {}, [], None
+    single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
+    for term, places in found.rhs.model_spec.term_indices.items():
+        name, used = str(term), reading.mentioned([term], list(frame))
+        if name == "1":
+            intercept = not text.absorbed
+            continue
+        if name.startswith("offset(") and len(term.factors) == 1:
+            offset = values[:, places].sum(axis=1) + (0 if offset is None else offset)
+            continue
+        if name in large:
+            columns = design.add_levels(name, frame[large[name]], has_reference=len(places) == 1)
+        else:
+            columns = design.add_numbers([labels[k] for k in places], values[:, places])
+            if parts := reading.numeric_parts(term, frame):
+                by_parts[parts] += columns
+            if reading.is_arithmetic(term, frame):
+                rounded += [design.names[j] for j in columns if _is_rounded(design.numbers[j])]
+            if any(frame[variable].dtype == np.float32 for variable in used):
+                single += columns
+        terms[name] = Term(columns, partial(_values, frame, used))
+    for names in text.absorbed:
+        columns = design.add_absorbed("^".join(names), [frame[name] for name in names])
+        terms["^".join(names)] = Term(columns, partial(_values, frame, names))
+    binary = np.zeros(design.width, dtype=bool)
+    binary[single + _read_as_binary(design, by_parts)] = True
+    schema = Schema(
+        design.width, (), tuple(design.columns), read={"case_sensitive": True}, from_formula=True
+    )
+    table = Table(design.matrix(), np.zeros(len(frame), np.int32), schema, binary, positions)
+    has_constant = intercept or any(NO_COLUMN not in factor.columns for factor in design.factors)
+    factors = design.factors if has_constant else []  # other columns then hold their reference
+    return Regression(
+        table, design.names, terms, intercept, positions, factors, offset, None, rounded
+    )
+
+
+def from_formula(
+    text: FormulaText, variables: Variables, weights: Any, intercept: bool, family: Family
+) -> Regression:
+    parsed, frame = reading.parse(text, variables.names, intercept), variables.frame
+    terms = [*parsed.lhs, *parsed.rhs]
+    if variables.version > 1:
+        reading.refuse_carets(terms, frame)
+    large = reading.large_terms(parsed, frame)
+    others = [term for term in terms if str(term) not in (*large, "1")]
+    check_width({str(term): reading.least_width(term, frame) for term in others})
+    stand_ins = {name: _stand_in(frame[name]) for name in large.values()}
+    shown = frame[reading.mentioned(terms, list(frame), variables.version)].assign(**stand_ins)
+    found = evaluate(parsed, shown, variables)
+    kept = frame if len(found.rhs) == len(frame) else frame.loc[found.rhs.index]
+    if text.absorbed:
+        kept = kept.dropna(subset=text.absorbed_columns)
+    if not len(kept):
+        raise ValueError("No row is complete in the formula's columns; fill some in.")
+    model = _model(text, found, kept, large, variables)
+    in_factors = {factor.name for factor in model.factors}
+    check_width({name: len(t.columns) for name, t in model.terms.items() if name not in in_factors})
+    response = _response(text, found, kept, variables, weights)
+    return with_response(model, response, family, variables.n_input)

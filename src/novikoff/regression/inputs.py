@@ -1,17 +1,19 @@
-"""A regression as a Python caller gives it: X and y, or a formula and a frame."""
+"""A regression as a Python caller gives it: X and y, a formula and a frame, or a model."""
 
+import inspect
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from novikoff.checker import VERSION
-from novikoff.regression.model import (
-    Regression,
-    Response,
-    declared_order,
-    from_table,
-    with_response,
-)
+from novikoff.regression.family import Family
+from novikoff.regression.fitted import family_and_link, from_statsmodels, statsmodels_model
+from novikoff.regression.formula_text import split_formula
+from novikoff.regression.model import Regression, from_table
+from novikoff.regression.response import Response, declared_order, with_response
 from novikoff.tables import arrays
 from novikoff.tables.frames import code_frame
 from novikoff.tables.roles import find_name
@@ -24,37 +26,79 @@ def _complete_rows(X: Any) -> tuple[Table, int]:
     positions = np.flatnonzero(~gaps)
     schema = Schema(X.shape[1], (), read={"case_sensitive": True})
     codes = np.zeros(len(positions), np.int32)
-    kept = X[positions] if gaps.any() else X
+    kept = X[positions] if gaps.any() else X.copy()  # answers on demand must not see later changes
     return Table(kept, codes, schema, X.dtype == np.float32, positions), X.shape[0]
 
 
-def from_arrays(X: Any, y: Any, weights: Any, intercept: bool, like: Schema | None) -> Regression:
-    if arrays.is_frame(X):
-        table, n_input = code_frame(X, like, for_regression=True), len(X)
-    else:
-        table, n_input = _complete_rows(X)
-    response = Response(y, arrays.name_of(y), declared_order(y), weights)
-    return with_response(from_table(table, intercept), response, n_input)
-
-
-def regression_of(
-    X: Any,
-    y: Any,
-    formula: str | None,
-    data: Any,
-    weights: Any,
-    intercept: bool,
-    like: Schema | None = None,
+def _from_arrays(
+    given: "Given", intercept: bool, family: Family, like: Schema | None
 ) -> Regression:
-    """`like` is the coding that a certificate records."""
-    if X is not None and y is not None and formula is None and data is None:
-        return from_arrays(X, y, weights, intercept, None if like and like.from_formula else like)
-    if X is not None or y is not None or formula is None or data is None:
-        raise ValueError("Give X and y, or else formula= and data=.")
+    if arrays.is_frame(given.X):
+        table, n_input = code_frame(given.X, like, for_regression=True), len(given.X)
+    else:
+        table, n_input = _complete_rows(given.X)
+    y = given.y
+    columns = list(map(str, y.columns)) if arrays.is_frame(y) else None
+    response = Response(y, arrays.name_of(y), declared_order(y), given.weights, columns=columns)
+    return with_response(from_table(table, intercept), response, family, n_input)
+
+
+def _from_formula(given: "Given", intercept: bool, family: Family, version: int) -> Regression:
     from novikoff.regression.formula import from_formula  # formulaic is slow to import
     from novikoff.regression.variables import frame_variables
 
+    assert given.formula is not None
+    text, data, weights = split_formula(given.formula), given.data, given.weights
     if isinstance(weights, str):
         weights = data[find_name(weights, list(getattr(data, "columns", data)))]
-    variables = frame_variables(formula, data, like.version if like else VERSION)
-    return from_formula(formula, variables, weights, intercept)
+    variables = frame_variables(text, data, version, given.names)
+    return from_formula(text, variables, weights, intercept, family)
+
+
+def callers_names() -> Mapping[str, Any]:
+    """Those of whoever called the function that calls this."""
+    frame: Any = inspect.currentframe()
+    caller = frame.f_back.f_back
+    return ChainMap(caller.f_locals, caller.f_globals) if caller else {}
+
+
+@dataclass(frozen=True)
+class Given:
+    """The arguments of `detect_separation` and `verify` that say what the regression is."""
+
+    X: Any
+    y: Any
+    formula: str | None
+    data: Any
+    weights: Any
+    names: Mapping[str, Any] = field(default_factory=dict)  # which a formula may use
+
+    @property
+    def family_name(self) -> str | None:
+        """If a model is given."""
+        model = statsmodels_model(self.X)
+        return None if model is None else family_and_link(model)[0]
+
+    def regression(self, intercept: bool, family: Family, like: Schema | None = None) -> Regression:
+        """`like` is the coding that a certificate records."""
+        if (
+            isinstance(self.X, str)
+            and self.formula is None
+            and (self.y is None or self.data is None)
+        ):
+            data = self.data if self.y is None else self.y
+            as_keywords = replace(self, X=None, y=None, formula=self.X, data=data)
+            return as_keywords.regression(intercept, family, like)
+        named = {name for name in ("X", "y", "formula", "data") if getattr(self, name) is not None}
+        if (model := statsmodels_model(self.X)) is not None:
+            if named != {"X"} or self.weights is not None:
+                raise ValueError("A model holds its own data and weights; give it alone.")
+            regression, response, n_input = from_statsmodels(model)
+            return with_response(regression, response, family, n_input)
+        if named == {"X", "y"}:
+            return _from_arrays(
+                self, intercept, family, None if like and like.from_formula else like
+            )
+        if named == {"formula", "data"}:
+            return _from_formula(self, intercept, family, like.version if like else VERSION)
+        raise ValueError("Give X and y, a formula and data, or a statsmodels model.")

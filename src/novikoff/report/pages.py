@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -21,6 +22,7 @@ from novikoff.report import check, removals, separation
 from novikoff.report.names import row_name, row_number
 from novikoff.report.page import Section, picture
 from novikoff.rows.block import dense
+from novikoff.rows.source import Source
 from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
 from novikoff.theorem.bounds import Geometry
@@ -37,13 +39,13 @@ class Figures:
 
 
 def _rows_section(
-    title: str, task: Task, locator: Locator, rows: list[int], figures: Figures | None = None
+    title: str, source: Source, locator: Locator, rows: list[int], figures: Figures | None = None
 ) -> Section:
     """Some rows with their labels, and with their values if those are few."""
-    listed, schema = rows[: max(MOST_LISTED, task.n_features + 2)], locator.schema
-    block = task.source.take(listed)
+    listed, schema = rows[: max(MOST_LISTED, source.n_features + 2)], locator.schema
+    block = source.take(listed)
     block = block.take(np.searchsorted(block.positions, listed))
-    n_shown = task.n_features if task.n_features <= MOST_COLUMNS else 0
+    n_shown = source.n_features if source.n_features <= MOST_COLUMNS else 0
     heading = ["", "label", figures.heading] if figures else ["", "label"]
     lines = [heading + [schema.feature_name(j) for j in range(n_shown)]]
     for k, values in enumerate(dense(block.X[:, :n_shown]).tolist()):
@@ -68,7 +70,7 @@ def _conflict_sections(
     weights = Figures("weight", conflict.weights)
     return [
         Section(title, image, [meaning, *check.remarks(finding)]),
-        _rows_section("The conflict", finding.task, locator, conflict.rows, weights),
+        _rows_section("The conflict", finding.task.source, locator, conflict.rows, weights),
     ]
 
 
@@ -86,7 +88,7 @@ def _separator_sections(
     ]
     if support := geometry.margin.support:
         rows = sorted(support.positions.tolist())
-        sections.append(_rows_section("The support rows", task, locator, rows))
+        sections.append(_rows_section("The support rows", task.source, locator, rows))
     return sections
 
 
@@ -113,12 +115,21 @@ def check_page(checked: Checked, locator: Locator) -> tuple[str, list[Section]]:
     return f"Of {len(findings):,} classes, {separable:,} can be separated from {against}.", sections
 
 
-def _direction_picture(result: Separation, separated: list[int]) -> Markup:
+def _separation_picture(result: Separation, separated: list[int]) -> Markup | None:
+    """For two outcomes, and columns few enough to be dense."""
+    details = result.details
+    task = details.problem.cone.constraints
+    if not isinstance(task, Task) or details.model.factors or not all(task.counts):
+        return None
+    if result.kind == "overlap":
+        conflict = decide(task, Budget()).conflict
+        assert conflict is not None
+        return _conflict_picture(task, conflict, details.model.table)
     is_complete = result.kind == "complete"
     draw = partial(
         draw_plane,
-        task=result.details.task,
-        vector=result.details.vector,
+        task=task,
+        vector=details.analysis.peeled.vector,
         title="The direction in which the fit runs off",
         show_margin=is_complete,
         marked=[] if is_complete else separated[:MOST_LISTED],
@@ -127,22 +138,20 @@ def _direction_picture(result: Separation, separated: list[int]) -> Markup:
     return picture(draw)
 
 
-def separation_page(result: Separation) -> tuple[str, list[Section]]:
+def separation_page(result: Separation, estimates: Any = None) -> tuple[str, list[Section]]:
     details = result.details
-    task, table = details.task, details.model.table
-    separated = np.flatnonzero(details.separated).tolist()
-    if result.kind == "overlap":
-        conflict = decide(task, Budget()).conflict
-        assert conflict is not None
-        image = _conflict_picture(task, conflict, table)
-    else:
-        image = _direction_picture(result, separated)
-    sections = [
-        Section("", image, separation.explanation(result)),
-        Section("The coefficients", table=separation.coefficient_table(result), left=2),
-    ]
-    if result.kind == "quasi-complete":
-        sections.append(_rows_section("The separated rows", task, table, separated))
+    separated = details.table_rows(details.separated).tolist()
+    paragraphs = separation.explanation(result) + separation.notes(result)
+    sections = [Section("", _separation_picture(result, separated), paragraphs)]
+    if len(coefficients := separation.coefficient_table(result)) > 1:
+        sections.append(Section("The coefficients", table=coefficients, left=2))
+    if estimates is not None:
+        meaning = separation.estimates_meaning(result)
+        sections.append(Section("Estimates", None, meaning, separation.estimates_table(estimates)))
+    shown = separation.rows_to_name(result)
+    if len(shown):
+        source, table = details.problem.source, details.model.table
+        sections.append(_rows_section("The separated rows", source, table, shown.tolist()))
     return separation.headline(result), sections
 
 
@@ -160,5 +169,7 @@ def removals_page(result: Removals, task: Task, locator: Locator) -> tuple[str, 
     sections = [Section("", picture(draw))]
     if removed:
         distances = Figures("distance", result.distances)
-        sections.append(_rows_section("The rows to look at", task, locator, removed, distances))
+        sections.append(
+            _rows_section("The rows to look at", task.source, locator, removed, distances)
+        )
     return removals.headline(result), sections

@@ -46,6 +46,10 @@ def summary(finding: object) -> str:
     return SUMMARIES[kind](finding)
 
 
+def notes(result: Any) -> list[str]:
+    return separation.notes(result)
+
+
 def as_html(result: object) -> str:
     table = TABLES[type(result)](result) if type(result) in TABLES else []
     return notebook.as_html(summary(result), table)

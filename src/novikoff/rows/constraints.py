@@ -63,6 +63,18 @@ class Constraints:
         source.decimals = np.zeros(width, dtype=np.int8) if decimals is None else decimals
         return Constraints(source, _SIDE_OF_RELATION, False, equality_code=Relation.ZERO)
 
+    @staticmethod
+    def by_sides(X: Matrix, sides: Array, decimals: Array, fit_intercept: bool) -> "Constraints":
+        """A side of 0 makes a row an equality. It stands as x in place, and as -x at the end."""
+        equalities = np.flatnonzero(sides == 0)
+        rows = stack([X, X[equalities]]) if len(equalities) else X
+        codes = np.full(rows.shape[0], Relation.AT_MOST_ZERO, dtype=np.int32)
+        codes[: len(sides)][sides >= 0] = Relation.AT_LEAST_ZERO
+        whole = Block(rows, codes, range(len(codes)))
+        source = MemorySource(whole, Schema(X.shape[1], tuple(Relation)), binary=True)
+        source.decimals = decimals
+        return Constraints(source, _SIDE_OF_RELATION, fit_intercept)
+
     def subset(self, keep: Array) -> "Constraints":
         """Those on the rows that a mask keeps. Positions and the reading stay as they are."""
         relations = (self.sides + Relation.NOTHING).astype(np.int32)

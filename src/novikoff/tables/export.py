@@ -49,6 +49,12 @@ def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return [*(f"novikoff_{name}" if name in theirs else name for name in ours), *theirs]
 
 
+def write_rows(path: str | os.PathLike[str], file: DataFile, positions: list[int]) -> None:
+    """These rows as the file spells them, with nothing added."""
+    cells = own_cells(file.sheet(replace(file.options, keep_text=True, features=(), ignore=())))
+    write_csv(path, cells.columns, cells[positions].iter_rows())
+
+
 def original_rows(
     file: DataFile, table: Table, rows: list[int], distances: list[float]
 ) -> tuple[list[str], list[list[object]]]:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
 from support import WDBC, arrays, feasible, grids, hard_cases, shared, signed
@@ -33,6 +33,7 @@ def summary(result):
 @given(grids(most_rows=7), st.booleans(), st.sampled_from([np.array, sparse.csr_array]))
 def test_against_brute_force(data, intercept, form):
     X, y = data
+    assume(not (X == 1).all(axis=0).any())  # which would be the intercept
     result = detect_separation(form(X), y, fit_intercept=intercept)
     assert summary(result) == brute_force(X, y, intercept)
     assert result.kind in str(result).lower()

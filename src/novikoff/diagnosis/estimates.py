@@ -1,0 +1,143 @@
+"""Estimates for a separated regression. statsmodels and firthmodels do all the fitting."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from novikoff._base.errors import Refusal
+from novikoff._base.extras import require_extra
+from novikoff._base.types import Array
+from novikoff.diagnosis.separation_details import SeparationDetails
+from novikoff.regression.family import Family
+from novikoff.regression.model import MOST_COLUMNS, Regression
+from novikoff.rows.block import dense
+
+COLUMNS = ["ml", "ml_se", "firth", "firth_se", "firth_low", "firth_high", "firth_p"]
+LIMIT_BY_FATE = {"+inf": np.inf, "-inf": -np.inf}
+MOST_CELLS = 2**27
+DEPENDENT = 1e-9  # the share of a column, beside the earlier ones, below which it is left out
+
+
+@dataclass(frozen=True)
+class _Sample:
+    X: Array  # with columns of about unit size, on which the fitters' tolerances mean something
+    y: Array
+    weights: Array
+    offset: Array
+
+    def take(self, rows: Array, columns: list[int]) -> "_Sample":
+        return _Sample(
+            self.X[rows][:, columns], self.y[rows], self.weights[rows], self.offset[rows]
+        )
+
+
+def check_estimable(model: Regression, family: Family) -> None:
+    if family.name == "multinomial":
+        raise ValueError("Estimates are for binomial and Poisson models; fit one class at a time.")
+    n_rows, width = model.table.X.shape
+    if model.has_absorbed or width > MOST_COLUMNS or n_rows * width > MOST_CELLS:
+        raise Refusal.of(
+            "Estimates are not given beside absorbed or very large factors",
+            "drop the separated rows, and fit the others with pyfixest",
+            "write the rows that can be fitted with --output, and fit them with pyfixest",
+        )
+    if model.link == "NegativeBinomial":
+        raise ValueError(
+            "Estimates are not given for a negative binomial; drop the separated rows, and fit "
+            "the model again."
+        )
+    require_extra("stats")
+
+
+def _sample(details: SeparationDetails, columns: list[int]) -> tuple[_Sample, Array]:
+    """Also gives each column's scale."""
+    model, sides = details.model, details.problem.cone.sides
+    assert sides is not None
+    X = np.c_[dense(model.table.X), np.ones(len(sides))][:, columns]
+    scales = np.ldexp(1.0, -np.frexp(np.abs(X).max(axis=0))[1])
+    y = (sides > 0).astype(np.float64) if model.counts is None else model.counts
+    weights = np.ones(len(y)) if model.weights is None else model.weights
+    offset = np.zeros(len(y)) if model.offset is None else model.offset[model.used]
+    return _Sample(X * scales, y, weights, offset), scales
+
+
+def _independent(X: Array, order: list[int]) -> list[int]:
+    """The columns, taken in this order, that do not depend on earlier ones."""
+    R, kept = np.asarray(np.linalg.qr(X, mode="r")), []
+    basis = np.empty((len(R), 0))
+    for j in order:
+        rest = R[:, j] - basis @ (basis.T @ R[:, j])
+        rest -= basis @ (basis.T @ rest)
+        if np.linalg.norm(rest) > DEPENDENT * np.linalg.norm(R[:, j]):
+            kept.append(j)
+            basis = np.c_[basis, rest / np.linalg.norm(rest)]
+    return kept
+
+
+def _maximum_likelihood(sample: _Sample, family: str, link: str | None) -> Array:
+    """Estimates and standard errors."""
+    import statsmodels.api as sm
+
+    chosen = getattr(sm.families.links, link)() if link else None
+    kind = sm.families.Poisson() if family == "poisson" else sm.families.Binomial(chosen)
+    model = sm.GLM(sample.y, sample.X, kind, offset=sample.offset, var_weights=sample.weights)
+    with warnings.catch_warnings(action="ignore"):  # of separation, where the fit is only exact
+        fit = model.fit(maxiter=200, tol=1e-10, rtol=1e-10)
+    if not fit.converged:
+        warnings.warn(
+            "The maximum-likelihood fit did not converge, so it is left out.", stacklevel=4
+        )
+        return np.full((sample.X.shape[1], 2), np.nan)
+    return np.asarray(np.c_[fit.params, fit.bse])
+
+
+def _firth(sample: _Sample) -> Array:
+    from firthmodels import FirthLogisticRegression
+
+    sample = _with_both_outcomes(sample)
+    model: Any = FirthLogisticRegression(
+        backend="numpy", fit_intercept=False, max_iter=500, max_step=20, gtol=1e-6, xtol=1e-6
+    )
+    model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset)
+    if not model.converged_:  # it has warned
+        return np.full((sample.X.shape[1], 5), np.nan)
+    intervals = model.conf_int(method="pl", max_iter=200, tol=1e-6)
+    return np.asarray(np.c_[model.coef_, model.bse_, intervals, model.lrt().lrt_pvalues_])
+
+
+def _with_both_outcomes(sample: _Sample) -> _Sample:
+    """firthmodels wants both. A row of zeros has the same likelihood whatever the coefficients."""
+    if np.ptp(sample.y):
+        return sample
+    return replace(
+        sample,
+        X=np.r_[sample.X, np.zeros((1, sample.X.shape[1]))],
+        y=np.append(sample.y, 1 - sample.y[0]),
+        weights=np.append(sample.weights, 1),
+        offset=np.append(sample.offset, 0),
+    )
+
+
+def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFrame:
+    """`fates` are those that a fit in floats would see."""
+    model, problem = details.model, details.problem
+    columns = list(problem.names)
+    sample, scales = _sample(details, columns)
+    n_rows, values = len(sample.y), np.full((len(columns), len(COLUMNS)), np.nan)
+    takes_part = problem.cone.constraints.takes_part[:n_rows]
+    values[:, 0] = [LIMIT_BY_FATE.get(fates[j], np.nan) for j in columns]
+    present = [k for k, j in enumerate(columns) if fates[j] != "aliased"]
+    finite = [k for k in present if fates[columns[k]] == "finite"]
+    if finite:
+        rows = takes_part & ~details.practically_separated[:n_rows]
+        kept = _independent(sample.X[rows], list(dict.fromkeys([*finite, *present])))
+        fit = _maximum_likelihood(sample.take(rows, kept), details.family.name, model.link)
+        shown = [place for place, k in enumerate(kept) if k in finite]
+        values[[kept[place] for place in shown], :2] = fit[shown]
+    if details.family.name == "binomial" and model.link is None and present:
+        values[present, 2:] = _firth(sample.take(takes_part, present))
+    values[:, :-1] *= scales[:, None]
+    return pd.DataFrame(values, pd.Index(list(problem.names.values()), name="coefficient"), COLUMNS)

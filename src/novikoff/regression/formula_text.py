@@ -1,0 +1,93 @@
+"""The parts of a formula that formulaic does not read: counted responses, and absorbed factors."""
+
+import re
+from dataclasses import dataclass
+
+from novikoff._base.words import quoted
+
+_QUOTED = r"""`[^`]*`|'[^']*'|"[^"]*\""""
+_NAME = r"`[^`]+`|[\w.]+"
+
+
+@dataclass(frozen=True)
+class FormulaText:
+    response: list[str]  # one term, or several columns of counts
+    right_side: str
+    absorbed: list[list[str]]  # for each factor, the columns that it combines
+    out_of: bool = False  # whether the response is events/trials
+
+    def for_formulaic(self, intercept: bool = True) -> str:
+        """Absorbed factors hold the constant, so other terms are coded as beside an intercept."""
+        ending = " + 1" if self.absorbed else "" if intercept else " - 1"
+        return f"{' + '.join(self.response)} ~ {self.right_side}{ending}"
+
+    @property
+    def absorbed_columns(self) -> list[str]:
+        return [name for names in self.absorbed for name in names]
+
+
+def words_in(text: str) -> list[str]:
+    """Whatever may be a name."""
+    return re.findall(r"\w+", text) + [word for _, word in re.findall(r"([`'\"])(.+?)\1", text)]
+
+
+def without_quoted(text: str) -> str:
+    """Of the same length."""
+    return re.sub(_QUOTED, lambda match: "_" * len(match[0]), text)
+
+
+def _split(text: str, marks: str) -> list[str]:
+    """At the marks that are outside brackets and quotes."""
+    parts, depth, start = [], 0, 0
+    for k, character in enumerate(without_quoted(text)):
+        depth += (character in "([{") - (character in ")]}")
+        if character in marks and not depth:
+            parts.append(text[start:k].strip())
+            start = k + 1
+    return [*parts, text[start:].strip()]
+
+
+def _is_one_term(text: str) -> bool:
+    has_no_operator = len(_split(text, "+-*/:^%<>=!&|~ ")) == 1
+    return has_no_operator and not text.startswith("(")
+
+
+def _response(text: str) -> tuple[list[str], bool]:
+    counts = re.fullmatch(r"cbind\s*\((.*)\)", text, flags=re.DOTALL)
+    out_of = False
+    if counts and len(_split(text, "+-*/")) == 1:
+        parts = _split(counts[1], ",")
+    elif len(parts := _split(text, "+")) == 1:
+        parts = _split(text, "/")
+        out_of = len(parts) > 1
+    if not all(parts) or (out_of and len(parts) > 2):
+        raise ValueError(
+            f"The response {quoted(text)} is not clear; write y, successes + failures, or "
+            "events/trials."
+        )
+    return [part if _is_one_term(part) else f"I({part})" for part in parts], out_of
+
+
+def _factor_column(text: str) -> str:
+    found = re.fullmatch(rf"(?:C|factor)\(\s*({_NAME})\s*\)|({_NAME})", text)
+    if not found:
+        raise ValueError(
+            f"{quoted(text)} cannot be absorbed; after | write columns, as in 'firm + year^region'."
+        )
+    return (found[1] or found[2]).strip("`")
+
+
+def split_formula(formula: str) -> FormulaText:
+    if not isinstance(formula, str):
+        raise ValueError("The formula must be text, as in 'y ~ a + b'.")
+    sides = _split(formula, "~")
+    parts = _split(sides[-1], "|")
+    if len(sides) != 2 or not sides[0] or len(parts) > 2:
+        raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
+    absorbed = []
+    if len(parts) == 2 and parts[1] != "0":
+        for factor in _split(parts[1], "+"):
+            names = list(map(_factor_column, _split(factor, "^:")))
+            absorbed += [] if names in absorbed else [names]
+    response, out_of = _response(sides[0])
+    return FormulaText(response, parts[0] or "1", absorbed, out_of)
