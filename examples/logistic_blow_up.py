@@ -1,4 +1,4 @@
-"""A logistic fit with a huge coefficient, its cause, and the cure. The data is simulated."""
+"""From a logistic fit that blows up to a table of estimates. The data is simulated."""
 
 import warnings
 
@@ -12,13 +12,15 @@ rng = np.random.default_rng(0)
 trial = pd.DataFrame({"dose": rng.uniform(0, 4, 120).round(1)})
 trial["site"] = rng.choice(["east", "north", "west"], 120, p=[0.5, 0.05, 0.45])
 trial["cured"] = ((rng.logistic(trial["dose"] - 2) > 0) | (trial["site"] == "north")).astype(int)
-formula = "cured ~ dose + site"
 
+model = smf.logit("cured ~ dose + site", trial)
 with warnings.catch_warnings(action="ignore"):
-    print(smf.logit(formula, trial).fit(disp=0, method="bfgs", gtol=1e-9, maxiter=500).params, "\n")
-print(novikoff.detect_separation(formula=formula, data=trial), "\n")
+    fit = model.fit(disp=0, method="bfgs", gtol=1e-9, maxiter=500)
+print("The fit blows up:")
+print(pd.DataFrame({"estimate": fit.params, "standard error": fit.bse}).round(3), "\n")
 
-# Merging the small site into another gives a finite estimate.
-merged = trial.replace({"site": {"north": "west"}})
-print(novikoff.detect_separation(formula=formula, data=merged))
-print(smf.logit(formula, merged).fit(disp=0).params)
+result = novikoff.detect_separation(model)
+print(result, "\n")
+
+print("Maximum likelihood for the finite terms, and Firth's estimates for all:")
+print(result.estimates().round(3).to_string())

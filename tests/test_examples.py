@@ -11,6 +11,7 @@ from support import EXAMPLES
     [
         ("theorem", "Separated after 13 updates in 9 epochs"),
         ("logistic_blow_up", "rows with site = north have cured = 1"),
+        ("trade_model", "Goes to -inf: embargo."),
         ("wrong_labels", "Without 5 of its 1,000 rows"),
     ],
 )

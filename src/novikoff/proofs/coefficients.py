@@ -10,6 +10,8 @@ import numpy as np
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array
+from novikoff.proofs.decide import decide
+from novikoff.proofs.hyperplane import Vector
 from novikoff.proofs.null_space import null_space
 from novikoff.proofs.numbers import ZERO, as_integers, power_of_two
 from novikoff.proofs.peeling import all_strict, column_sums, in_cone, only_sign
@@ -54,6 +56,14 @@ class Walls(Protocol):
     def frees_every_wall(self, columns: set[int], budget: Budget) -> bool: ...
 
 
+def _inner_point(cone: Directions, wanted: dict[int, int], budget: Budget) -> Vector | None:
+    """A cone with no floor has an interior, where floats can confirm a point."""
+    wall, columns = np.zeros(len(cone.columns)), list(wanted)
+    wall[columns] = np.abs(cone.walls[:, columns]).max(axis=0) * list(wanted.values())
+    walls = Constraints.on_rows(np.vstack([cone.walls, wall]), decimals=cone.decimals)
+    return decide(walls, budget, prefer_twins=False).vector
+
+
 def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:
     constraints = cone.constraints(set(cone.columns))
     # A column of one sign is itself a point of C.
@@ -62,9 +72,14 @@ def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:
 
     def try_for(wanted: dict[int, int]) -> bool:
         """Look for a point of C at which some of these coefficients have these signs."""
-        vector = in_cone(constraints, {k: -s * sizes[k] for k, s in wanted.items()}, budget).vector
+        if cone.floor.any():
+            target = {k: -sign * sizes[k] for k, sign in wanted.items()}
+            vector = in_cone(constraints, target, budget).vector
+        else:
+            vector = _inner_point(cone, wanted, budget)
         for k, value in (vector or {}).items():
-            taken[k].add(1 if value > 0 else -1)
+            if value and k < len(taken):
+                taken[k].add(1 if value > 0 else -1)
         return vector is not None
 
     for lean in (1, -1):  # many at once, for as long as that works

@@ -71,25 +71,23 @@ class Forest:
         cells = values[:size], columns[:size], starts
         return sparse.csr_array(cells, shape=(n_levels, n_levels))[turns]
 
-    def fill(self, weights: Array, pivot_scores: Array) -> None:
-        """Set the bound levels' weights, which are 0 so far, so that they cancel these scores."""
+    @cached_property
+    def _layers(self) -> list[slice]:
+        """Of the bound levels and their pivots: those of each depth."""
         depths = self.depths[self.bound_levels]
         edges = [0, *(np.flatnonzero(np.diff(depths)) + 1).tolist(), len(depths)]
-        for start, stop in pairwise(edges):
-            others = weights[self.levels[self.pivots[start:stop]]].sum(axis=1)
-            weights[self.bound_levels[start:stop]] = -(pivot_scores[start:stop] + others)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
 
-    def cancelling(self, sums: list[int]) -> dict[int, int]:
-        """Weights for pivot rows that bring these sums, by level, to 0 on every bound level."""
-        weights = {}
-        steps = zip(self.bound_levels.tolist(), self.pivots.tolist(), self._pivot_levels)
-        for level, row, its_levels in reversed(list(steps)):
-            if excess := sums[level]:
-                weights[row] = -excess
-                for other in its_levels:
-                    sums[other] -= excess
+    def fill(self, weights: Array, pivot_scores: Array) -> None:
+        """Set the bound levels' weights, which are 0 so far, so that they cancel these scores."""
+        for layer in self._layers:
+            others = weights[self.levels[self.pivots[layer]]].sum(axis=1)
+            weights[self.bound_levels[layer]] = -(pivot_scores[layer] + others)
+
+    def cancelling(self, sums: Array) -> Array:
+        """Weights for the pivot rows that bring these sums, by level, to 0 on the bound levels."""
+        sums, weights = sums.astype(object), np.zeros(len(self.pivots), dtype=object)
+        for layer in reversed(self._layers):
+            weights[layer] = -sums[self.bound_levels[layer]]
+            np.add.at(sums, self.levels[self.pivots[layer]], weights[layer, None])
         return weights
-
-    @cached_property
-    def _pivot_levels(self) -> list[list[int]]:
-        return list(self.levels[self.pivots].tolist())

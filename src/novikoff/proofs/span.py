@@ -245,15 +245,15 @@ class Span:
         """Weights for the span's own rows that cancel a sum of rows that lie in it."""
         level_sums = weights @ rows.indicators
         on_pool, below = self._core_weights(level_sums, self.columns.weighted_sums(weights, rows.X))
-        from_pool = [0] * rows.n_levels
+        from_pool, pivots = np.zeros(rows.n_levels, dtype=object), self.forest.pivots
         for row, weight in on_pool.items():
-            for level in self.rows.levels[row].tolist():
-                from_pool[level] += weight
-        extra = on_pool | self.forest.cancelling(from_pool)
-        on_pivots = self.forest.cancelling(level_sums.tolist())
-        fits = max(map(abs, on_pivots.values()), default=0) < 2**61
+            from_pool[self.rows.levels[row]] += weight
+        on_paths = self.forest.cancelling(from_pool)
+        extra = on_pool | {int(pivots[k]): on_paths[k] for k in np.flatnonzero(on_paths)}
+        on_pivots = self.forest.cancelling(level_sums)
+        fits = np.abs(on_pivots).max(initial=0) < 2**61
         whole = np.zeros(len(self.rows), dtype=np.int64 if fits else object)
-        whole[list(on_pivots)] = list(on_pivots.values())
+        whole[pivots] = on_pivots
         return RowWeights(whole, {row: Fraction(v, below) for row, v in extra.items() if v})
 
 

@@ -1,11 +1,13 @@
 """A regression from a statsmodels model or result: its design, names, weights and family."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from novikoff._base.types import Array
+from novikoff.regression.formula_text import without_quoted, words_in
 from novikoff.regression.model import Regression, Term, check_width
 from novikoff.regression.response import Response
 from novikoff.tables.arrays import numeric_matrix
@@ -69,6 +71,18 @@ def _term_columns(model: Any, names: list[str]) -> dict[str, list[int]]:
     return {str(term): list(range(len(names)))[part] for term, part in slices.items()}
 
 
+def _variables(model: Any, term: str, positions: Array) -> dict[str, Array]:
+    """Only a model that was built from a formula still has them."""
+    frame = getattr(model.data, "frame", None)
+    if not hasattr(frame, "iloc") or len(frame) <= positions[-1]:
+        return {}
+    return {
+        name: frame[name].to_numpy()[positions]
+        for name in words_in(without_quoted(term))
+        if name in frame
+    }
+
+
 def _response(model: Any, family: str, positions: Array, n_input: int) -> Response:
     values, weights = np.full(n_input, np.nan), np.ones(n_input)
     values[positions] = model.endog
@@ -97,7 +111,10 @@ def from_statsmodels(model: Any) -> tuple[Regression, Response, int]:
     schema = Schema(len(names), (), tuple(map(Column, names)), read={"case_sensitive": True})
     single = np.all(X.astype(np.float32) == X, axis=0) & np.any(X % 2.0**-12 != 0, axis=0)
     table = Table(X, np.zeros(len(X), np.int32), schema, single, positions)
-    terms = {term: Term(places, dict) for term, places in columns.items()}
+    terms = {
+        term: Term(places, partial(_variables, model, term, positions))
+        for term, places in columns.items()
+    }
     regression = Regression(table, dict(enumerate(names)), terms, False, np.arange(len(X)))
     offsets = [getattr(model, name, None) for name in ("offset", "exposure")]  # both as logs
     offset = sum((np.asarray(part) for part in offsets if part is not None), np.zeros(len(X)))
