@@ -73,6 +73,17 @@ def test_shares(cli, tmp_path, given):
     cli("verify", proof, path, *(given if "--formula" in given else []), "--weights", "n")
 
 
+def test_a_target_of_many_amounts(cli, tmp_path):
+    path, proof, x = tmp_path / "amounts.csv", tmp_path / "proof.json", np.arange(60)
+    pd.DataFrame({"x": x, "shut": x < 3, "y": (x >= 3) * x / 64, "n": 5}).to_csv(path, index=False)
+    asked = "separation", path, "--target", "y", "--certificate", proof
+    assert "shares" in cli(*asked, code=2).stderr
+    assert cli.json(*asked, "--weights", "n")["separated_rows"] == [1, 2, 3]
+    cli("verify", proof, path, "--weights", "n")
+    assert cli.json(*asked, "--family", "poisson")["separated_rows"] == [1, 2, 3]
+    cli("verify", proof, path)
+
+
 @pytest.mark.parametrize("response", ["dead/n", "dead + (n - dead)", "cbind(dead, n - dead)"])
 def test_events_and_trials(response):
     result = detect_separation(f"{response} ~ arm", TRIALS)

@@ -18,6 +18,7 @@ from novikoff.tables.coding import code_sheet
 from novikoff.tables.files import DataFile, code_file_sheet, with_hints
 from novikoff.tables.roles import assign_roles, find_name
 from novikoff.tables.schema import Schema, Table
+from novikoff.tables.settling import TooManyClasses
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,28 @@ def _spread(values: Array, table: Table, n_input: int) -> Array:
     return spread
 
 
-def _weights(sheet: Sheet, name: str, options: ReadOptions) -> Array:
+def _numbers(sheet: Sheet, name: str, options: ReadOptions) -> Array | None:
+    """A column for every row of the input. None if it is not numbers."""
     options = replace(options, features=(name,), ignore=(), categorical=(), missing="drop")
     table = code_sheet(sheet, options, labelled=False)
     if [column.kind for column in table.schema.columns or ()] != ["number"]:
-        raise ValueError(f"Column {name!r} is not numbers; name another with --weights.")
+        return None
     return _spread(table.X[:, 0], table, len(sheet))
+
+
+def _with_measured_target(sheet: Sheet, options: ReadOptions) -> tuple[Table, Response] | None:
+    """For counts, amounts and shares, which have too many values to be read as labels."""
+    target = options.target if options.target and not options.labels else sheet.default_target
+    if target is None or sheet.matrix is not None:
+        return None
+    target = find_name(target, sheet.frame.columns)
+    if (values := _numbers(sheet, target, options)) is None:
+        return None
+    others = replace(options, ignore=(*options.ignore, target))
+    table = code_sheet(sheet, others, labelled=False, in_declared_order=True)
+    unused = tuple(name for name in table.reading.unused_columns if name != target)
+    reading = replace(table.reading, target=target, unused_columns=unused)
+    return replace(table, reading=reading), Response(values, target, first_row=1)
 
 
 def _by_columns(
@@ -50,10 +67,16 @@ def _by_columns(
 ) -> Regression:
     if like is not None and like.classes in (POISSON_CLASSES, CLASSES_OF_SHARES):
         options, like = with_hints(options, like), None  # these are not the column's own labels
-    table = code_file_sheet(sheet, options, like, in_declared_order=True)
-    codes, schema = _spread(table.codes, table, len(sheet)), table.schema
-    response = Response(codes, schema.target, list(schema.classes), weights, 1, is_coded=True)
-    return with_response(from_table(table, asked.intercept), response, asked.family, len(sheet))
+    try:
+        table = code_file_sheet(sheet, options, like, in_declared_order=True)
+        codes, schema = _spread(table.codes, table, len(sheet)), table.schema
+        response = Response(codes, schema.target, list(schema.classes), first_row=1, is_coded=True)
+    except TooManyClasses:
+        if (measured := _with_measured_target(sheet, options)) is None:
+            raise
+        table, response = measured
+    model = from_table(table, asked.intercept)
+    return with_response(model, replace(response, weights=weights), asked.family, len(sheet))
 
 
 def _by_formula(
@@ -111,7 +134,8 @@ def read_regression(file: DataFile, asked: Asked, like: Schema | None = None) ->
     weights = None
     if asked.weights:
         name = find_name(asked.weights, sheet.frame.columns)
-        weights = _weights(sheet, name, options)
+        if (weights := _numbers(sheet, name, options)) is None:
+            raise ValueError(f"Column {name!r} is not numbers; name another with --weights.")
         if name not in words_in(formula or ""):
             sheet = replace(sheet, frame=sheet.frame.drop(name))
     if formula:

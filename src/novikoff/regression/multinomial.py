@@ -53,9 +53,7 @@ class Multinomial:
             rows, codes = np.nonzero(counts)
             names = tuple(response.names[k] for k in occurs)
             found = Outcomes(rows, codes.astype(np.int32), names, counts[rows, codes])
-        elif (
-            response.numbers is not None and (response.numbers % 1).any() and not response.declared
-        ):
+        elif response.numbers is not None and (response.numbers % 1).any():
             problem = f"The response is not classes, since it holds {response.listed()}"
             is_shares = response.are_shares
             raise other_family(

@@ -24,6 +24,10 @@ _OTHER_TIMES = (
 )
 
 
+class TooManyClasses(ValueError):
+    """The target seems to be a measurement, or an identifier."""
+
+
 def _is_dates(tally: Tally) -> bool:
     counts = tally.counts
     return 2 * max(counts[Sign.DMY], counts[Sign.MDY]) > counts[Sign.WORD] + counts[Sign.NUMBER]
@@ -128,7 +132,7 @@ def _classes(name: str, tally: Tally, options: ReadOptions) -> tuple[list[str], 
     classes, notes = distinct_levels(name, tally.levels, options.case_sensitive)
     measured = len(classes) > 20 and any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", c) for c in classes)
     if len(classes) > limits.CLASSES or measured or counts[Sign.MANY_NUMBERS]:
-        raise ValueError(
+        raise TooManyClasses(
             f"Column {quoted(name)} has too many different values to be class labels; "
             "name the column of classes with --target."
         )
