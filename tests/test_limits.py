@@ -51,7 +51,7 @@ def test_a_long_elimination_ends_with_the_limit(ticking):
     assert result.kind == "complete"
     with pytest.raises(novikoff.Undecided):
         dict(result.coefficients)
-    assert "The time ran out before the coefficients' signs" in str(result)
+    assert "The time ran out" in str(result) and "the coefficients' signs" in str(result)
 
 
 def test_four_rows_of_very_many_columns():

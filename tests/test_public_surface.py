@@ -12,6 +12,7 @@ import novikoff
 from novikoff.cli import app
 
 AND = [0, 0, 0, 1]
+KEYED_BY_DATA = ("coef", "coefficients", "stop_reason", "estimates", "separated_groups")
 
 
 def parameters(name, function):
@@ -74,7 +75,7 @@ def keys(path, value):
     if isinstance(value, list):
         for entry in value:
             yield from keys(f"{path}[]", entry)
-    elif isinstance(value, dict) and not path.endswith(("coef", "coefficients", "stop_reason")):
+    elif isinstance(value, dict) and not path.endswith(KEYED_BY_DATA):
         for key, entry in value.items():
             yield f"{path}.{key}"
             yield from keys(f"{path}.{key}", entry)
@@ -85,7 +86,7 @@ def json_keys(cli, folder):
     for command, *arguments in (
         ("check", *data, "--pairs", "--certificate", proof),
         ("verify", proof, IRIS),
-        ("separation", *data, "--positive", "virginica"),
+        ("separation", *data, "--positive", "virginica", "--estimates"),
         ("removals", *data, "--positive", "setosa"),
         ("trace", *data, "--positive", "setosa"),
         ("fit", *data, "--output", model),

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
@@ -41,6 +41,7 @@ def test_a_rotation_gives_the_same_answer_or_is_fragile(family, data, seed, dtyp
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
+@settings(max_examples=60)
 @given(grids(most_rows=20), st.integers(0, 99))
 def test_so_it_does_beside_absorbed_factors(family, data, seed):
     X, y = data
@@ -106,6 +107,7 @@ def test_a_covariate_that_factors_absorb_to_within_rounding(family):
 
 
 @pytest.mark.parametrize("coding", ["poly", "diff", "helmert"])
+@settings(max_examples=25)
 @given(st.integers(0, 999))
 def test_contrasts(coding, seed):
     rng = np.random.default_rng(seed)

@@ -73,7 +73,7 @@ def _term_columns(model: Any, names: list[str]) -> dict[str, list[int]]:
 
 def _variables(model: Any, term: str, positions: Array) -> dict[str, Array]:
     """Only a model that was built from a formula still has them."""
-    frame = getattr(model.data, "frame", None)
+    frame: Any = getattr(model.data, "frame", None)
     if not hasattr(frame, "iloc") or len(frame) <= positions[-1]:
         return {}
     return {

@@ -243,7 +243,8 @@ def explanation(result: Separation, in_terminal: bool = True) -> list[str]:
 def _warnings(result: Separation, in_terminal: bool) -> list[str]:
     details, fragile = result.details, known_fragility(result)
     if fragile is None:
-        return ["The time ran out before it was known whether rounding decided this."]
+        signs = ", or the coefficients' signs" if known_fates(result) is None else ""
+        return [f"The time ran out before the effect of rounding was known{signs}."]
     if fragile:
         rows = f", with {count(len(result.separated_rows), 'row')} separated"
         return [
