@@ -60,7 +60,9 @@ def test_the_limiting_model_when_the_reference_is_separated(build):
         -np.inf,
         pytest.approx(limit.params["x"], 1e-4),
     ]
-    assert found["ml_se"]["x"] == pytest.approx(limit.bse["x"], rel=1e-4)
+    link = sm.families.links.Logit() if build is smf.logit else sm.families.links.Probit()
+    as_glm = sm.GLM(limit.model.endog, limit.model.exog, sm.families.Binomial(link)).fit()
+    assert found["ml_se"]["x"] == pytest.approx(as_glm.bse[-1], rel=1e-4)
     assert found["firth"].notna().all() == (build is smf.logit)
 
 
@@ -85,6 +87,15 @@ def test_fragile_data_gets_the_practical_limit():
     a, b = scale([0, 0, 1, 1, 3, 3, 0, 3]), scale([3, 3, 2, 2, 0, 0, 1, 3])
     found = detect_separation(np.c_[a, b], [0, 1] * 4).estimates()
     assert found["ml"].tolist() == [np.inf] * 3 and np.isfinite(found["firth"]).all()
+
+
+def test_the_levels_of_a_large_factor_are_not_profiled():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"id": np.arange(300) % 50, "x": rng.random(300), "y": rng.random(300) > 0.5}
+    )
+    found = detect_separation("y ~ x + C(id)", frame).estimates()
+    assert found["firth"].notna().all() and found["firth_p"].dropna().index.tolist() == ["x"]
 
 
 def test_on_the_command_line(cli, tmp_path):

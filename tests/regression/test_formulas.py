@@ -85,6 +85,18 @@ def test_a_gap_does_not_empty_a_scaled_column():
     assert detect_separation("y ~ scale(x)", frame).n_missing == 1
 
 
+def test_what_could_pass_unseen_is_said():
+    with pytest.warns(UserWarning, match="y has the data's index in another order"):
+        detect_separation(TRIAL[["x"]], TRIAL["y"][::-1])
+    with pytest.warns(UserWarning, match="'x' holds numbers as objects"):
+        detect_separation("y ~ x", TRIAL.astype({"x": object}))
+    with pytest.raises(ValueError, match="offset can only be added"):
+        detect_separation("y ~ k - offset(x)", TRIAL)
+    with pytest.raises(ValueError, match="weights must hold a number for each"):
+        detect_separation("y ~ k", TRIAL, weights=[1, 2])
+    assert "Some rows lack x and are kept" in str(detect_separation("y ~ I(x > 2)", GAPPY))
+
+
 def test_the_callers_names():
     frame = TRIAL.set_axis(list("stuvwxyz"))
     cutoff, C, shuffled = 2, 1.0, frame["x"].sort_values()  # noqa: F841
@@ -155,7 +167,8 @@ def test_a_statsmodels_model(build, formula, family):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (smf.ols("y ~ x", TRIAL), {}, "not defined here for a OLS"),
+        (smf.ols("y ~ x", TRIAL), {}, "not defined here for statsmodels' OLS"),
+        (smf.gee("y ~ x", "g", TRIAL, family=sm.families.Binomial()), {}, "GEE"),
         (smf.glm("y ~ x", TRIAL), {}, "Gaussian family"),
         (smf.logit("y ~ x", TRIAL), {"family": "poisson"}, "leave out family"),
         (smf.logit("y ~ x", TRIAL), {"weights": TRIAL["x"]}, "give it alone"),

@@ -135,6 +135,20 @@ def test_a_thin_gap_is_no_rounding(gap):
     assert (result.kind, result.fragile) == ("complete" if gap > 0 else "overlap", False)
 
 
+def test_float32_that_has_lost_its_type():
+    X, y = planted(60, 2, noise=0.3)
+    exact = np.c_[X.round(1), np.arange(60) < 5], y | (np.arange(60) < 5)
+    single = rotated(exact[0], 0, np.float32)
+    for values in (single.astype(float), single.astype(str).astype(float)):
+        assert_same_or_fragile(detect_separation(values, exact[1]), detect_separation(*exact))
+
+
+def test_a_column_of_mere_rounding_gets_a_note():
+    X, y = planted(60, 3, noise=0.3)
+    result = detect_separation(X * [1, 1, 1e-15], y)
+    assert result.finite and "x2 could be mere rounding" in str(result)
+
+
 def test_scaled_wdbc_is_sound():
     X, y = arrays(WDBC, "diagnosis")
     assert not detect_separation(scale(X), y).fragile

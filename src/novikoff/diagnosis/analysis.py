@@ -71,6 +71,12 @@ class Problem:
         first = [] if self.constant is None else self.in_every_block([self.constant])
         return list(dict.fromkeys([*first, *self.names]))
 
+    @property
+    def faint_columns(self) -> list[int]:
+        """Computed columns so small beside the others that they may hold nothing but rounding."""
+        is_faint = self.source.profile.peaks < 16 * self.tolerances.max(initial=0)
+        return list(np.flatnonzero(is_faint & (self.tolerances > 0)).tolist())
+
     @cached_property
     def tolerances(self) -> Array:
         """By column of the table."""

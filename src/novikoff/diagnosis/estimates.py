@@ -94,7 +94,8 @@ def _maximum_likelihood(sample: _Sample, family: str, link: str | None) -> Array
     return np.asarray(np.c_[fit.params, fit.bse])
 
 
-def _firth(sample: _Sample) -> Array:
+def _firth(sample: _Sample, profiled: list[int]) -> Array:
+    """Each column that is profiled costs dozens of fits."""
     from firthmodels import FirthLogisticRegression
 
     sample = _with_both_outcomes(sample)
@@ -104,8 +105,12 @@ def _firth(sample: _Sample) -> Array:
     model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset)
     if not model.converged_:  # it has warned
         return np.full((sample.X.shape[1], 5), np.nan)
-    intervals = model.conf_int(method="pl", max_iter=200, tol=1e-6)
-    return np.asarray(np.c_[model.coef_, model.bse_, intervals, model.lrt().lrt_pvalues_])
+    found = np.full((sample.X.shape[1], 5), np.nan)
+    found[:, 0], found[:, 1] = model.coef_, model.bse_
+    if profiled:
+        intervals = model.conf_int(method="pl", features=profiled, max_iter=200, tol=1e-6)
+        found[profiled, 2:] = np.c_[intervals, model.lrt(profiled).lrt_pvalues_][profiled]
+    return found
 
 
 def _with_both_outcomes(sample: _Sample) -> _Sample:
@@ -138,6 +143,8 @@ def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFr
         shown = [place for place, k in enumerate(kept) if k in finite]
         values[[kept[place] for place in shown], :2] = fit[shown]
     if details.family.name == "binomial" and model.link is None and present:
-        values[present, 2:] = _firth(sample.take(takes_part, present))
+        wanted = set(model.covariates if model.factors else columns)
+        profiled = [place for place, k in enumerate(present) if columns[k] in wanted]
+        values[present, 2:] = _firth(sample.take(takes_part, present), profiled)
     values[:, :-1] *= scales[:, None]
     return pd.DataFrame(values, pd.Index(list(problem.names.values()), name="coefficient"), COLUMNS)

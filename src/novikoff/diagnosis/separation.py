@@ -1,7 +1,7 @@
 """`detect_separation`: whether a regression has a finite estimate, and if not, why."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from novikoff._base.budget import Budget, Leftover
@@ -112,10 +112,13 @@ class Separation(Shown):
         check_estimable(details.model, details.family)
         names = details.problem.names
         if details.near_ties is None:
-            return estimates_of(details, dict(zip(names, self.coefficients.values())))
+            fates = dict(zip(names, self.coefficients.values()))
+        else:
+            with details.time.spending() as budget:
+                fates = details.analysis.near_fates(budget)
+        fit = partial(estimates_of, details, fates)
         with details.time.spending() as budget:
-            fates = details.analysis.near_fates(budget)
-        return estimates_of(details, fates)
+            return fit() if budget.time_limit is None else budget.watch(fit)
 
 
 def _analysis(problem: Problem, budget: Budget) -> Analysis:

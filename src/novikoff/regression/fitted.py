@@ -41,16 +41,17 @@ def statsmodels_model(given: Any) -> Any:
 
 
 def family_and_link(model: Any) -> tuple[str, str | None]:
-    kinds = [kind.__name__ for kind in type(model).__mro__]
-    what, found = kinds[0], next((MODELS[kind] for kind in kinds if kind in MODELS), None)
-    if "GLM" in kinds:
+    # GEE and the penalised models derive from these, but maximise something else.
+    what = next(k.__name__ for k in type(model).__mro__ if k.__module__.startswith("statsmodels."))
+    found = MODELS.get(what)
+    if what == "GLM":
         family, link = type(model.family).__name__, type(model.family.link).__name__
         what = f"GLM of the {family} family with the {link} link"
         found = GLM_LINKS.get((family.lower(), link.lower()))
     if found is None:
         raise ValueError(
-            f"Separation is not defined here for a {what}; give a logit, probit, Poisson, negative "
-            "binomial or multinomial model."
+            f"Separation is not defined here for statsmodels' {what}; give a logit, probit, "
+            "Poisson, negative binomial or multinomial model."
         )
     return found
 
@@ -109,8 +110,7 @@ def from_statsmodels(model: Any) -> tuple[Regression, Response, int]:
     if np.isnan(X).any():
         raise ValueError("The model's design has missing values; build it with missing='drop'.")
     schema = Schema(len(names), (), tuple(map(Column, names)), read={"case_sensitive": True})
-    single = np.all(X.astype(np.float32) == X, axis=0) & np.any(X % 2.0**-12 != 0, axis=0)
-    table = Table(X, np.zeros(len(X), np.int32), schema, single, positions)
+    table = Table(X, np.zeros(len(X), np.int32), schema, False, positions)
     terms = {
         term: Term(places, partial(_variables, model, term, positions))
         for term, places in columns.items()

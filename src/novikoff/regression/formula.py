@@ -1,6 +1,7 @@
 """A regression from a formula and its variables."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -158,6 +159,7 @@ def from_formula(
     if not len(kept):
         raise ValueError("No row is complete in the formula's columns; fill some in.")
     model = _model(text, found, kept, large, variables)
+    model = replace(model, kept_gaps=[name for name in kept if kept[name].hasnans])
     in_factors = {factor.name for factor in model.factors}
     check_width({name: len(t.columns) for name, t in model.terms.items() if name not in in_factors})
     response = _response(text, found, kept, variables, weights)

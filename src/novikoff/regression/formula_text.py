@@ -84,6 +84,8 @@ def split_formula(formula: str) -> FormulaText:
     parts = _split(sides[-1], "|")
     if len(sides) != 2 or not sides[0] or len(parts) > 2:
         raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
+    if re.search(r"[-:*]\s*offset\(", without_quoted(parts[0])):
+        raise ValueError("An offset can only be added; write + offset(-x) to subtract one.")
     absorbed = []
     if len(parts) == 2 and parts[1] != "0":
         for factor in _split(parts[1], "+"):

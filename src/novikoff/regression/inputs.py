@@ -1,6 +1,8 @@
 """A regression as a Python caller gives it: X and y, a formula and a frame, or a model."""
 
 import inspect
+import os
+import warnings
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -30,6 +32,20 @@ def _complete_rows(X: Any) -> tuple[Table, int]:
     return Table(kept, codes, schema, X.dtype == np.float32, positions), X.shape[0]
 
 
+def _warn_if_reordered(frame: Any, **columns: Any) -> None:
+    """Rows are paired by position, where a user of pandas may expect their index to do it."""
+    index = frame.index if hasattr(frame, "iloc") else None
+    for name, column in columns.items():
+        if index is None or not hasattr(column, "iloc") or index.equals(column.index):
+            continue
+        if index.is_unique and column.index.isin(index).all():
+            warnings.warn(
+                f"{name} has the data's index in another order, and rows are paired by position; "
+                f"if the index is meant, pass {name}.loc[data.index].",
+                stacklevel=5,
+            )
+
+
 def _from_arrays(
     given: "Given", intercept: bool, family: Family, like: Schema | None
 ) -> Regression:
@@ -38,6 +54,7 @@ def _from_arrays(
     else:
         table, n_input = _complete_rows(given.X)
     y = given.y
+    _warn_if_reordered(given.X, y=y, weights=given.weights)
     columns = list(map(str, y.columns)) if arrays.is_frame(y) else None
     response = Response(y, arrays.name_of(y), declared_order(y), given.weights, columns=columns)
     return with_response(from_table(table, intercept), response, family, n_input)
@@ -49,6 +66,9 @@ def _from_formula(given: "Given", intercept: bool, family: Family, version: int)
 
     assert given.formula is not None
     text, data, weights = split_formula(given.formula), given.data, given.weights
+    if isinstance(data, str | os.PathLike):
+        raise ValueError("data must be a frame; read the file first, or use novikoff separation.")
+    _warn_if_reordered(data, weights=weights)
     if isinstance(weights, str):
         weights = data[find_name(weights, list(getattr(data, "columns", data)))]
     variables = frame_variables(text, data, version, given.names)

@@ -46,6 +46,7 @@ class Regression:
     offset: Array | None = None  # for the rows described
     link: str | None = None  # where it is not the family's usual one
     rounded: list[str] = field(default_factory=list)  # the columns that a formula computed
+    kept_gaps: list[str] = field(default_factory=list)  # columns whose gaps a formula filled
     source_schema: Schema | None = None  # of the columns that a formula drew on, in a file
     # What the response adds:
     grouped: bool = False  # whether it counts outcomes

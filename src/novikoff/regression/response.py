@@ -68,6 +68,8 @@ def with_response(
     table = model.table
     positions = np.arange(table.X.shape[0]) if table.positions is None else table.positions
     values, gaps = _values_and_gaps(response.values, n_input)
+    if response.weights is not None and np.shape(response.weights)[:1] != (n_input,):
+        raise ValueError(f"There are {n_input:,} rows, and weights must hold a number for each.")
     weights = None if response.weights is None else arrays.label_vector(response.weights, n_input)
     if weights is not None:
         is_object = weights.dtype == object

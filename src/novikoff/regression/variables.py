@@ -1,5 +1,6 @@
 """The columns that a formula uses, as formulaic wants them: from a caller's frame or a file."""
 
+import warnings
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from pandas.api.types import infer_dtype
 
+from novikoff._base.words import quoted
 from novikoff.checker import label_key
 from novikoff.formats.frames import frame_sheet
 from novikoff.formats.options import ReadOptions
@@ -24,6 +27,8 @@ from novikoff.tables.numbers import read_floats
 from novikoff.tables.rounding import check_rounding
 from novikoff.tables.schema import Column, Table, plain_labels
 from novikoff.tables.survey import check_readable
+
+NUMBERS = ("integer", "floating", "mixed-integer-float")
 
 
 def _from_polars(column: pl.Series) -> Any:
@@ -120,6 +125,13 @@ def frame_variables(
         if order := declared_order(column):
             orders[name] = order
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(data)))
+    for name in dict.fromkeys(factors_of(parsed.rhs, "lookup")):
+        if frame[name].dtype == object and infer_dtype(frame[name]) in NUMBERS:
+            warnings.warn(
+                f"Column {quoted(name)} holds numbers as objects, which a formula takes as levels; "
+                f"convert it with astype(float), or write C({name}) if levels are meant.",
+                stacklevel=5,
+            )
     return Variables(frame, names, len(data), orders, version, context=context)
 
 

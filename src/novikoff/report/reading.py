@@ -32,6 +32,11 @@ def _left_out(reading: Reading) -> list[str]:
     return parts
 
 
+def _joined(parts: list[str]) -> str:
+    """A part may be a list itself."""
+    return ", and ".join(parts) if any(" and " in part for part in parts) else listing(parts)
+
+
 def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
     columns = schema.columns or ()
     n_columns = len(columns) or schema.n_features
@@ -45,7 +50,7 @@ def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
         if dated := [quoted(column.name) for column in columns if column.kind == kind]:
             clauses.append(f"coded {listing(dated, 3)} as {unit} since 1970")
     if left_out := _left_out(reading):
-        clauses.append(f"left out {listing(left_out)}")
+        clauses.append(f"left out {_joined(left_out)}")
     return "; ".join(clauses) + "."
 
 

@@ -78,7 +78,7 @@ def _practical_headline(details: SeparationDetails, near: NearTies) -> str:
     if near.aliased:
         return (
             f"To within rounding, the other terms determine {_aliased_names(details, near)}; "
-            "with that left out there is overlap, and the fit is finite."
+            "with that left out there would be overlap."
         )
     return "To within rounding there is overlap: only rounding separates any row."
 
@@ -283,6 +283,16 @@ def notes(result: Separation, in_terminal: bool = False) -> list[str]:
         gaps.append(f"{count(model.n_empty, 'row')} with no trials or no weight")
     if gaps:
         lines.append(f"Left out {listing(gaps)}.")
+    if model.kept_gaps:
+        lines.append(
+            f"Some rows lack {listing(model.kept_gaps, 5)} and are kept, since the formula gives "
+            "them values; a comparison with a gap is false."
+        )
+    if not _near_ties(result) and (faint := details.problem.faint_columns):
+        lines.append(
+            f"Beside the other computed columns, {listing(model.names[j] for j in faint)} could be "
+            "mere rounding, as the last components of a PCA can be; if so, leave them out."
+        )
     if model.rounded:
         lines.append(
             f"The formula computes {listing(model.rounded, 5)} in floats, so the proof is "
