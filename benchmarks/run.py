@@ -9,6 +9,7 @@ ALL = [
     "separability",
     "columns",
     "text",
+    "language",
     "training",
     "peers",
     "family",

@@ -41,7 +41,9 @@ def python_surface():
                 yield f"{title} is a {value.__base__.__name__}"
             elif callable(value):
                 yield from parameters(title, value)
-            if inspect.isclass(value) and issubclass(value, BaseEstimator):
+            if value is novikoff.SequencePerceptron:
+                yield from members(name, value().fit([[["a"]]], [["X"]]))
+            elif inspect.isclass(value) and issubclass(value, BaseEstimator):
                 yield from members(name, value().fit(SQUARE, AND))
     separable, run = novikoff.separability(SQUARE, AND), novikoff.trace(SQUARE, AND)
     for result in (

@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from novikoff.estimators.kernel import KernelPerceptron as KernelPerceptron
     from novikoff.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
     from novikoff.estimators.max_margin import MaxMarginClassifier as MaxMarginClassifier
+    from novikoff.estimators.multiclass import MulticlassPerceptron as MulticlassPerceptron
     from novikoff.estimators.perceptron import Perceptron as Perceptron
+    from novikoff.estimators.sequence import SequencePerceptron as SequencePerceptron
     from novikoff.estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
+    from novikoff.estimators.to_river import to_river as to_river
     from novikoff.estimators.voted import VotedPerceptron as VotedPerceptron
     from novikoff.models.files import load as load
     from novikoff.models.files import save as save
@@ -42,8 +45,10 @@ _HOMES = {
     "KernelPerceptron": "estimators.kernel",
     "LeastSquaresClassifier": "estimators.least_squares",
     "MaxMarginClassifier": "estimators.max_margin",
+    "MulticlassPerceptron": "estimators.multiclass",
     "NotSeparable": "_base.errors",
     "Perceptron": "estimators.perceptron",
+    "SequencePerceptron": "estimators.sequence",
     "SquaredHingeClassifier": "estimators.squared_hinge",
     "Undecided": "_base.errors",
     "VotedPerceptron": "estimators.voted",
@@ -57,6 +62,7 @@ _HOMES = {
     "plot": "plot",
     "separability": "diagnosis.separability",
     "save": "models.files",
+    "to_river": "estimators.to_river",
     "trace": "theorem.trace",
     "verify": "diagnosis.verification",
 }

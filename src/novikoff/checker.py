@@ -600,6 +600,8 @@ def _column_lines(proof: Proof, subject: Subject) -> Iterator[str]:
     for column in subject.columns:
         if column["kind"] == "category":
             yield f"Column {column['name']!r} is taken as levels: {_names(column['levels'], 8)}."
+        elif column["kind"] == "text":
+            yield f"Column {column['name']!r} is taken as {column['ngrams']:,} weighted n-grams."
         elif column["kind"] != "number":
             unit = "days" if column["kind"] == "date" else "seconds"
             order = {"dmy": ", day first", "mdy": ", month first", None: ""}
@@ -722,7 +724,7 @@ class CsvCoder:
             elif column["kind"] == "number":
                 values.append(self._number(name, record[name], watched))
             else:
-                raise ValueError("only novikoff verify reads dates")
+                raise ValueError("only novikoff verify reads dates and free text")
         require(len(values) == self.proof.n_features, "it is about other columns")
         return values
 

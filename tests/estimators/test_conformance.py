@@ -6,6 +6,8 @@ import novikoff
 ESTIMATORS = [
     novikoff.Perceptron(),
     novikoff.Perceptron(penalty="elasticnet"),
+    novikoff.MulticlassPerceptron(),
+    novikoff.MulticlassPerceptron(step="constant", average=False, max_iter=50),
     novikoff.BatchPerceptron(),
     novikoff.SquaredHingeClassifier(),
     novikoff.LeastSquaresClassifier(),

@@ -90,6 +90,6 @@ def test_a_weightless_batch_changes_nothing():
     assert state(model.partial_fit([[1, 2]] * 2, [0, 0], sample_weight=[0, 0])) == before
 
 
-def test_other_features_are_named():
-    with pytest.raises(ValueError, match="'b' and 'c'"):
-        Perceptron().learn_one({"a": 1, "b": 2}, 0).learn_one({"a": 1, "c": 2}, 0)
+def test_an_absent_key_is_zero_and_a_new_one_a_feature():
+    model = Perceptron().learn_one({"a": 1, "b": 2}, 0).learn_one({"a": 1, "c": 2}, 1)
+    assert dict(zip(model.feature_names_in_, model.coef_[0])) == {"a": 0, "b": -2, "c": 2}

@@ -6,6 +6,7 @@ _MODULES = {
     "plot": ("matplotlib", "jinja2"),
     "dask": ("dask", "distributed"),
     "stats": ("statsmodels", "firthmodels"),
+    "river": ("river",),
     "formats": ("arff", "pyreadstat"),
 }
 

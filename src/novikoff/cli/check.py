@@ -15,6 +15,7 @@ from novikoff.cli.options import (
     ReportPath,
     ScaleFlags,
     TaskFlags,
+    Text,
     option,
 )
 
@@ -29,6 +30,7 @@ def check(
     reading: ReadingFlags,
     asked: TaskFlags,
     scale: ScaleFlags,
+    text: Text = None,
     certificate: CertificatePath = None,
     expect: Annotated[Expectation | None, option("Exit with 1 unless every task is so.")] = None,
     pairs: Annotated[bool, option("Also decide every pair of classes.", "--pairs")] = False,
@@ -43,9 +45,12 @@ def check(
     from novikoff.report.check import unfinished_sentence
 
     loading.check_outputs([data, reading.labels], certificate, report)
-    reporter = report and Reporter.of(report, "check", data, certificate, reading, asked)
+    reporter = report and Reporter.of(
+        report, "check", data, certificate, reading, asked, {"text": text}
+    )
     budget = Budget(asked.time_limit)
-    loaded = loading.load(data, loading.read_options(reading), scale, asked.numbers, budget=budget)
+    options = loading.read_options(reading, text)
+    loaded = loading.load(data, options, scale, asked.numbers, budget=budget)
     loading.tell(loaded)
     tasks = loading.tasks_of(loaded.source, asked)
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 from novikoff._base.budget import Budget
 from novikoff._base.errors import Undecided
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, option
+from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, Text, option
 from novikoff.cli.watching import watched
 
 if TYPE_CHECKING:
     from novikoff.models.fitting import Fitted
 
 MODELS = (
-    "perceptron (the default), voted, kernel, batch, adaline, squared-hinge, least-squares, "
-    "ho-kashyap or max-margin."
+    "perceptron (the default), multiclass, voted, kernel, batch, adaline, squared-hinge, "
+    "least-squares, ho-kashyap or max-margin."
 )
 
 
@@ -36,6 +36,7 @@ def fit(
     output: Annotated[Path, option("Write the model to this file.", metavar="MODEL")],
     reading: ReadingFlags,
     size: ScaleFlags,
+    text: Text = None,
     model: Annotated[str, option(MODELS, metavar="NAME")] = "perceptron",
     param: Annotated[
         list[str] | None, option("A parameter of the model; repeat it for more.", metavar="K=V")
@@ -72,7 +73,7 @@ def fit(
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
     budget = Budget(time_limit)
-    loaded = loading.load(data, loading.read_options(reading), size, budget=budget)
+    loaded = loading.load(data, loading.read_options(reading, text), size, budget=budget)
     options = FitOptions(scale, holdout, checkpoint, loaded.bounded)
     try:
         fitted = watched("Training", partial(fit_table, estimator, loaded.source, options), budget)

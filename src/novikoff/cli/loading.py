@@ -36,12 +36,13 @@ def _markers(given: str | None) -> tuple[str, ...] | None:
     return tuple(filter(None, (marker.strip() for marker in given.split(","))))
 
 
-def read_options(reading: ReadingFlags) -> ReadOptions:
+def read_options(reading: ReadingFlags, text: list[str] | None = None) -> ReadOptions:
     return ReadOptions(
         target=reading.target,
         features=tuple(reading.features or ()),
         ignore=tuple(reading.ignore or ()),
         categorical=tuple(reading.categorical or ()),
+        text=tuple(text or ()),
         labels=reading.labels,
         missing=reading.missing and reading.missing.value,
         separator=reading.separator,

@@ -99,6 +99,9 @@ Formula = Annotated[
     str | None,
     option("Such as 'y ~ a + b', 'wins + losses ~ a' or 'y ~ a | firm + year'.", metavar="TEXT"),
 ]
+Text = Annotated[
+    list[str] | None, _reading("Code this column of sentences as word and letter n-grams.", "COL")
+]
 Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]
 ReportPath = Annotated[Path | None, option("Write a self-contained page.", metavar="F.html")]
 

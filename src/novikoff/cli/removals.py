@@ -13,6 +13,7 @@ from novikoff.cli.options import (
     ReadingFlags,
     ReportPath,
     TaskFlags,
+    Text,
     option,
 )
 
@@ -23,6 +24,7 @@ def removals(
     data: Data,
     reading: ReadingFlags,
     asked: TaskFlags,
+    text: Text = None,
     output: Annotated[Path | None, option("Write those rows as CSV.", metavar="F")] = None,
     certificate: CertificatePath = None,
     report: ReportPath = None,
@@ -39,8 +41,10 @@ def removals(
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
-    reporter = report and Reporter.of(report, "removals", data, certificate, reading, asked)
-    file = DataFile(data, loading.read_options(reading))
+    reporter = report and Reporter.of(
+        report, "removals", data, certificate, reading, asked, {"text": text}
+    )
+    file = DataFile(data, loading.read_options(reading, text))
     budget = Budget(asked.time_limit)
     table, loaded = loading.load_table(file, asked.numbers, budget=budget)
     task = loading.only_task(loaded.source, asked)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import listing, quoted
-from novikoff.rows.block import check_finite, is_dense
+from novikoff.rows.block import check_finite, dense, is_dense
 from novikoff.rows.inputs import check_order_repeats
 from novikoff.tables.arrays import (
     canonical_csr,
@@ -297,6 +297,29 @@ class LinearClassifier(Classifier):
         if sparse.issparse(self.coef_):
             self.coef_ = self.coef_.toarray()
         return self
+
+    def to_sklearn(self) -> Any:
+        """Copy the weights into a scikit-learn classifier, for tools that know only those.
+
+        Returns
+        -------
+        sklearn.svm.LinearSVC
+            Fitted, with the same scores and predictions. skl2onnx can convert it, and its pickle
+            does not need novikoff. Fitting it again would train a support vector machine.
+        """
+        from sklearn.svm import LinearSVC
+
+        check_is_fitted(self)
+        if len(self.classes_) < 2:
+            raise ValueError("The model has seen only one class; train it on at least two.")
+        exported = LinearSVC(fit_intercept=bool(getattr(self, "fit_intercept", True)))
+        exported.coef_ = np.array(dense(self.coef_), order="C")
+        exported.intercept_ = np.array(self.intercept_, dtype=np.float64)
+        exported.classes_, exported.n_features_in_ = self.classes_.copy(), self.n_features_in_
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and all(isinstance(name, str) for name in names):
+            exported.feature_names_in_ = names.copy()
+        return exported
 
     def _set_weights(self, vectors: list[Array]) -> None:
         """From one vector a model, with the intercept last."""

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from novikoff._base.types import Array, Matrix
-from novikoff.estimators.base import Labels, LinearClassifier, Rows, per_class
+from novikoff.estimators.base import Labels, Rows, per_class
+from novikoff.estimators.open_stream import StreamClassifier
 from novikoff.kernels.perceptron import learn_row
 from novikoff.proofs.conflict import Conflict
 from novikoff.rows.block import check_finite, is_dense
@@ -16,6 +17,7 @@ from novikoff.rows.tasks import classes_present
 from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
 from novikoff.tables.arrays import encode_labels, is_dask
 from novikoff.training import parameters as allow
+from novikoff.training.cells import is_named, named_values
 from novikoff.training.columns import columns_worth_keeping, narrowed, widened
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.in_blocks import BlockData, RowsInBlocks
@@ -23,8 +25,8 @@ from novikoff.training.in_memory import RowsInMemory
 from novikoff.training.incremental import (
     Prepared,
     check_works_online,
+    is_whole_row,
     online_parameters,
-    values_by_name,
 )
 from novikoff.training.loop import Outcome, train
 from novikoff.training.order import Seed, epoch_permutation
@@ -37,6 +39,7 @@ from novikoff.training.state import (
     weigh_classes,
     with_new_class,
 )
+from novikoff.training.streams import PerceptronLearner, resized_models
 from novikoff.training.warning import warn_by_class
 
 
@@ -55,7 +58,7 @@ from novikoff.training.warning import warn_by_class
     pocket=allow.FLAG,
     intercept_scaling=allow.POSITIVE,
 )
-class Perceptron(LinearClassifier):
+class Perceptron(StreamClassifier):
     """The perceptron, with scikit-learn's interface and weights, and a proof of why it stopped.
 
     A row is a mistake when y·(w·x + b) ≤ `update_margin`, and then w moves toward y·x.
@@ -208,10 +211,6 @@ class Perceptron(LinearClassifier):
         self.learning_rate = learning_rate
         self.intercept_scaling = intercept_scaling
 
-    def __getstate__(self) -> dict[str, object]:
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name != "_prepared"}
-
     def _settings(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
@@ -363,27 +362,21 @@ class Perceptron(LinearClassifier):
                 self._pass(X, codes, weights, prepared)
         return self
 
-    def learn_one(self, x: Any, y: object) -> Self:
-        """Learn from one row. This works from the first call, and adds classes as they come.
-
-        Parameters
-        ----------
-        x : array-like of shape (n_features,), or dict
-            The row's values, in order or by feature name. The first call fixes the features.
-        y : label
-            The row's class.
-
-        Returns
-        -------
-        self
-            The updated estimator.
-        """
+    def learn_one(self, x: Any, y: object, w: float = 1.0) -> Self:
         prepared = self._prepared
-        if prepared and y in prepared.codes and not self.penalty:
+        if prepared and w == 1 and y in prepared.codes and not self.penalty:
             prepared = self._ready()
-            row = prepared.packed(x)
-            self._learn_row(self._row(x) if row is None else row, prepared.codes[y], prepared.rule)
-            return self
+            row = self._row(x) if type(x) is np.ndarray else prepared.packed(x)
+            if row is not None:
+                try:
+                    self._learn_row(row, prepared.codes[y], prepared.rule)
+                except ValueError:
+                    if is_named(x):
+                        named_values(x)  # which names the key at fault
+                    raise
+                return self
+        if w != 1 or not self._is_whole(x):
+            return super().learn_one(x, y, w)
         with self._all_or_nothing():
             if "classes_" not in self.__dict__:
                 self._begin_with_row(x, y)
@@ -395,42 +388,68 @@ class Perceptron(LinearClassifier):
             self._pass(self._row(x), codes, UNWEIGHTED, prepared)
         return self
 
+    learn_one.__doc__ = StreamClassifier.learn_one.__doc__
+
     def predict_one(self, x: Any) -> Any:
-        """Classify one row.
+        if "classes_" not in self.__dict__ or not self._is_whole(x):
+            return super().predict_one(x)
+        return self._best_class(self._scores(self._row(x))[0])
 
-        Parameters
-        ----------
-        x : array-like of shape (n_features,), or dict
-            The row's values, in order or by feature name.
+    predict_one.__doc__ = StreamClassifier.predict_one.__doc__
 
-        Returns
-        -------
-        label or None
-            The class with the highest score; None before anything is learnt.
-        """
+    def _is_whole(self, x: Any) -> bool:
+        """Whether x is a dense row, for which an open stream would only be slower."""
+        if self._stream is not None or hasattr(x, "tocsr"):
+            return False
+        if not is_named(x):
+            return True
         if "classes_" not in self.__dict__:
-            return None
-        scores = self._scores(self._row(x))[0]
-        if len(scores) > 1:
-            return self.classes_.item(scores.argmax())
-        return self.classes_.item(-1 if scores[0] > 0 else 0)
+            return len(x) > 0
+        return is_whole_row(x, self.__dict__.get("feature_names_in_"))
+
+    def _stream_parameters(self) -> tuple[object, ...]:
+        return tuple(online_parameters(self))
+
+    def _row_learner(self) -> PerceptronLearner:
+        if "classes_" in self.__dict__:
+            settings = self._ready().settings
+            learner = PerceptronLearner(self.classes_, self._models.copy(), settings)
+            learner.t = self.t_
+            return learner
+        allow.check_parameters(self)
+        check_works_online(self._settings())
+        return PerceptronLearner.blank(self._settings())
+
+    def _count(self, learner: Any) -> None:
+        n_models = len(learner.models.W)
+        if np.size(self.__dict__.get("stop_reason_", ())) != n_models:
+            self._forget_stops(n_models)
+        self.n_updates_ = per_class(learner.models.records["updates"])
+        self.t_, self.n_iter_ = learner.t, 1
+
+    def _adopt(self, learner: Any, width: int) -> None:
+        average = learner.settings.average
+        self._models = resized_models(learner.models, width, average)
+        self.coef_, self.intercept_ = self._published = published_weights(self._models, average)
+
+    def _forget_stops(self, n_models: int) -> None:
+        self.stop_reason_ = per_class(["max_iter"] * n_models)
+        self.conflict_ = None if n_models == 1 else [None] * n_models
 
     def _begin(self, classes: Array, models: Models, t: float = 1.0) -> None:
         """Set every fitted attribute, for an online run on these classes."""
-        n_models = len(models.W)
         self.classes_ = classes
         self.t_ = t
         self.n_iter_ = 1
         self._publish(models)
-        self.stop_reason_ = per_class(["max_iter"] * n_models)
-        self.conflict_ = None if n_models == 1 else [None] * n_models
+        self._forget_stops(len(models.W))
         self._prepared = None
 
     def _begin_with_row(self, x: Any, y: object) -> None:
         if not len(x):
             raise ValueError("x has no features; give at least one.")
         if hasattr(x, "keys"):
-            self.feature_names_in_ = np.array(list(x.keys()), dtype=object)
+            self.feature_names_in_ = np.fromiter(x.keys(), object, len(x))
         self.n_features_in_ = len(x)
         dtype = np.float32 if getattr(x, "dtype", None) == np.float32 else np.float64
         classes = encode_labels(np.array([y]))[0]
@@ -470,8 +489,8 @@ class Perceptron(LinearClassifier):
     def _row(self, x: Any) -> Array:
         """One row, as a matrix."""
         W = self._models.W
-        if type(x) is not np.ndarray and hasattr(x, "keys"):
-            x = values_by_name(x, self.__dict__.get("feature_names_in_"), self._prepared)
+        if type(x) is not np.ndarray and is_named(x):
+            x = named_values({name: x[name] for name in self.feature_names_in_})
         row = np.array(x, dtype=W.dtype, ndmin=2)
         if row.shape != (1, W.shape[1]):
             raise ValueError(

@@ -31,7 +31,7 @@ def named_in(entries: tuple[str, ...], names: list[str]) -> set[str]:
 def _number_columns(names: list[str], options: ReadOptions) -> set[str]:
     """Those that will be read as numbers if they hold any."""
     chosen = named_in(options.features, names) or set(names)
-    others = named_in((*options.ignore, *options.categorical), names)
+    others = named_in((*options.ignore, *options.categorical, *options.text), names)
     return (chosen | named_in((options.target or "",), names)) - others
 
 
@@ -95,7 +95,7 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
     columns = [[cells[j] for _, cells in body if j < len(cells)] for j in range(len(header.names))]
     named = {name: cells for name, cells in zip(header.names, columns) if name is not None}
     spelling = find_spelling(dict(list(named.items())[:200]), options, separator == ";")
-    as_text = named_in((options.target or "", *options.categorical), list(named))
+    as_text = named_in((options.target or "", *options.categorical, *options.text), list(named))
     markers, wanted = options.markers, _number_columns(list(named), options)
     floats = [
         name is not None and name not in as_text and all(_is_float(c, markers) for c in cells[:200])

@@ -16,6 +16,7 @@ class ReadOptions:
     features: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()  # the columns to code as n-grams
     labels: str | None = None  # another file, which holds the target
     missing: str | None = None  # "drop", or else an error
     separator: str | None = None

@@ -1,39 +1,105 @@
-"""The linear machine's update loop. Weights are stored by feature, with the classes together."""
+"""The argmax rule. Weights are stored by feature, so that one cell adds to every class's score."""
 
-from typing import Any
+import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.kernels.jit import kernel
-from novikoff.kernels.primitives import entry, span, squared_norm
+from novikoff.kernels.jit import inlined, kernel
+from novikoff.kernels.primitives import LOOKAHEAD, Operand, entry, prefetch_row, span, squared_norm
+
+RUN = np.dtype(
+    [
+        ("largest_step", np.float64),  # C, for passive-aggressive steps; 0 for constant ones
+        ("constant", np.float64),  # 1 with an intercept, and else 0
+        ("seen", np.int64),
+        ("updates", np.int64),
+        ("mistakes", np.int64),
+        ("least_lead", np.float64),
+    ]
+)
+
+
+@inlined
+def add_scores(X: Operand, i: int, W: Array, first: int, scores: Array) -> None:
+    """For the classes from `first` on. Four cells at a time spare most loads of a score."""
+    k, stop = span(X, i)
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    while k + four <= stop:
+        j0, x0 = entry(X, i, k)
+        j1, x1 = entry(X, i, k + one)
+        j2, x2 = entry(X, i, k + two)
+        j3, x3 = entry(X, i, k + three)
+        w0, w1, w2, w3 = W[j0, first:], W[j1, first:], W[j2, first:], W[j3, first:]
+        for m in range(len(scores)):
+            scores[m] = scores[m] + x0 * w0[m] + x1 * w1[m] + x2 * w2[m] + x3 * w3[m]
+        k += four
+    while k < stop:
+        j0, x0 = entry(X, i, k)
+        w0 = W[j0, first:]
+        for m in range(len(scores)):
+            scores[m] += x0 * w0[m]
+        k += one
+
+
+@inlined
+def move(X: Operand, i: int, own: int, rival: int, step: float, W: Array) -> None:
+    """Add step·x to one class's weights, and take it from another's."""
+    start, stop = span(X, i)
+    for k in range(start, stop):
+        j, value = entry(X, i, k)
+        W[j, own] += step * value
+        W[j, rival] -= step * value
 
 
 @kernel
-def argmax_sweep(X: Any, codes: Array, order: Array, W: Array, scores: Array) -> int:
-    """Passive-aggressive steps toward a lead of 1. Returns the rows that had no lead at all.
+def argmax_sweep(
+    X: Operand,
+    codes: Array,
+    weights: Array,
+    order: Array,
+    runs: Array,
+    W: Array,
+    lagged: Array,
+    intercepts: Array,
+    scores: Array,
+) -> int:
+    """Present the rows in `order`. Returns 0, or 1 + a row that would overflow, before it does.
 
-    `scores` is scratch space.
+    `lagged` sums each step times its date, from which the average follows; it may have no rows.
+    `intercepts` has a row for the running ones, and one for the lagged. `scores` is scratch space.
     """
-    mistakes = 0
-    for i in order:
-        start, stop = span(X, i)
+    run = runs[0]
+    room = 1e300 if W.itemsize == 8 else 1e36
+    for offset in range(len(order)):
+        i = order[offset]
+        if offset + LOOKAHEAD < len(order):
+            prefetch_row(X, order[offset + LOOKAHEAD])
         for c in range(len(scores)):
-            scores[c] = 0.0
-        for k in range(start, stop):
-            j, value = entry(X, i, k)
-            for c in range(len(scores)):
-                scores[c] += value * W[j, c]
-        own = codes[i]
-        rival = 1 if own == 0 else 0
+            scores[c] = intercepts[0, c]
+        add_scores(X, i, W, 0, scores)
+        own, rival, best = codes[i], -1, -np.inf
+        own_score = scores[own]
+        scores[own] = -np.inf
         for c in range(len(scores)):
-            if c != own and scores[c] > scores[rival]:
-                rival = c
-        lead, size = scores[own] - scores[rival], squared_norm(X, i)
-        if not lead > 0:
-            mistakes += 1
-        if lead < 1 and size > 0:
-            step = (1 - lead) / (2 * size)
-            for k in range(start, stop):
-                j, value = entry(X, i, k)
-                W[j, own] += step * value
-                W[j, rival] -= step * value
-    return mistakes
+            if scores[c] > best:
+                rival, best = c, scores[c]
+        lead = own_score - best
+        if not abs(lead) < room:
+            return int(i) + 1
+        if lead <= 0 or (run.largest_step > 0 and lead < 1):  # a tie is a mistake
+            size = 2 * (squared_norm(X, i) + run.constant)
+            step = weights[i] if len(weights) else 1.0
+            if run.largest_step > 0:
+                step = min(step * run.largest_step, (1 - lead) / size) if size > 0 else 0.0
+            if not step * size < room:
+                return int(i) + 1
+            move(X, i, own, rival, step, W)
+            if len(lagged):
+                move(X, i, own, rival, step * run.seen, lagged)
+            for row, amount in ((0, step), (1, step * run.seen)):
+                intercepts[row, own] += amount * run.constant
+                intercepts[row, rival] -= amount * run.constant
+            run.updates += 1
+            run.mistakes += lead <= 0
+        run.least_lead = min(run.least_lead, lead)
+        run.seen += 1
+    return 0

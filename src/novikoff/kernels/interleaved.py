@@ -7,36 +7,13 @@ left to right, with nothing fused, so the updates are those of `sweep`.
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff.kernels.jit import inlined, kernel
+from novikoff.kernels.argmax import add_scores
+from novikoff.kernels.jit import kernel
 from novikoff.kernels.perceptron import Visit, learn
-from novikoff.kernels.primitives import LOOKAHEAD, Operand, entry, prefetch_row, serial_dot, span
+from novikoff.kernels.primitives import LOOKAHEAD, prefetch_row, serial_dot
 from novikoff.kernels.records import LabelledRows, Learners
 
 LANES = 6  # a vector operation costs about as much as this many scalar ones save
-
-
-@inlined
-def _score_together(X: Operand, i: int, V: Array, first: int, scores: Array) -> None:
-    """For the models from `first` on. Four cells at a time spare most loads of a score."""
-    for m in range(len(scores)):
-        scores[m] = 0
-    k, stop = span(X, i)
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
-    while k + four <= stop:
-        j0, x0 = entry(X, i, k)
-        j1, x1 = entry(X, i, k + one)
-        j2, x2 = entry(X, i, k + two)
-        j3, x3 = entry(X, i, k + three)
-        w0, w1, w2, w3 = V[j0, first:], V[j1, first:], V[j2, first:], V[j3, first:]
-        for m in range(len(scores)):
-            scores[m] = scores[m] + x0 * w0[m] + x1 * w1[m] + x2 * w2[m] + x3 * w3[m]
-        k += four
-    while k < stop:
-        j0, x0 = entry(X, i, k)
-        w0 = V[j0, first:]
-        for m in range(len(scores)):
-            scores[m] += x0 * w0[m]
-        k += one
 
 
 @kernel
@@ -55,7 +32,9 @@ def interleaved_sweep(rows: LabelledRows, order: Array, learners: Learners, scor
         if offset + LOOKAHEAD < len(order):
             prefetch_row(X, order[offset + LOOKAHEAD])
         if together:
-            _score_together(X, i, V, first, scores)
+            for k in range(len(scores)):
+                scores[k] = 0
+            add_scores(X, i, V, first, scores)
         else:
             for m in active:
                 scores[m - first] = serial_dot(X, i, V[:, m])

@@ -8,12 +8,14 @@ from novikoff.estimators.ho_kashyap import HoKashyap
 from novikoff.estimators.kernel import KernelPerceptron
 from novikoff.estimators.least_squares import LeastSquaresClassifier
 from novikoff.estimators.max_margin import MaxMarginClassifier
+from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
 from novikoff.estimators.squared_hinge import SquaredHingeClassifier
 from novikoff.estimators.voted import VotedPerceptron
 
 ESTIMATORS: dict[str, type[Classifier]] = {
     "perceptron": Perceptron,
+    "multiclass": MulticlassPerceptron,
     "voted": VotedPerceptron,
     "kernel": KernelPerceptron,
     "batch": BatchPerceptron,

@@ -1,15 +1,24 @@
 """Model files. See docs/models.md."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from sklearn.utils.validation import check_is_fitted
 
 from novikoff.estimators.base import Classifier
+from novikoff.estimators.sequence import SequencePerceptron
 from novikoff.models.catalogue import ESTIMATORS, estimator_named
-from novikoff.models.saved_state import coding_of, restore, state_of
+from novikoff.models.saved_state import (
+    coding_of,
+    restore,
+    restore_sequence,
+    sequence_state,
+    state_of,
+)
 from novikoff.models.table_model import Coding, TableModel
 from novikoff.solvers.standardising import Scaler
+from novikoff.tables.ngrams import Ngrams
 from novikoff.tables.schema import Schema
 from novikoff.training.archive import Archive, FilePath, read_archive, write_archive
 from novikoff.training.parameters import check_parameters
@@ -22,13 +31,13 @@ class StoredModel(NamedTuple):
     coding: Coding | None  # None for an estimator that was saved from Python
 
 
-def save(model: Classifier | TableModel, path: FilePath) -> None:
+def save(model: Classifier | SequencePerceptron | TableModel, path: FilePath) -> None:
     """Write a fitted model to a file, atomically and with no pickle.
 
     Parameters
     ----------
     model : estimator or TableModel
-        One of novikoff's nine estimators, fitted, or a model that `load` returned.
+        One of novikoff's estimators, fitted, or a model that `load` returned.
     path : str or path-like
         The file to write. An earlier one is replaced only once the new one is whole.
 
@@ -48,11 +57,13 @@ def save(model: Classifier | TableModel, path: FilePath) -> None:
     """
     if isinstance(model, TableModel):
         write_model(StoredModel(model.estimator, coding_of(model)), path)
+    elif isinstance(model, SequencePerceptron):
+        _write_tagger(model, path)
     else:
         write_model(StoredModel(model, None), path)
 
 
-def load(path: FilePath) -> Classifier | TableModel:
+def load(path: FilePath) -> Classifier | SequencePerceptron | TableModel:
     """Read a model from `save` or `novikoff fit`. Nothing in the file is executed.
 
     Parameters
@@ -71,7 +82,10 @@ def load(path: FilePath) -> Classifier | TableModel:
     ValueError
         If the file is damaged, or comes from a newer version of the format.
     """
-    estimator, coding = read_model(path)
+    stored = read_archive(path, FORMAT, _build)
+    if isinstance(stored, SequencePerceptron):
+        return stored
+    estimator, coding = stored
     if coding is None:
         return estimator
     return TableModel(estimator, coding.schema, coding.scaler)
@@ -90,23 +104,51 @@ def write_model(model: StoredModel, path: FilePath) -> None:
     table, version = None, 1  # version 2 changed only how a table is coded
     if coding:
         table = {**coding.schema.to_json(), "classes": list(coding.schema.classes)}
+        table["ngrams"] = {
+            c.name: c.ngrams.to_json() for c in coding.schema.columns or () if c.ngrams
+        }
         version = coding.schema.version
         sections["scaler"] = vars(coding.scaler) if coding.scaler else {}
     write_archive(path, FORMAT, sections, version=version, estimator=name, table=table)
 
 
+def _write_tagger(tagger: SequencePerceptron, path: FilePath) -> None:
+    check_is_fitted(tagger, "classes_")
+    sections = {"parameters": tagger.get_params(), "state": sequence_state(tagger)}
+    write_archive(path, FORMAT, sections, estimator=SequencePerceptron.__name__, table=None)
+
+
 def read_model(path: FilePath) -> StoredModel:
-    return read_archive(path, FORMAT, _build)
+    stored = read_archive(path, FORMAT, _build)
+    if isinstance(stored, SequencePerceptron):
+        raise ValueError(f"{path} tags sentences, not rows; open it with novikoff.load in Python.")
+    return stored
 
 
-def _build(archive: Archive) -> StoredModel:
+def _with_stored_ngrams(schema: Schema, stored: Any) -> Schema:
+    columns = []
+    for column in schema.columns or ():
+        ngrams = Ngrams.from_json(stored[column.name]) if column.kind == "text" else None
+        if len(ngrams or ()) != column.n_ngrams:
+            raise ValueError("its n-grams do not fit its columns")
+        columns.append(replace(column, ngrams=ngrams))
+    return replace(schema, columns=tuple(columns)) if columns else schema
+
+
+def _build(archive: Archive) -> StoredModel | SequencePerceptron:
     document = archive.document
+    if document["estimator"] == SequencePerceptron.__name__:
+        tagger = SequencePerceptron(**archive.section("parameters"))
+        check_parameters(tagger)
+        restore_sequence(tagger, archive.section("state"))
+        return tagger
     estimator = estimator_named(document["estimator"])(**archive.section("parameters"))
     check_parameters(estimator)
     restore(estimator, archive.section("state"))
     if document["table"] is None:
         return StoredModel(estimator, None)
     schema = Schema.from_json(document["table"], estimator.n_features_in_, document["version"])
+    schema = _with_stored_ngrams(schema, document["table"].get("ngrams"))
     scaling = archive.section("scaler")
     if any(values.shape != (schema.n_features,) for values in scaling.values()):
         raise ValueError("its scaling does not fit its columns")

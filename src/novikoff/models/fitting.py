@@ -14,6 +14,7 @@ from novikoff._base.budget import report_progress
 from novikoff._base.errors import NotSeparable
 from novikoff._base.types import Array
 from novikoff.estimators.base import Classifier
+from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
 from novikoff.models.configuring import weigh_by_code
 from novikoff.models.files import StoredModel
@@ -115,6 +116,15 @@ def _coded_among(present: Array, block: Block) -> Block:
     return replace(block, codes=np.searchsorted(present, block.codes).astype(np.int32))
 
 
+def _sparing_text(scaler: Scaler, schema: Schema) -> Scaler:
+    """A text's n-grams have their own scale, which makes the rare ones count as they should."""
+    if schema.columns is None:
+        return scaler
+    widths = [column.width for column in schema.columns]
+    is_text = np.repeat([column.kind == "text" for column in schema.columns], widths)
+    return replace(scaler, spread=np.where(is_text, 1, scaler.spread))
+
+
 def _fit_in_memory(estimator: Classifier, source: Source, options: FitOptions) -> Scaler | None:
     whole = source.whole if isinstance(source, MemorySource) else join(list(source.blocks()))
     block = _for_training(options.holdout, whole)
@@ -123,6 +133,7 @@ def _fit_in_memory(estimator: Classifier, source: Source, options: FitOptions) -
     scaler = None
     if options.scale:
         scaler = scaler_of_source(training, centred=getattr(estimator, "fit_intercept", True))
+        scaler = _sparing_text(scaler, source.schema)
         block = _scaled(scaler, block)
     try:
         estimator.fit(block.X, block.codes)
@@ -191,6 +202,8 @@ def _stop_reasons(estimator: Classifier, schema: Schema) -> dict[str, str]:
     if not hasattr(estimator, "stop_reason_"):
         return {}
     reasons = np.atleast_1d(estimator.stop_reason_).tolist()
+    if isinstance(estimator, MulticlassPerceptron) and len(estimator.classes_) > 2:
+        reasons *= len(estimator.classes_)  # which are trained together
     positives = estimator.classes_[-len(reasons) :]  # of two classes, only the second
     return {schema.class_names[code]: reason for code, reason in zip(positives, reasons)}
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from novikoff._base.types import Array, Matrix
-from novikoff.estimators.base import Classifier, Labels, Rows
+from novikoff.estimators.base import Classifier, Labels, LinearClassifier, Rows
 from novikoff.solvers.standardising import Scaler
 from novikoff.tables.arrays import encode_labels, is_frame, label_vector, numeric_matrix, recode
 from novikoff.tables.schema import Schema
@@ -124,8 +124,25 @@ class TableModel:
         X = self._coding.matrix(X)
         return self.estimator.score(X, self._coding.codes(y, X.shape[0]))
 
+    def to_sklearn(self) -> Any:
+        """Copy a linear estimator into a scikit-learn classifier, with the scaling folded in.
+
+        Returns
+        -------
+        sklearn.svm.LinearSVC
+            Fitted, with the file's labels. It takes rows that are coded, and not yet scaled.
+        """
+        if not isinstance(self.estimator, LinearClassifier):
+            raise ValueError(f"{type(self.estimator).__name__} is not linear, and has no export.")
+        exported = self.estimator.to_sklearn()
+        exported.classes_ = self.classes_[exported.classes_]
+        if self._scaler:
+            exported.coef_ /= self._scaler.spread
+            exported.intercept_ -= exported.coef_ @ self._scaler.centre
+        return exported
+
     def partial_fit(self, X: Rows, y: Labels, sample_weight: ArrayLike | None = None) -> Self:
-        """Make one more pass over a batch, if the estimator is a `Perceptron` or an `Adaline`.
+        """Make one more pass over a batch, if the estimator has a `partial_fit`.
 
         Parameters
         ----------

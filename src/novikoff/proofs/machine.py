@@ -20,13 +20,14 @@ from novikoff.proofs.hyperplane import Vector, plane_entry, vector_of
 from novikoff.proofs.leads import LeadTest
 from novikoff.proofs.numbers import over_one_denominator
 from novikoff.proofs.verdict import Verdict
-from novikoff.rows.block import Block
+from novikoff.rows.block import Block, cell_count
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.tasks import Task
 from novikoff.solvers.argmax import propose_machine
 
 MOST_PAIRS = 30  # that are tried at each of two stages
 MOST_NEW_CONTESTS = 5000
+MOST_CELLS = 2**27
 Pair = tuple[int, int]
 
 
@@ -37,6 +38,11 @@ class Machine:
     planes: list[Vector] | None
     conflict: Conflict | None = None  # its rows may repeat, with different rivals
     rivals: list[int] | None = None
+
+    def conflict_among(self, positions: Array) -> Conflict:
+        """For rows that were taken from these positions."""
+        assert self.conflict is not None
+        return renumbered(self.conflict, positions[self.conflict.rows].tolist())
 
     def entry(self, n_features: int) -> Json:
         if self.planes is None:
@@ -77,7 +83,7 @@ def _contest_rows(task: Task, contests: Array) -> tuple[Block, Array]:
     return block.take(np.searchsorted(block.positions, positions)), rivals
 
 
-def _kesler_constraints(task: Task, contests: Array) -> Constraints:
+def kesler_constraints(task: Task, contests: Array) -> Constraints:
     from scipy import sparse
 
     block, rivals = _contest_rows(task, contests)
@@ -92,6 +98,18 @@ def _kesler_constraints(task: Task, contests: Array) -> Constraints:
     Z = in_blocks(block.codes) - in_blocks(rivals)
     Z.sort_indices()
     return Constraints.on_rows(Z, decimals=np.tile(task.decimals, n_classes))
+
+
+def every_contest(task: Task) -> Constraints:
+    """For rows in memory, with every class present."""
+    codes, n_classes = task.in_memory().whole.codes, len(task.sides)
+    n_cells = 2 * (n_classes - 1) * (cell_count(task.in_memory().whole.X) + len(codes))
+    if n_cells > MOST_CELLS:
+        raise ValueError(
+            f"Setting each row against each other class takes {n_cells:,} cells, over the limit "
+            f"of {MOST_CELLS:,}; use fewer rows or classes."
+        )
+    return kesler_constraints(task, np.flatnonzero(codes[:, None] != np.arange(n_classes)))
 
 
 def _closest_contests(task: Task, test: LeadTest, settled: Array) -> tuple[Array, Array]:
@@ -114,7 +132,7 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
     width = task.n_features + 1
     while True:
         report_progress(f"linear machine, on {len(contests):,} contests")
-        verdict = decide_whole(_kesler_constraints(task, contests), budget, prefer_twins=False)
+        verdict = decide_whole(kesler_constraints(task, contests), budget, prefer_twins=False)
         if verdict.conflict is not None:
             find_rows(verdict.conflict, budget)
             rows, rivals = np.divmod(contests[verdict.conflict.rows], len(task.sides))
@@ -130,7 +148,8 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
         contests = np.union1d(contests, more[leads <= 0])
 
 
-def _by_learning(task: Task, tried: set[Pair], budget: Budget) -> Machine:
+def machine_by_learning(task: Task, tried: set[Pair], budget: Budget) -> Machine:
+    """For any task on the rows. `tried` has the pairs of classes that are known to be separable."""
     n_classes, source = len(task.sides), task.source
     sample = task.sample(len(task) if task.at_hand else source.pool_cells // (task.n_features + 1))
     W = propose_machine(sample, n_classes, task.fit_intercept, budget)
@@ -161,4 +180,4 @@ def decide_machine(
         others = task.source.take(conflict.rows).codes.tolist()
         suspects += [(k, other) for other in others if other != k and other in conflicts]
     tried = set(known_pairs)
-    return _try_pairs(task, suspects, tried, budget) or _by_learning(task, tried, budget)
+    return _try_pairs(task, suspects, tried, budget) or machine_by_learning(task, tried, budget)

@@ -1,10 +1,12 @@
 """What `fit` and `predict` say about their results. Importing this loads scikit-learn."""
 
+from collections import Counter
 from pathlib import Path
 
 from novikoff._base.words import count, listing
 from novikoff.models.fitting import Fitted
 from novikoff.models.totals import Totals
+from novikoff.report.training import FEW_CLASSES
 
 
 def fitted_sentence(fitted: Fitted, path: Path) -> str:
@@ -16,8 +18,15 @@ def fitted_table(fitted: Fitted) -> list[tuple[str, str]]:
     if fitted.holdout.rows:
         score = f"{fitted.holdout.accuracy:.2%} of {count(fitted.holdout.rows, 'row')}"
         lines.append(("Holdout accuracy", score))
-    for label, reason in fitted.stop_reasons.items():
-        lines.append((f"Stop reason, {label}", reason))
+    reasons = fitted.stop_reasons
+    if fitted.name == "MulticlassPerceptron":
+        lines.append(("Stop reason", next(iter(reasons.values()))))
+    elif len(reasons) > FEW_CLASSES:
+        times = Counter(reasons.values()).most_common()
+        summary = listing(f"{reason} for {count(n, 'class', 'classes')}" for reason, n in times)
+        lines.append(("Stop reasons", summary))
+    else:
+        lines += [(f"Stop reason, {label}", reason) for label, reason in reasons.items()]
     return lines
 
 

@@ -41,6 +41,9 @@ def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
     if text := [column for column in columns if column.kind == "category"]:
         names = listing((quoted(column.name) for column in text), 3)
         clauses.append(f"one-hot coded {names} as {count(sum(c.width for c in text), 'column')}")
+    if free := [column for column in columns if column.kind == "text"]:
+        names, width = listing((quoted(c.name) for c in free), 3), sum(c.width for c in free)
+        clauses.append(f"coded {names} as {width:,} word and character n-grams")
     for kind, unit in (("date", "days"), ("datetime", "seconds")):
         if dated := [quoted(column.name) for column in columns if column.kind == kind]:
             clauses.append(f"coded {listing(dated, 3)} as {unit} since 1970")
@@ -79,6 +82,14 @@ def note_sentence(note: Note, in_terminal: bool) -> str:
             harm = "make any data separable" if as_levels else "can make data separable by accident"
             remedy = ending("leave it out if so", f"leave it out with --ignore {name}")
             return f"Column {name} looks like identifiers, which {harm}{remedy}"
+        case notes.Sentences():
+            remedy = ending(
+                "vectorise it first", f"check, removals and fit read its words with --text {name}"
+            )
+            return (
+                f"Column {name} looks like sentences, and each is taken as a level of its own, "
+                f"which makes any data separable and predicts nothing{remedy}"
+            )
         case notes.NewLevels(levels=levels):
             new = listing(map(quoted, levels), 5)
             return f"Column {name} has new levels: {new}; they count as none of the known ones."

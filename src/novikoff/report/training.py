@@ -6,6 +6,8 @@ from novikoff._base.words import count, count_above, listing, quoted
 from novikoff.training import notices
 from novikoff.training.notices import Notice
 
+FEW_CLASSES = 5  # that get a line each
+
 
 @dataclass(frozen=True)
 class Remedies:
@@ -68,14 +70,20 @@ def _rounded_conflict(notice: notices.ConflictOfRoundedValues) -> str:
 
 def _by_class(notice: notices.ByClass, in_terminal: bool) -> str:
     opening = "For" if in_terminal else "Class"
-    return "\n".join(
-        f"{opening} {quoted(label)}: {notice_sentence(own, in_terminal)}"
-        for label, own in notice.notices
-    )
+    shown, rest = notice.notices, notice.notices[1:]
+    if len(shown) > FEW_CLASSES:
+        shown = shown[:1]
+    lines = [
+        f"{opening} {quoted(label)}: {notice_sentence(own, in_terminal)}" for label, own in shown
+    ]
+    if len(shown) < len(notice.notices):
+        labels = listing((quoted(label) for label, _ in rest), FEW_CLASSES)
+        lines.append(f"Training also stopped short for {len(rest):,} more classes: {labels}.")
+    return "\n".join(lines)
 
 
 def notice_sentence(notice: Notice, in_terminal: bool = False) -> str:
-    """The text of a warning. With several classes it has a line for each."""
+    """The text of a warning. With a few classes it has a line for each."""
     remedies = IN_TERMINAL if in_terminal else IN_PYTHON
     match notice:
         case notices.NotConverged(max_iter):

@@ -27,6 +27,10 @@ class Plan:
         return int(min(self.spare / 96, 2**23))
 
     def streams(self, data: str, options: ReadOptions) -> bool:
+        if options.text and (has_parts(data) or self.bounded):
+            raise ValueError(
+                "--text reads one file whole; drop --memory, --checkpoint and the cluster."
+            )
         if has_parts(data) or not self.bounded:
             return has_parts(data)
         if data != "-":

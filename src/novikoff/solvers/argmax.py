@@ -1,13 +1,14 @@
 """Proposes a linear machine: Fisher's discriminants, and then passive-aggressive steps."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from novikoff._base.budget import Budget, report_progress
 from novikoff._base.types import Array, Matrix
-from novikoff.kernels.argmax import argmax_sweep
-from novikoff.kernels.primitives import frozen, operand
 from novikoff.rows.block import Block, cell_count, dense, is_dense, used_columns
 from novikoff.rows.constraints import WIDE
+from novikoff.solvers.linear_machine import LinearMachine
 
 MOST_EPOCHS, WORK = 2000, 1e10
 MOST_WEIGHTS = 2**26
@@ -16,13 +17,18 @@ MOST_WEIGHTS = 2**26
 def _run(X: Matrix, codes: Array, W: Array, budget: Budget) -> None:
     """Until an epoch makes no mistake, or twice as many epochs no longer halve the mistakes."""
     work, random = cell_count(X) * W.shape[1] / 4, np.random.default_rng(0)
-    scores, fewest, last_gain = np.empty(W.shape[1]), np.inf, 0
+    machine = replace(LinearMachine.zeros(0, W.shape[1]), W=W)
+    machine.set_rule(largest_step=np.inf, fit_intercept=False)
+    fewest, last_gain = np.inf, 0
     for epoch in range(int(np.clip(WORK // (work + 1), 20, MOST_EPOCHS))):
         report_progress(f"linear machine, epoch {epoch + 1:,}")
         mistakes = 0
         for order in np.array_split(random.permutation(len(codes)), int(work // 1e8) + 1):
             budget.spend(work * len(order) / len(codes))
-            mistakes += argmax_sweep(operand(X), frozen(codes), order, W, scores)
+            try:
+                mistakes += machine.epoch(X, codes, order)
+            except ValueError:  # an overflow, after which the weights are only a poor proposal
+                return
         if mistakes < 0.7 * fewest:
             fewest, last_gain = mistakes, epoch
         if not mistakes or epoch > 50 + 3 * last_gain:

@@ -19,6 +19,7 @@ from novikoff.tables.rounding import check_rounding
 from novikoff.tables.schema import Column, OtherData, Schema, Table
 from novikoff.tables.settling import settle
 from novikoff.tables.survey import check_columns, survey
+from novikoff.tables.texts import with_ngrams, with_texts
 
 MOST_DENSE_LEVELS = 1024
 
@@ -92,9 +93,7 @@ class Coder:
         found = []
         for name, column in self._columns.items():
             is_ready = kinds[name] == pl.Float64 and column.kind == "number"
-            if column.kind != "category" and (
-                every_column or not is_ready or name in sheet.spelled
-            ):
+            if column.is_one_number and (every_column or not is_ready or name in sheet.spelled):
                 found.append(read_floats(sheet, name, column, self.options))
         return found
 
@@ -108,11 +107,16 @@ class Coder:
             for name, levels in known.items()
         }
 
-    def code(self, sheet: Sheet, whole: bool = False) -> Table:
-        """Only a `whole` input can show that rounding has kept its values apart."""
+    def code(
+        self, sheet: Sheet, whole: bool = False, texts: dict[str, Matrix] | None = None
+    ) -> Table:
+        """Only a `whole` input can show that rounding has kept its values apart.
+
+        `texts` has those columns of text that are coded already.
+        """
         check_columns(sheet, self.roles)
         columns, floats, levels = self._columns, self.floats(sheet), self.levels(sheet)
-        plain = [name for name, column in columns.items() if column.kind != "category"]
+        plain = [name for name, column in columns.items() if column.is_one_number]
         parsed = sheet.frame.with_columns(in_own_unit(f, columns[f.values.name]) for f in floats)
         numbers = _row_major(parsed[plain]) if plain else np.empty((len(sheet), 0))
         keep = self._complete_rows(sheet, numbers, plain, levels)
@@ -121,12 +125,16 @@ class Coder:
         if whole and not self.predicting and self.options.version > 1:
             notes += check_rounding(floats, sheet.where, numbers, labels)
         rows = slice(None) if keep.all() else keep
-        hot = {j: levels[name].codes[rows] for j, name in enumerate(columns) if name in levels}
+        others = {name: column for name, column in columns.items() if column.kind != "text"}
+        hot = {j: levels[name].codes[rows] for j, name in enumerate(others) if name in levels}
+        X = _assemble(np.ascontiguousarray(numbers[rows]), hot, tuple(others.values()))
+        if len(others) < len(columns):
+            X = with_texts(X, columns, sheet, rows, texts or {})
         codes = np.zeros(len(sheet), dtype=np.int32) if labels is None else labels
         roles, n_missing = self.roles, int((~keep).sum())
         single = np.array([sheet.frame[name].dtype == pl.Float32 for name in columns], dtype=bool)
         return Table(
-            _assemble(np.ascontiguousarray(numbers[rows]), hot, tuple(columns.values())),
+            X,
             codes[rows],
             self.schema,
             binary=np.repeat(single, [column.width for column in columns.values()]),
@@ -232,8 +240,9 @@ def code_sheet(
         found, notes = settle(survey(sheet, roles, options), roles, options)
     if found and in_declared_order:
         found = _in_declared_order(found, sheet)
-    coder = Coder(adopt(like, found), roles, options, predicting)
-    table = coder.code(sheet, whole=True)
+    schema, texts = with_ngrams(adopt(like, found), roles.features, sheet)
+    coder = Coder(schema, roles, options, predicting)
+    table = coder.code(sheet, whole=True, texts=texts)
     if len(sheet) and not len(table.codes) and not predicting:
         _refuse_empty(sheet, coder)
     reading = replace(table.reading, notes=merged_notes(notes, table.reading.notes))

@@ -34,7 +34,7 @@ def _in_earlier_columns(X: Matrix, first_index: int, like: Schema) -> tuple[Matr
 
 def _code_sparse(sheet: Sheet, options: ReadOptions, like: Schema | None, labelled: bool) -> Table:
     """For a sheet whose features are a matrix, so that only its labels need coding."""
-    if options.features or options.ignore or options.categorical:
+    if options.features or options.ignore or options.categorical or options.text:
         raise ValueError("A LIBSVM file has no named columns; drop the options that name some.")
     others = tuple(name for name in sheet.frame.columns if name != sheet.default_target)
     ignore = others if labelled else tuple(sheet.frame.columns)

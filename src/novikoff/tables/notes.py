@@ -30,6 +30,13 @@ class Identifiers:
 
 
 @dataclass(frozen=True)
+class Sentences:
+    """A column of free text that was coded as levels."""
+
+    column: str
+
+
+@dataclass(frozen=True)
 class NewLevels:
     """Levels that an earlier table lacked, and that set none of the column's indicators."""
 
@@ -61,7 +68,7 @@ class Rounded:
 
 
 Note: TypeAlias = (
-    Merged | LookAlike | Identifiers | NewLevels | TextOfValues | MarkersKept | Rounded
+    Merged | LookAlike | Identifiers | Sentences | NewLevels | TextOfValues | MarkersKept | Rounded
 )
 
 

@@ -15,6 +15,7 @@ class Roles:
     features: list[str]
     categorical: set[str]
     unused: tuple[str, ...] = ()
+    text: frozenset[str] = frozenset()
 
     @property
     def used(self) -> list[str]:
@@ -62,11 +63,18 @@ def assign_roles(heading: Heading, options: ReadOptions, labelled: bool) -> Role
     chosen = named_columns(options.features, heading)
     if target in chosen:
         raise ValueError(f"Column {quoted(target)} is the target; take it out of --features.")
+    text = named_columns(options.text, heading)
+    chosen = list(dict.fromkeys([*chosen, *text])) if chosen else []
     offered = chosen or [name for name in heading.names if name not in heading.index]
     others = {target, *named_columns(options.ignore, heading)}
     features = [name for name in offered if name not in others]
     categorical = set(named_columns(options.categorical, heading))
-    return _with_unused(Roles(target, features, categorical), heading)
+    for name in text:
+        if name not in features or name in categorical:
+            raise ValueError(
+                f"Column {quoted(name)} is given as text and in another role; choose one."
+            )
+    return _with_unused(Roles(target, features, categorical, text=frozenset(text)), heading)
 
 
 def _features_like(names: list[str], like: Schema) -> list[str]:

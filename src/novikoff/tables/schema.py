@@ -1,5 +1,6 @@
 """What a table's columns are, and how they were coded."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
@@ -10,9 +11,10 @@ from novikoff._base.errors import Refusal
 from novikoff._base.types import Array, Matrix
 from novikoff.checker import VERSION, Spellings, label_key
 from novikoff.formats.options import TEXT_CHOICES, Choice
+from novikoff.tables.ngrams import Ngrams
 from novikoff.tables.notes import Reading
 
-KINDS = ("number", "category", "date", "datetime")
+KINDS = ("number", "category", "date", "datetime", "text")
 
 
 class OtherData(Refusal):
@@ -25,13 +27,23 @@ class Column:
     kind: str = "number"  # a date counts days since 1970, and a datetime seconds
     levels: tuple[str, ...] = ()  # of a category; each becomes one 0/1 column
     date_order: str | None = None
+    n_ngrams: int = 0  # of a text
+    ngrams: Ngrams | None = None  # a model stores these, and `verify` finds them again
 
     @property
     def width(self) -> int:
-        return len(self.levels) if self.kind == "category" else 1
+        return {"category": len(self.levels), "text": self.n_ngrams}.get(self.kind, 1)
+
+    @property
+    def is_one_number(self) -> bool:
+        return self.kind not in ("category", "text")
 
     def to_json(self) -> dict[str, Any]:
-        extra = {"levels": list(self.levels), "date_order": self.date_order}
+        extra = {
+            "levels": list(self.levels),
+            "date_order": self.date_order,
+            "ngrams": self.n_ngrams,
+        }
         return {"name": self.name, "kind": self.kind, **{k: v for k, v in extra.items() if v}}
 
     @classmethod
@@ -42,7 +54,10 @@ class Column:
         levels = tuple(map(_text, entry.get("levels", ())))
         if levels and entry["kind"] != "category":
             raise ValueError("only a category has levels")
-        return cls(_text(entry["name"]), entry["kind"], levels, order)
+        n_ngrams = operator.index(entry.get("ngrams", 0))
+        if n_ngrams < 0:
+            raise ValueError("a count is out of range")
+        return cls(_text(entry["name"]), entry["kind"], levels, order, n_ngrams)
 
 
 def _text(value: Any) -> str:
@@ -102,6 +117,9 @@ class Schema:
         for column in self.columns or ():
             if column.kind == "category":
                 names += [f"{column.name}={level}" for level in plain_labels(column.levels)]
+            elif column.kind == "text":
+                terms = column.ngrams.names if column.ngrams else range(column.n_ngrams)
+                names += [f"{column.name}: {term}" for term in terms]
             else:
                 names.append(column.name)
         return names

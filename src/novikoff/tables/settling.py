@@ -12,7 +12,7 @@ from novikoff.formats import dates, limits
 from novikoff.formats.cells import is_number
 from novikoff.formats.options import ReadOptions
 from novikoff.tables.levels import distinct_levels
-from novikoff.tables.notes import Identifiers, MarkersKept, Note, TextOfValues
+from novikoff.tables.notes import Identifiers, MarkersKept, Note, Sentences, TextOfValues
 from novikoff.tables.numbers import ambiguous_date, stray
 from novikoff.tables.roles import Roles
 from novikoff.tables.schema import Column, Schema
@@ -22,6 +22,7 @@ from novikoff.tables.survey import IS_DATE, IS_NO_DATE, Sign, Tally
 _OTHER_TIMES = (
     r"(-?\d+ days? \+?)?\d+:\d\d(:[\d.]+)? ?([ap]m)?|\d{4}-\d\d|\d\d?[a-z]{3}\d{4}([: ].*)?"
 )
+_WORD = r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\W\d_]\S*"
 
 
 class TooManyClasses(ValueError):
@@ -90,6 +91,13 @@ def _spelled_values(name: str, tally: Tally, options: ReadOptions) -> list[Note]
     return []
 
 
+def _are_sentences(levels: list[str], n_cells: int) -> bool:
+    """Mostly different, and of several words. In a script with no spaces, two signs make a word."""
+    sample = levels[:: max(1, len(levels) // 200)]
+    n_words = sum(len(re.findall(_WORD, level)) for level in sample)
+    return len(levels) > max(4, n_cells / 4) and n_words >= 3 * len(sample)
+
+
 def _category_column(name: str, tally: Tally, options: ReadOptions) -> tuple[Column, list[Note]]:
     counts = tally.counts
     if counts[Sign.WORD]:
@@ -100,11 +108,13 @@ def _category_column(name: str, tally: Tally, options: ReadOptions) -> tuple[Col
         raise Refusal.of(
             f"Column {quoted(name)} has more than {limits.LEVELS:,} different texts, the limit",
             "if it holds identifiers, leave it out",
-            "if it holds identifiers, leave it out with --ignore",
+            "if it holds identifiers, leave it out with --ignore, and if sentences, give --text",
         )
     levels, notes = distinct_levels(name, tally.levels, options.case_sensitive)
     notes += _kept_markers(name, tally, options) + _spelled_values(name, tally, options)
-    if len(levels) > max(4, 0.95 * tally.levels.total()):
+    if _are_sentences(levels, tally.levels.total()):
+        notes.append(Sentences(name))
+    elif len(levels) > max(4, 0.95 * tally.levels.total()):
         notes.append(Identifiers(name, as_levels=True))
     return Column(name, "category", tuple(levels)), notes
 
@@ -148,6 +158,9 @@ def settle(
     """The coding of the whole input, and what the user should know about it."""
     columns, classes, notes = [], list[str](), list[Note]()
     for name in roles.features:
+        if name in roles.text:
+            columns.append(Column(name, "text"))
+            continue
         column, more = _column(name, tallies[name], options)
         columns.append(column)
         notes += more

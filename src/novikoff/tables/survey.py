@@ -159,6 +159,8 @@ def check_readable(sheet: Sheet, names: list[str]) -> None:
 def _tally(sheet: Sheet, name: str, roles: Roles, options: ReadOptions) -> Tally:
     values, tally = sheet.frame[name], Tally()
     kind, n_cells, numbers = values.dtype, values.count(), None
+    if name in roles.text:
+        return tally
     if name in roles.categorical or sheet.declares_levels(name):
         tally.counts[Sign.DECLARED_LEVELS] = 1
         tally.count_levels(Cells.of(sheet, name), options)

@@ -1,5 +1,6 @@
 """Novikoff's bound on the number of updates, always rounded to the safe side."""
 
+import math
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -7,14 +8,17 @@ from typing import Any
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable
 from novikoff._base.shown import Shown
+from novikoff.proofs.conflict import find_rows, renumbered
 from novikoff.proofs.decide import decide
+from novikoff.proofs.machine import every_contest
 from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
 from novikoff.proofs.numbers import float_above, float_below, root_bracket
 from novikoff.proofs.verdict import Verdict
 from novikoff.rows.constraints import Constraints
 from novikoff.rows.facts import TaskFacts
 from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import two_class_task
+from novikoff.rows.source import Source
+from novikoff.rows.tasks import Task, classes_present, two_class_task
 from novikoff.theorem.rule import Rule
 
 
@@ -80,6 +84,23 @@ class MistakeBound(Shown):
     details: BoundDetails = field(compare=False)
 
 
+def _machine_bound(
+    source: Source, fit_intercept: bool, C: float | None, budget: Budget
+) -> MistakeBound:
+    n_classes = len(classes_present(source))
+    task = Task.of(source, 0, None, fit_intercept)
+    contests = every_contest(task)
+    verdict = decide(contests, budget)
+    if verdict.conflict is not None:
+        find_rows(verdict.conflict, budget)
+        rows = [contest // (n_classes - 1) for contest in verdict.conflict.rows]
+        raise NotSeparable(renumbered(verdict.conflict, rows))
+    geometry = Geometry.of(contests, verdict, budget)
+    of_steps = Fraction(0) if C is None or math.isinf(C) else 1 / Fraction(C)
+    bound = max(geometry.squared_radius, of_steps) / geometry.margin.lower**2
+    return bound_result(geometry, bound, TaskFacts.of(task))
+
+
 def mistake_bound(
     X: Any,
     y: Any,
@@ -91,6 +112,8 @@ def mistake_bound(
     intercept_init: Any = None,
     eta0: float = 1.0,
     update_margin: float = 0.0,
+    multiclass: bool = False,
+    C: float | None = None,
 ) -> MistakeBound:
     """Prove how many updates the perceptron can make on separable data: at most (R/γ)².
 
@@ -103,7 +126,7 @@ def mistake_bound(
     X : array, sparse matrix or frame of shape (n_rows, n_features)
         The rows. A frame's text columns are one-hot coded. It may be a Dask array or frame.
     y : array of shape (n_rows,)
-        Two distinct labels. The larger is the positive class.
+        Two distinct labels, of which the larger is the positive class; or with `multiclass`, more.
     fit_intercept : bool, default=True
         If false, hyperplanes pass through the origin.
     numbers : {"auto", "binary"}, default="auto"
@@ -120,6 +143,12 @@ def mistake_bound(
         The step size η.
     update_margin : float, default=0.0
         The score b up to which a row counts as a mistake.
+    multiclass : bool, default=False
+        Bound the mistakes of `MulticlassPerceptron`, from zero and with no sample weights. R and γ
+        are then those of the rows that hold x in their own class's block and −x in a rival's.
+    C : float, default=None
+        With `multiclass`: None for constant steps, or the `C` of passive-aggressive ones, which
+        make at most max(R², 1/C)/γ² mistakes, and more updates.
 
     Returns
     -------
@@ -142,6 +171,12 @@ def mistake_bound(
     65.0
     """
     budget = Budget(time_limit)
+    if C is not None and not (multiclass and C > 0):
+        raise ValueError("C is the largest step of a multiclass=True bound, and must be above 0.")
+    if multiclass:
+        if coef_init is not None or intercept_init is not None or update_margin:
+            raise ValueError("A multiclass bound is from zero and with no margin; leave those out.")
+        return _machine_bound(as_source(X, y, numbers), fit_intercept, C, budget)
     task = two_class_task(as_source(X, y, numbers), fit_intercept)
     rule = Rule.of(task, coef_init, intercept_init, eta0, update_margin, decimal=False)
     geometry = Geometry.of(task, decide(task, budget), budget)

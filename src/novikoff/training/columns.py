@@ -42,7 +42,7 @@ def narrowed(X: Any, columns: Array) -> Matrix:
     return type(X)((X.data, indices, X.indptr), shape=(X.shape[0], len(columns)))
 
 
-def _spread(W: Array, columns: Array, width: int) -> Array:
+def spread(W: Array, columns: Array, width: int) -> Array:
     """In Fortran order, on small pages, so that the empty columns never get any memory."""
     pages = mmap.mmap(-1, width * len(W) * W.itemsize, access=mmap.ACCESS_COPY)
     by_column = np.frombuffer(pages, dtype=W.dtype).reshape(width, len(W))
@@ -52,8 +52,8 @@ def _spread(W: Array, columns: Array, width: int) -> Array:
 
 def widened(models: Models, columns: Array, width: int) -> Models:
     """Models of narrowed rows, with weights of zero for the other columns."""
-    lagged = _spread(models.lagged, columns, width) if models.lagged.size else models.lagged
-    return Models(models.records, _spread(models.W, columns, width), lagged)
+    lagged = spread(models.lagged, columns, width) if models.lagged.size else models.lagged
+    return Models(models.records, spread(models.W, columns, width), lagged)
 
 
 def part_of(models: Models, columns: Array) -> Models:

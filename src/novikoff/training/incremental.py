@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff._base.words import listing, quoted
 from novikoff.solvers.online import Examples, Models
 from novikoff.solvers.perceptrons import Perceptrons
 from novikoff.training.columns import narrowed, part_of, put_back
@@ -64,7 +63,7 @@ class Prepared:
             settings=settings,
             rule=settings.rule(),
             codes={label: code for code, label in enumerate(classes.tolist())},
-            by_name=None if names is None else itemgetter(*names),
+            by_name=None if names is None or not len(names) else itemgetter(*names),
             layout=struct.Struct(f"{W.shape[1]}{W.dtype.char}"),
         )
 
@@ -95,18 +94,6 @@ class Prepared:
         put_back(self.after_pass(part_of(models, columns), narrow, None), models, columns)
 
 
-def values_by_name(x: Features, names: Array | None, prepared: Prepared | None) -> Any:
-    """The values of a row in the order of the model's features, which must be just its own."""
-    if names is None:
-        raise ValueError("The model was fitted without feature names; pass an array.")
-    by_name = prepared.by_name if prepared and prepared.by_name else itemgetter(*names)
-    try:
-        if len(x) == len(names):
-            return by_name(x)
-    except KeyError:
-        pass
-    odd = set(x.keys()) ^ set(names)
-    raise ValueError(
-        f"x and the model differ in the features {listing(sorted(map(quoted, odd)))}; "
-        "give each feature of the first row, and no others."
-    )
+def is_whole_row(x: Features, names: Array | None) -> bool:
+    """Whether a dict has each of the model's features, and no others."""
+    return names is not None and 0 < len(names) == len(x) and all(name in x for name in names)

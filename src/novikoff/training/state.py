@@ -101,14 +101,21 @@ def resumed_models(
     return models
 
 
+def classes_with(classes: Array, *labels: object) -> Array:
+    """In order, with those of the labels that are new."""
+    old = classes.tolist()
+    new = [label for label in dict.fromkeys(labels) if label not in old]
+    if not new:
+        return classes
+    kinds = {type(known) for known in [*old, *(np.asarray(label).item() for label in new)]}
+    return encode_labels(np.array([*old, *new], dtype=object if len(kinds) > 1 else None))[0]
+
+
 def with_new_class(
     classes: Array, models: Models, label: object, average: bool
 ) -> tuple[Array, Models]:
     """The classes in order, and their models. A model that is negated serves the other side."""
-    old = classes.tolist()
-    kinds = {type(known) for known in [*old, np.asarray(label).item()]}
-    labels = np.array([*old, label], dtype=object if len(kinds) > 1 else None)
-    classes = encode_labels(labels)[0]
+    old, classes = classes.tolist(), classes_with(classes, label)
     code = classes.tolist().index(label)
     if len(old) == 1:
         models = models.negated() if code == 1 else models.copy()

@@ -1,0 +1,152 @@
+"""Intents, tagging and an open stream, beside the tools that are used for them."""
+
+import random
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pycrfsuite
+from harness import SHARED, heading, race, report
+from nltk.tag.perceptron import PerceptronTagger
+from river import feature_extraction, linear_model, multiclass
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+
+import novikoff
+
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+import segment_chinese
+import tag_english
+from conllu import read_conllu
+
+TEXT, EPOCHS = SHARED / "text", 10
+SCORES = {}  # by work, and then by contender
+
+
+def scored(work, score=lambda answer: answer):
+    def check(name, answer):
+        SCORES.setdefault(work, {})[name] = score(answer)
+        return True
+
+    return check
+
+
+def intents():
+    train, test = (pd.read_csv(TEXT / f"banking77_{part}.csv") for part in ("train", "test"))
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    X, y = words.fit_transform(train["text"]), train["category"].to_numpy(str)
+    held_out = words.transform(test["text"]), test["category"].to_numpy(str)
+    contenders = {
+        "novikoff": lambda: novikoff.MulticlassPerceptron().fit(X, y),
+        "`LinearSVC`": lambda: LinearSVC().fit(X, y),
+    }
+    check = scored("banking77", lambda model: model.score(*held_out))
+    report("banking77 as TF-IDF, with the defaults", race(contenders, check), 6)
+    for model in (
+        novikoff.Perceptron(),
+        novikoff.Perceptron(average=True),
+        novikoff.Perceptron(average=True, update_margin=1, tol=None, max_iter=EPOCHS),
+        novikoff.MulticlassPerceptron(step="constant"),
+    ):
+        check(f"`{' '.join(repr(model).split())}`", model.fit(X, y))
+
+
+def by_crfsuite(X, y, new, all_states=False):
+    trainer, tagger = pycrfsuite.Trainer("ap", verbose=False), pycrfsuite.Tagger()
+    for tokens, tags in zip(X, y):
+        trainer.append(tokens, tags)
+    trainer.set_params(
+        {"max_iterations": EPOCHS, "epsilon": 0, "feature.possible_states": all_states}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(f"{folder}/model")
+        tagger.open(f"{folder}/model")
+        return [tagger.tag(tokens) for tokens in new]
+
+
+def by_novikoff(X, y, new):
+    return novikoff.SequencePerceptron(max_iter=EPOCHS).fit(X, y).predict(new)
+
+
+def tagging():
+    paths = [TEXT / f"ewt_{part}.conllu.gz" for part in ("train", "test")]
+    (X, y), (new, truth) = map(tag_english.read, paths)
+    train, test = map(read_conllu, paths)
+    check = scored("EWT", lambda tags: np.mean(np.concatenate(tags) == np.concatenate(truth)))
+
+    def words(sentences):
+        return [[word for word, _ in sentence] for sentence in sentences]
+
+    def from_words():
+        first, second = (list(map(tag_english.features, words(part))) for part in (train, test))
+        return by_novikoff(first, y, second)
+
+    def by_nltk():
+        random.seed(0)
+        tagger = PerceptronTagger(load=False)
+        tagger.train(train, nr_iter=EPOCHS)
+        return [[tag for _, tag in tagger.tag(sentence)] for sentence in words(test)]
+
+    contenders = {
+        "novikoff": lambda: by_novikoff(X, y, new),
+        "CRFsuite's `ap`": lambda: by_crfsuite(X, y, new),
+    }
+    report("EWT, training and tagging, from feature lists", race(contenders, check, rounds=3), 3)
+    contenders = {"novikoff": from_words, "NLTK's tagger": by_nltk}
+    report("the same from words, so making the features too", race(contenders, check, rounds=3), 20)
+
+
+def segmenting():
+    paths = [TEXT / f"gsdsimp_{part}.conllu.gz" for part in ("dev", "test")]
+    (X, y), (new, truth) = map(segment_chinese.read, paths)
+    contenders = {
+        "novikoff": lambda: by_novikoff(X, y, new),
+        "CRFsuite's `ap`": lambda: by_crfsuite(X, y, new, all_states=True),
+    }
+    check = scored("GSDSimp, word F1", lambda tags: segment_chinese.word_f1(truth, tags))
+    report("GSDSimp, training and segmenting", race(contenders, check))
+
+
+def stream():
+    frame = pd.read_csv(TEXT / "banking20_labels.csv").sample(frac=1, random_state=0)
+    bag = feature_extraction.BagOfWords()
+    rows = [
+        (bag.transform_one(text), label) for text, label in zip(frame["text"], frame["category"])
+    ]
+
+    def progressive_accuracy(model):
+        n_right = 0
+        for x, label in rows:
+            n_right += model.predict_one(x) == label
+            model.learn_one(x, label)
+        return n_right / len(rows)
+
+    contenders = {
+        "novikoff": lambda: progressive_accuracy(
+            novikoff.to_river(novikoff.MulticlassPerceptron())
+        ),
+        "River's PA, one against the rest": lambda: progressive_accuracy(
+            multiclass.OneVsRestClassifier(linear_model.PAClassifier())
+        ),
+    }
+    times = race(contenders, scored("the stream, progressive"), rounds=5)
+    report(f"a stream of {len(rows):,} bags of words, 20 intents", times, 5)
+
+
+def main():
+    if not TEXT.exists():
+        return
+    warnings.simplefilter("ignore")
+    heading("Text, streams and sequences")
+    for work in (intents, stream, segmenting, tagging):
+        work()
+    print("\n| Work | Accuracy, in percent |\n|---|---|")
+    for work, scores in SCORES.items():
+        print(f"| {work} | {'; '.join(f'{name} {100 * s:.2f}' for name, s in scores.items())} |")
+
+
+if __name__ == "__main__":
+    main()

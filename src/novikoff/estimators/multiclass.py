@@ -1,0 +1,245 @@
+"""The linear machine: one score for each class, trained together."""
+
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from novikoff._base.types import Array
+from novikoff.estimators.base import Labels, Rows
+from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.proofs.conflict import Conflict
+from novikoff.rows.block import check_finite, dense
+from novikoff.solvers.linear_machine import LinearMachine
+from novikoff.training import parameters as allow
+from novikoff.training.columns import columns_worth_keeping, narrowed, spread
+from novikoff.training.data import TrainingData, sample_weights
+from novikoff.training.machines import train_machine
+from novikoff.training.notices import NotConverged
+from novikoff.training.order import Seed
+from novikoff.training.state import classes_with
+from novikoff.training.streams import MachineLearner
+from novikoff.training.warning import warn
+
+
+def published_machine(machine: LinearMachine) -> tuple[Array, Array]:
+    """`coef_` and `intercept_`. Two classes have one score, as in scikit-learn."""
+    W, intercepts = machine.weights()
+    if W.shape[1] == 2:
+        W, intercepts = W[:, 1:] - W[:, :1], intercepts[1:] - intercepts[:1]
+    return W.T, intercepts.astype(W.dtype)
+
+
+@allow.allows(step=allow.one_of("pa", "constant"), C=allow.POSITIVE)
+class MulticlassPerceptron(StreamClassifier):
+    """The averaged argmax perceptron, for many classes and sparse features.
+
+    A row's *lead* is its own class's score less the best rival's. An update adds a multiple of x
+    to the own class's weights, and takes it from that rival's. If some linear machine gets every
+    row right, `mistake_bound(X, y, multiclass=True)` bounds the mistakes.
+
+    Parameters
+    ----------
+    step : {"pa", "constant"}, default="pa"
+        "pa", passive-aggressive, updates on a lead below 1, by just enough to make it 1.
+        "constant" updates on a lead of 0 or less, by x itself.
+    C : float, default=1.0
+        The largest passive-aggressive step. Lower it for noisy labels.
+    average : bool, default=True
+        Predict with the mean of the weights after each row.
+    max_iter : int, default=10
+        The most epochs that `fit` makes. An average is usually at its best after a few, so running
+        out gives a warning only if `average` is false.
+    fit_intercept : bool, default=True
+        Whether each score has a constant term.
+    shuffle : bool, default=True
+        Whether each epoch of `fit` takes the rows in a new order.
+    random_state : int, RandomState or None, default=0
+        The seed of the shuffling.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights of each class. With two classes, the second's less the first's.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The constant term of each score.
+    stop_reason_ : {"separated", "not_separable", "max_iter"}
+        Why training ended. "separated" says that the last weights, though perhaps not their
+        average, get every row right. When the mistakes stall, a proof is sought.
+    conflict_ : Conflict or None
+        Rows that prove that no linear machine exists. A row appears once for each rival.
+    n_updates_ : int
+        The rows that moved the weights.
+    n_mistakes_ : int
+        Those of them whose lead was 0 or less.
+    n_iter_ : int
+        The epochs of the last call.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they had any.
+
+    References
+    ----------
+    * K. Crammer, O. Dekel, J. Keshet, S. Shalev-Shwartz and Y. Singer (2006). Online
+      passive-aggressive algorithms. *Journal of Machine Learning Research* 7, 551–585.
+
+    Examples
+    --------
+    No line parts the middle class from the rest, but the best of three scores does.
+
+    >>> X, y = [[-1], [0], [1]], ["low", "middle", "high"]
+    >>> model = MulticlassPerceptron(max_iter=100).fit(X, y)
+    >>> model.stop_reason_, model.predict([[0.1]]).tolist()
+    ('separated', ['middle'])
+    """
+
+    _dtypes = [np.float64, np.float32]
+    _machine: LinearMachine  # the running state, from which training can go on
+    _published: tuple[Array, Array]  # the `coef_` and `intercept_` that were last made from it
+    conflict_: Conflict | None
+
+    def __init__(
+        self,
+        *,
+        step: Literal["pa", "constant"] = "pa",
+        C: float = 1.0,
+        average: bool = True,
+        max_iter: int = 10,
+        fit_intercept: bool = True,
+        shuffle: bool = True,
+        random_state: Seed = 0,
+    ) -> None:
+        self.step = step
+        self.C = C
+        self.average = average
+        self.max_iter = max_iter
+        self.fit_intercept = fit_intercept
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def _with_rule(self, machine: LinearMachine) -> LinearMachine:
+        machine.set_rule(self.C if self.step == "pa" else None, self.fit_intercept)
+        return machine
+
+    def _publish(
+        self, machine: LinearMachine, published: tuple[Array, Array] | None = None
+    ) -> None:
+        self._machine, self._published = machine, published or published_machine(machine)
+        self.coef_, self.intercept_ = self._published
+
+    def _set_counts(self, machine: LinearMachine) -> None:
+        _, _, _, self.n_updates_, self.n_mistakes_, _ = machine.run.item()
+
+    def _fit(self, data: TrainingData) -> None:
+        width, columns = data.X.shape[1], columns_worth_keeping(data.X)
+        narrow = data if columns is None else replace(data, X=narrowed(data.X, columns))
+        machine = LinearMachine.zeros(narrow.X.shape[1], data.n_classes, data.X.dtype, self.average)
+        random = check_random_state(self.random_state) if self.shuffle else None
+        outcome = train_machine(self._with_rule(machine), narrow, self.max_iter, random)
+        coef, intercept = published_machine(machine)
+        if columns is not None:
+            lagged = spread(machine.lagged.T, columns, width).T if self.average else machine.lagged
+            machine = replace(machine, W=spread(machine.W.T, columns, width).T, lagged=lagged)
+            coef = spread(coef, columns, width)
+        self._publish(machine, (coef, intercept))
+        self._set_counts(machine)
+        self.stop_reason_, self.n_iter_ = outcome.reason, outcome.n_epochs
+        self.conflict_ = outcome.conflict
+        data.warn_if_rounded(outcome.conflict)
+        if outcome.reason == "max_iter" and not self.average:
+            warn(NotConverged(self.max_iter))
+
+    def _resumed(self) -> LinearMachine:
+        """A copy to go on with. If weights or `average` have been set, it starts from `coef_`."""
+        machine, (coef, intercept) = self._machine, self._published
+        is_same = coef is self.coef_ or np.array_equal(coef, dense(self.coef_))
+        if (
+            is_same
+            and np.array_equal(intercept, self.intercept_)
+            and machine.averages == self.average
+        ):
+            return machine.resized(len(machine.W))
+        fresh = LinearMachine.zeros(
+            len(machine.W), len(self.classes_), machine.W.dtype, self.average
+        )
+        shares = [-0.5, 0.5] if len(self.classes_) == 2 else 1
+        fresh.W[:], fresh.intercepts[0] = dense(self.coef_).T * shares, self.intercept_ * shares
+        fresh.run["updates"], fresh.run["mistakes"] = self.n_updates_, self.n_mistakes_
+        return fresh
+
+    def partial_fit(
+        self,
+        X: Rows,
+        y: Labels,
+        classes: Labels | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Make one pass over a batch, in its order, from the present weights.
+
+        A call that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            The rows of the batch.
+        y : array-like of shape (n_rows,)
+            Their labels. A new one is a new class, whose weights start at zero.
+        classes : array-like, default=None
+            Labels to add now, though they may have no rows yet.
+        sample_weight : array-like of shape (n_rows,), default=None
+            A factor of 0 or more on each row's constant step, or on its `C`.
+
+        Returns
+        -------
+        self
+            The updated estimator.
+        """
+        with self._all_or_nothing():
+            allow.check_parameters(self)
+            if is_fitted := "classes_" in vars(self):
+                machine, known = self._resumed(), self.classes_
+                X, _ = self._training_matrix(X, reset=False, dtype=machine.W.dtype)
+            else:
+                X, _ = self._training_matrix(X, reset=True)
+                machine = LinearMachine.zeros(X.shape[1], 0, X.dtype, self.average)
+            labels, indices = self._labels(y, X.shape[0])
+            declared = [] if classes is None else self._labels(classes, len(classes))[0].tolist()
+            old = known.tolist() if is_fitted else []
+            self.classes_ = classes_with(
+                known if is_fitted else labels, *labels.tolist(), *declared
+            )
+            codes = {label: code for code, label in enumerate(self.classes_.tolist())}
+            if len(codes) > len(old):
+                places = np.array([codes[label] for label in old], dtype=np.intp)
+                machine = machine.reshaped(X.shape[1], len(codes), places)
+            check_finite(X)
+            weights = sample_weights(sample_weight, X.shape[0], allow_all_zero=True)
+            rows = np.flatnonzero(weights) if len(weights) else np.arange(X.shape[0])
+            own = np.array([codes[label] for label in labels.tolist()], dtype=np.int32)[indices]
+            if len(codes) > 1:
+                self._with_rule(machine).epoch(X, own, rows, weights)
+            self._publish(machine)
+            self._count(MachineLearner(self.classes_, machine))
+        return self
+
+    def _stream_parameters(self) -> tuple[object, ...]:
+        return self.step, self.C, self.average, self.fit_intercept
+
+    def _row_learner(self) -> MachineLearner:
+        allow.check_parameters(self)
+        if "classes_" in vars(self):
+            return MachineLearner(self.classes_, self._with_rule(self._resumed()))
+        machine = LinearMachine.zeros(0, 0, average=self.average)
+        return MachineLearner(np.empty(0), self._with_rule(machine))
+
+    def _count(self, learner: Any) -> None:
+        self._set_counts(learner.machine)
+        self.stop_reason_, self.n_iter_, self.conflict_ = "max_iter", 1, None
+
+    def _adopt(self, learner: Any, width: int) -> None:
+        self._publish(learner.machine.resized(width))

@@ -1,0 +1,220 @@
+"""Collins's averaged perceptron, which tags sequences."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from novikoff._base.types import Array
+from novikoff._base.words import count
+from novikoff.solvers.chain import Chain, best_paths, pairs_seen
+from novikoff.tables.arrays import encode_labels, missing_labels
+from novikoff.training import parameters as allow
+from novikoff.training.order import Seed
+from novikoff.training.tokens import as_lists, code_sentences
+
+MOST_TAGS = 5000  # a token costs their square
+
+
+def _paired(sentences: Any, tags: Any) -> tuple[list[Sequence[Any]], Array]:
+    """The sentences, and all their tags in one array."""
+    sentences = as_lists(sentences, "Sentence", "tokens")
+    tags = as_lists(tags, "The entry of tags for sentence", "tags")
+    if len(sentences) != len(tags):
+        raise ValueError(
+            f"There are {count(len(sentences), 'sentence')} and {count(len(tags), 'list')} of "
+            "tags; give one for each."
+        )
+    for s, (tokens, own) in enumerate(zip(sentences, tags)):
+        if len(tokens) != len(own):
+            raise ValueError(
+                f"Sentence {s} has {count(len(tokens), 'token')} and {count(len(own), 'tag')}; "
+                "give one tag for each token."
+            )
+    return sentences, np.fromiter(chain.from_iterable(tags), object)
+
+
+def _coded_tags(tags: Array, starts: Array) -> tuple[Array, Array]:
+    try:
+        distinct = np.fromiter(dict.fromkeys(tags), object)
+    except TypeError:
+        raise ValueError("A tag is a list or a dict; give text or a number.") from None
+    if missing_labels(distinct).any():
+        sentence = np.searchsorted(starts, missing_labels(tags).argmax(), side="right") - 1
+        raise ValueError(f"Sentence {sentence} has a token with no tag; tag it, or drop it.")
+    if not 0 < len(distinct) <= MOST_TAGS:
+        raise ValueError(f"There are {len(distinct):,} tags; give from 1 to {MOST_TAGS:,}.")
+    classes = np.fromiter(sorted(encode_labels(distinct)[0].tolist()), object)
+    places = {tag: code for code, tag in enumerate(classes)}
+    return classes, np.fromiter(map(places.__getitem__, tags), np.int64, len(tags))
+
+
+@allow.allows(allow_unseen=allow.FLAG, update_margin=allow.NON_NEGATIVE | allow.one_of("auto"))
+class SequencePerceptron(BaseEstimator):
+    """The structured perceptron for a chain of tags, decoded by Viterbi's algorithm.
+
+    A sequence scores the sum of each token's features under its tag, and of a weight for each pair
+    of neighbouring tags. Where the best sequence is wrong, its features are subtracted and the true
+    one's added. Novikoff's bound holds for those updates, however many sequences there are.
+
+    A sentence is a list of tokens. A token is a list of feature names or, as in sklearn-crfsuite,
+    a dict: a number or a bool is a feature's value, text is joined to its key as "key:text", and a
+    list or a dict gives several features under the key.
+
+    Parameters
+    ----------
+    max_iter : int, default=10
+        The most epochs. Training ends sooner after one with no update.
+    update_margin : float or "auto", default="auto"
+        By how much the true tags must beat a rival, for each token on which they differ. "auto" is
+        a token's mean squared length, which one update adds to its score. 0 gives Collins's own
+        rule and its bound (R/γ)²; otherwise that is (R² + 2b)/γ², where b is the margin times the
+        most tokens in a sentence.
+    average : bool, default=True
+        Predict with the mean of the weights after each sentence.
+    allow_unseen : bool, default=False
+        Allow a pair of neighbouring tags, or a first or last tag, that training did not show.
+        Otherwise those occur only in a sentence that has no other path.
+    shuffle : bool, default=True
+        Whether each epoch takes the sentences in a new order.
+    random_state : int, RandomState or None, default=0
+        The seed of the shuffling.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_tags,)
+        The tags, in order.
+    vocabulary_ : dict
+        By name, the column of `coef_` for each feature that has any weight.
+    coef_ : ndarray of shape (n_tags, n_features)
+        The weight of each feature under each tag.
+    transitions_ : ndarray of shape (n_tags + 1, n_tags + 1)
+        The weight of a tag, by row, before another. The last row stands for the start of a
+        sentence, and the last column for its end.
+    seen_transitions_ : ndarray of shape (n_tags + 1, n_tags + 1)
+        Whether training showed each of those pairs.
+    stop_reason_ : {"separated", "max_iter"}
+        Why training ended.
+    n_iter_ : int
+        The epochs.
+    n_updates_ : int
+        The sentences that moved the weights, over all the epochs.
+
+    References
+    ----------
+    * M. Collins (2002). Discriminative training methods for hidden Markov models: theory and
+      experiments with perceptron algorithms. *EMNLP*, 1–8.
+
+    Examples
+    --------
+    >>> sentences = [[["the"], ["can"]], [["we"], ["can"]]]
+    >>> tagger = SequencePerceptron().fit(sentences, [["DET", "NOUN"], ["PRON", "AUX"]])
+    >>> tagger.predict([[["we"], ["might"]]])
+    [['PRON', 'AUX']]
+    """
+
+    def __init__(
+        self,
+        *,
+        max_iter: int = 10,
+        update_margin: float | Literal["auto"] = "auto",
+        average: bool = True,
+        allow_unseen: bool = False,
+        shuffle: bool = True,
+        random_state: Seed = 0,
+    ) -> None:
+        self.max_iter = max_iter
+        self.update_margin = update_margin
+        self.average = average
+        self.allow_unseen = allow_unseen
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from tagged sentences. A call that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : list of lists of tokens
+            The sentences. Some may be empty.
+        y : list of lists of tags
+            A tag for each token.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        allow.check_parameters(self)
+        given, tags = _paired(X, y)
+        index: dict[str, int] = {}
+        sentences = code_sentences(given, index, grow=True)
+        classes, codes = _coded_tags(tags, sentences.starts)
+        seen = pairs_seen(sentences, codes, len(classes))
+        learner = Chain(len(index), seen | self.allow_unseen, self.average)
+        random, order = check_random_state(self.random_state), sentences.filled
+        n_epochs, n_wrong, margin = 0, 1, self._margin(sentences.X)
+        while n_wrong and n_epochs < self.max_iter:
+            order = random.permutation(order) if self.shuffle else order
+            n_wrong = learner.epoch(sentences, codes, order, margin)
+            n_epochs += 1
+        W, self.transitions_ = learner.weights()
+        used, names = np.flatnonzero(W.any(axis=1)), list(index)
+        self.vocabulary_ = {names[j]: k for k, j in enumerate(used.tolist())}
+        self.coef_, self.classes_, self.seen_transitions_ = W[used].T, classes, seen
+        self.stop_reason_ = "max_iter" if n_wrong else "separated"
+        self.n_iter_, self.n_updates_ = n_epochs, int(learner.machine.run["updates"][0])
+        return self
+
+    def _margin(self, X: Any) -> float:
+        if self.update_margin != "auto":
+            return float(self.update_margin)
+        with np.errstate(over="ignore"):
+            return float(np.square(X.data).sum() / X.shape[0])
+
+    def predict(self, X: Any) -> list[list[Any]]:
+        """Give each sentence its best sequence of tags. Features that are new count as zero.
+
+        Parameters
+        ----------
+        X : list of lists of tokens
+            The sentences.
+
+        Returns
+        -------
+        list of lists of tags
+            Entries of `classes_`, one for each token.
+        """
+        check_is_fitted(self, "classes_")
+        sentences = code_sentences(as_lists(X, "Sentence", "tokens"), self.vocabulary_, grow=False)
+        W, n_tags = np.ascontiguousarray(self.coef_.T, dtype=np.float64), len(self.classes_)
+        if W.shape != (len(self.vocabulary_), n_tags) or len(self.transitions_) != n_tags + 1:
+            raise ValueError("The weights no longer fit the features and the tags; fit again.")
+        allowed = self.seen_transitions_ | self.allow_unseen
+        tags = self.classes_[best_paths(sentences, W, self.transitions_, allowed)].tolist()
+        return [tags[start:stop] for start, stop in pairwise(sentences.starts.tolist())]
+
+    def score(self, X: Any, y: Any) -> float:
+        """Measure the accuracy of `predict`.
+
+        Parameters
+        ----------
+        X : list of lists of tokens
+            The sentences.
+        y : list of lists of tags
+            Their true tags.
+
+        Returns
+        -------
+        float
+            The share of the tokens that are tagged right.
+        """
+        sentences, tags = _paired(X, y)
+        if not len(tags):
+            raise ValueError("There are no tokens to score; give at least one.")
+        predicted = np.fromiter(chain.from_iterable(self.predict(sentences)), object)
+        return float(np.mean(predicted == tags))

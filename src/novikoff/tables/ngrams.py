@@ -1,0 +1,113 @@
+"""Free text as word and character n-grams, counted by scikit-learn's vectoriser.
+
+A value is √(count·rarity² / the row's total), for the words and for the characters apart. All but
+the last division and root is in integers, so that every machine gets the same bits.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff._base.types import Array, Matrix
+
+RECIPES = (
+    {"analyzer": "word", "ngram_range": (1, 2), "token_pattern": r"\w+"},
+    {"analyzer": "char_wb", "ngram_range": (1, 4)},  # all that serves a script with no spaces
+)
+MOST_NGRAMS = 2**18  # of each recipe; past that the rarest go
+RARITY_STEPS = 16  # to each unit of the inverse document frequency
+
+
+@dataclass(frozen=True, repr=False)
+class Ngrams:
+    """An entry for each recipe."""
+
+    terms: tuple[tuple[str, ...], ...]
+    rarities: tuple[tuple[int, ...], ...]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.terms))
+
+    @property
+    def names(self) -> list[str]:
+        words, characters = self.terms
+        return [*words, *(f"[{term}]" for term in characters)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"terms": self.terms, "rarities": self.rarities}
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> "Ngrams":
+        terms = tuple(tuple(map(str, part)) for part in entry["terms"])
+        rarities = tuple(tuple(map(int, part)) for part in entry["rarities"])
+        sizes = [len(set(part)) for part in terms]
+        if len(terms) != len(RECIPES) or not sizes == list(map(len, terms)) == list(
+            map(len, rarities)
+        ):
+            raise ValueError("its n-grams do not fit together")
+        if not all(0 < rarity < 2**12 for part in rarities for rarity in part):
+            raise ValueError("an n-gram's weight is out of range")
+        return cls(terms, rarities)
+
+
+def _vectoriser(recipe: dict[str, Any], terms: Sequence[str] | None = None) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
+    return CountVectorizer(vocabulary=terms, **recipe)
+
+
+def _weighted(counts: list[Any], ngrams: Ngrams) -> Matrix:
+    from scipy import sparse
+
+    parts = []
+    for part, rarities in zip(counts, ngrams.rarities):
+        part = sparse.csr_array(part, dtype=np.int64)
+        part.data = part.data * np.array(rarities, dtype=np.int64)[part.indices] ** 2
+        totals = np.repeat(part.sum(axis=1), np.diff(part.indptr))
+        parts.append(
+            sparse.csr_array((np.sqrt(part.data / totals), part.indices, part.indptr), part.shape)
+        )
+    return sparse.hstack(parts, format="csr").sorted_indices()
+
+
+def _no_counts(n_rows: int, width: int = 0) -> Any:
+    from scipy import sparse
+
+    return sparse.csr_array((n_rows, width), dtype=np.int64)
+
+
+def _commonest(in_rows: Array) -> Array:
+    least = 0 if len(in_rows) <= MOST_NGRAMS else np.sort(in_rows)[-MOST_NGRAMS - 1]
+    return np.flatnonzero(in_rows > least)
+
+
+def learn_ngrams(texts: list[str]) -> tuple[Ngrams, Matrix]:
+    """Also codes the texts."""
+    counts, terms, rarities = [], [], []
+    for recipe in RECIPES:
+        vectoriser = _vectoriser(recipe)
+        if any(map(vectoriser.build_analyzer(), texts)):
+            part, names = vectoriser.fit_transform(texts), vectoriser.get_feature_names_out()
+        else:
+            part, names = _no_counts(len(texts)), np.empty(0)
+        in_rows = np.bincount(part.indices, minlength=len(names))
+        kept = _commonest(in_rows)
+        rarity = 1 + np.log((1 + len(texts)) / (1 + in_rows[kept]))
+        counts.append(part[:, kept])
+        terms.append(tuple(names[kept].tolist()))
+        rarities.append(tuple(np.rint(RARITY_STEPS * rarity).astype(int).tolist()))
+    ngrams = Ngrams(tuple(terms), tuple(rarities))
+    return ngrams, _weighted(counts, ngrams)
+
+
+def code_texts(texts: list[str], ngrams: Ngrams) -> Matrix:
+    """An n-gram that is new counts for nothing."""
+    counts = [
+        _vectoriser(recipe, terms).transform(texts)
+        if terms and texts
+        else _no_counts(len(texts), len(terms))
+        for recipe, terms in zip(RECIPES, ngrams.terms)
+    ]
+    return _weighted(counts, ngrams)
