@@ -114,7 +114,7 @@ def stream():
     frame = pd.read_csv(TEXT / "banking20_labels.csv").sample(frac=1, random_state=0)
     bag = feature_extraction.BagOfWords()
     rows = [
-        (bag.transform_one(text), label) for text, label in zip(frame["text"], frame["category"])
+        (bag.transform_one(text), label) for text, label in zip(frame["text"], frame["label"])
     ]
 
     def progressive_accuracy(model):

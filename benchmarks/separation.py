@@ -25,10 +25,14 @@ def konis(X, y):
     return linprog(-Z.sum(axis=0), -Z, np.zeros(len(y)), bounds=(-1, 1)).fun < -1e-6
 
 
+def has_infinite_coefficient(X, y):
+    return any(fate != "finite" for fate in novikoff.detect_separation(X, y).coefficients.values())
+
+
 def compare(work, pure_levels):
     X, y = factor_data(pure_levels)
     contenders = {
-        "novikoff": lambda: novikoff.detect_separation(X, y).kind != "overlap",
+        "novikoff": lambda: has_infinite_coefficient(X, y),
         "Konis's LP": lambda: konis(X, y),
         "`Logit`": lambda: sm.Logit(y, np.c_[X, np.ones(len(y))]).fit(disp=0),
     }

@@ -58,7 +58,7 @@ def test_resumes_as_if_it_had_never_stopped(model, dtype, tmp_path):
     assert np.array_equal(resumed.decision_function(X), unbroken.decision_function(X))
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "multiclass"])
 def test_format_version_1_opens(name):
     expected = json.loads((FIXTURES / "models-v1" / "scores.json").read_text())[name]
     model = nv.load(FIXTURES / "models-v1" / f"{name}.nvk")

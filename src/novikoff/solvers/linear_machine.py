@@ -51,9 +51,8 @@ class LinearMachine:
         share = -1 / max(1, int(self.run["seen"][0]))
         mean = self.lagged[features] * share
         mean += self.W[features]
-        return mean.astype(self.W.dtype, copy=False), self.intercepts[0] + share * self.intercepts[
-            1
-        ]
+        intercepts = self.intercepts[0] + share * self.intercepts[1]
+        return mean.astype(self.W.dtype, copy=False), intercepts
 
     def present(self, rows: Operand, codes: Array, weights: Array, order: Array) -> None:
         scores = np.empty(self.W.shape[1], dtype=self.W.dtype)
