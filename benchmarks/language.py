@@ -113,9 +113,7 @@ def segmenting():
 def stream():
     frame = pd.read_csv(TEXT / "banking20_labels.csv").sample(frac=1, random_state=0)
     bag = feature_extraction.BagOfWords()
-    rows = [
-        (bag.transform_one(text), label) for text, label in zip(frame["text"], frame["label"])
-    ]
+    rows = [(bag.transform_one(text), label) for text, label in zip(frame["text"], frame["label"])]
 
     def progressive_accuracy(model):
         n_right = 0

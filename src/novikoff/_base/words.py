@@ -1,7 +1,8 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from decimal import (
     MAX_EMAX,
     MIN_EMIN,
@@ -12,6 +13,7 @@ from decimal import (
     Decimal,
 )
 from fractions import Fraction
+from itertools import takewhile
 
 HAIR = Fraction(1, 10**9)  # about the share that rounding adds to a computed bound
 
@@ -32,6 +34,41 @@ def quoted(text: object) -> str:
     """A user's text in quotes, short and free of control characters."""
     text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def shortened(names: Sequence[str], most: int) -> list[str]:
+    """Cut to a length, each keeping the part that tells it from the others."""
+    alike = defaultdict(list)
+    for k, name in enumerate(names):
+        alike[_cut(name, most)].append(k)
+    short = [_cut(name, most) for name in names]
+    for group in (group for group in alike.values() if len(group) > 1):
+        by_place = zip(*(names[k] for k in group))
+        n_shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, by_place)))
+        n_kept = most // 3
+        room = most - n_kept - 1
+        for k in group:
+            start = min(n_shared, len(names[k]) - room)
+            short[k] = f"{names[k][:n_kept]}…{_cut(names[k][start:], room)}"
+    if len(set(short)) < len(short):
+        short = [f"{_cut(name, most - 5)} #{k + 1}" for k, name in enumerate(short)]
+    return short
+
+
+def wrapped(text: str, room: int, width: Callable[[str], int] = len) -> list[str]:
+    """Lines that break only at spaces, so that a number, a flag or a path stays whole."""
+    first, *words = text.split(" ")
+    lines = [first]
+    for word in words:
+        if width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 def inert(text: str) -> str:

@@ -13,7 +13,7 @@ from novikoff import __version__
 from novikoff._base.budget import has_abandoned_work
 from novikoff.cli import console
 from novikoff.cli.check import check
-from novikoff.cli.command import command
+from novikoff.cli.command import Command, Group, command
 from novikoff.cli.fit import fit
 from novikoff.cli.predict import predict
 from novikoff.cli.removals import removals
@@ -22,9 +22,11 @@ from novikoff.cli.trace import trace
 from novikoff.cli.verify import verify
 from novikoff.kernels import allowance, notice
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+)
 for _function in (check, verify, separation, removals, trace, fit, predict):
-    app.command()(command(_function))
+    app.command(cls=Command)(command(_function))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """novikoff check"""
 
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 from novikoff._base.budget import Budget
@@ -34,38 +35,44 @@ def check(
     certificate: CertificatePath = None,
     expect: Annotated[Expectation | None, option("Exit with 1 unless every task is so.")] = None,
     pairs: Annotated[bool, option("Also decide every pair of classes.", "--pairs")] = False,
+    detail: Annotated[
+        bool, option("Print every class's hyperplane or conflict, uncut.", "--detail")
+    ] = False,
     report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Prove whether a file is linearly separable."""
     from novikoff.cli import check_output, loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.check import conclude, examine
+    from novikoff.diagnosis.check import Finding, conclude, examine
     from novikoff.proofs.decide import decide
     from novikoff.report.check import unfinished_sentence
 
     loading.check_outputs([data, reading.labels], certificate, report)
-    reporter = report and Reporter.of(
-        report, "check", data, certificate, reading, asked, {"text": text}
-    )
+    reporter = report and Reporter.of(report, "check")
     budget = Budget(asked.time_limit)
     options = loading.read_options(reading, text)
     loaded = loading.load(data, options, scale, asked.numbers, budget=budget)
     loading.tell(loaded)
     tasks = loading.tasks_of(loaded.source, asked)
 
-    findings = []
+    file, findings = loading.bare_name(data), list[Finding]()
+    prints_one, prints_many = not as_json and len(tasks) == 1, not as_json and len(tasks) > 1
     try:
-        for task in tasks:
-            with console.progress("Deciding"):
-                verdict = decide(task, budget)
-            if not as_json:
-                check_output.print_verdict(task, verdict)
-            with console.progress("Explaining"):
-                findings.append(examine(task, verdict, len(tasks), budget))
-            if not as_json:
-                check_output.print_finding(findings[-1], loaded)
-
+        try:
+            for k, task in enumerate(tasks):
+                title = f"Deciding {k + 1:,} of {len(tasks):,}" if len(tasks) > 1 else "Deciding"
+                with console.progress(title):
+                    verdict = decide(task, budget)
+                if prints_one:
+                    check_output.print_verdict(task, verdict, file)
+                with console.progress("Explaining"):
+                    findings.append(examine(task, verdict, len(tasks), findings, budget))
+        finally:  # the verdicts that came before a time limit or Ctrl-C stand
+            if prints_many and findings:
+                check_output.print_overview(findings, tasks, loaded, file, detail)
+        if prints_one:
+            check_output.print_finding(findings[0], loaded, detail)
         with console.progress("Concluding"):
             checked = conclude(findings, pairs, budget)
             if certificate or reporter:
@@ -74,17 +81,17 @@ def check(
         left = unfinished_sentence(len(findings), len(tasks), bool(certificate or report))
         raise Undecided(f"{error} {left}") from None
 
-    if certificate:
-        with console.progress("Saving"):
-            checked.certificate().save(certificate)
-    if reporter:
-        from novikoff.report.pages import check_page
-
-        reporter.write(loaded, *check_page(checked, loaded.locator))
     if as_json:
         check_output.print_json(checked, loaded)
     else:
         check_output.print_conclusion(checked, loaded)
+    if certificate:
+        with console.progress("Saving"):
+            checked.certificate().save(certificate)
+    if reporter:
+        from novikoff.report.check_page import check_page
+
+        reporter.write(loaded, partial(check_page, checked))
     wanted = expect == Expectation.separable
     if expect and any((finding.geometry is not None) != wanted for finding in checked.findings):
         fail(f"Expected {expect}, but not every task is.", FAILED)

@@ -1,7 +1,6 @@
 """What `check` prints, as text or as JSON."""
 
 import math
-import sys
 from dataclasses import asdict
 from fractions import Fraction
 
@@ -9,34 +8,38 @@ from novikoff.checker import Json
 from novikoff.cli import console
 from novikoff.cli.loading import Loaded
 from novikoff.diagnosis.check import Checked, Finding
-from novikoff.diagnosis.context import chance_of_separating
 from novikoff.proofs.conflict import Conflict, has_rows
 from novikoff.proofs.numbers import ZERO, float_above, float_below
 from novikoff.proofs.verdict import Verdict
 from novikoff.report import check as wording
+from novikoff.report import overview
 from novikoff.report.reading import numbers_clause
 from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
 
+MOST_WEIGHTS, MOST_ROWS, MOST_IN_DETAIL = 32, 10, 1000  # rows are counted on each side
+MOST_LETTERS = 20  # of a class's name, so that the table fits 80 columns
+MORE = "--detail gives each hyperplane and conflict, and --positive one class."
 
-def print_verdict(task: Task, verdict: Verdict) -> None:
-    console.paragraph(wording.verdict_sentence(task, verdict))
-    sys.stdout.flush()
+
+def print_verdict(task: Task, verdict: Verdict, file: str | None = None) -> None:
+    console.paragraph(wording.verdict_sentence(task, verdict, file))
+    console.flush()
 
 
-def print_finding(finding: Finding, loaded: Loaded) -> None:
+def print_finding(finding: Finding, loaded: Loaded, in_detail: bool) -> None:
     conflict = finding.verdict.conflict
     if conflict is None:
-        terms, caveat = wording.hyperplane_terms(finding, most=64)
+        most = MOST_IN_DETAIL if in_detail else MOST_WEIGHTS
+        terms, caveat = wording.hyperplane_terms(finding, most)
         console.paragraph(wording.hyperplane_heading(finding.task), 2)
         console.table(terms, indent=4)
-        if caveat:
-            console.paragraph(caveat, 2)
-        console.paragraph(wording.bound_sentence(finding), 2)
-        console.paragraph(wording.run_sentence(finding), 2)
+        for line in filter(None, [caveat, *wording.separator_sentences(finding)]):
+            console.paragraph(line, 2)
     elif has_rows(conflict):
         console.paragraph(f"{wording.conflict_size(conflict)}:", 2)
-        for line in wording.conflict_lines(finding, loaded.locator, most=40):
+        most = MOST_IN_DETAIL if in_detail else MOST_ROWS
+        for line in wording.conflict_lines(finding, loaded.locator, most):
             console.paragraph(line, 4)
         console.paragraph(wording.conflict_meaning(finding), 2)
     else:
@@ -44,7 +47,24 @@ def print_finding(finding: Finding, loaded: Loaded) -> None:
     for remark in wording.remarks(finding):
         console.paragraph(remark, 2)
     console.say()
-    sys.stdout.flush()
+    console.flush()
+
+
+def print_overview(
+    findings: list[Finding], tasks: list[Task], loaded: Loaded, file: str, in_detail: bool
+) -> None:
+    console.paragraph(overview.headline(findings, tasks, file))
+    console.table(overview.class_table(findings, MOST_LETTERS), left=2)
+    console.paragraph(overview.KEY, 2)
+    if in_detail:
+        console.say()
+        for finding in findings:
+            print_verdict(finding.task, finding.verdict)
+            print_finding(finding, loaded, in_detail)
+    else:
+        for line in [*overview.notes(findings), MORE]:
+            console.paragraph(line)
+    console.flush()
 
 
 def print_conclusion(checked: Checked, loaded: Loaded) -> None:
@@ -99,7 +119,7 @@ def _task(finding: Finding, table: Locator) -> Json:
         "perceptron": finding.run and asdict(finding.run),
         "perceptron_rescaled": finding.rescaled_run and asdict(finding.rescaled_run),
         "conflict_rows": _conflict_rows(conflict, table),
-        "chance": chance_of_separating(finding.task),
+        "chance": finding.chance.value,
         "hangs_on_last_digit": finding.fragile,
     }
 

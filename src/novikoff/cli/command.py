@@ -1,29 +1,60 @@
 """Turns a function into a command: option groups in, exit codes out."""
 
+import errno
 import inspect
-import os
-import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from dataclasses import is_dataclass
 from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
+from novikoff._base.atomic import WRITE_ERRORS
 from novikoff._base.errors import Refusal, Undecided
 from novikoff.checker import DamagedCertificate, InvalidCertificate
-from novikoff.cli.console import note
+from novikoff.cli import console
 
 FAILED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+PATH_ERRORS = errno.ENOENT, errno.ENOTDIR, errno.EISDIR
 
-
+given_options: ContextVar[dict[str, Any]] = ContextVar("given")  # those not at their defaults
 resources: ContextVar[ExitStack] = ContextVar("resources")  # closed when the command ends
 
 
 def fail(message: object, code: int) -> NoReturn:
-    note(str(message))
+    with suppress(OSError):  # a failure of standard output must not hide this one
+        console.flush()
+    console.note(str(message))
     raise typer.Exit(code)
+
+
+def _file_trouble(error: OSError) -> str:
+    name, cause = error.filename or "the file", error.strerror or error
+    if error.errno in WRITE_ERRORS:
+        return f"Cannot write {name}: {cause}."
+    if error.errno in PATH_ERRORS:
+        return f"Cannot use {name}: {cause}; check the path."
+    return f"Cannot use {name}: {cause}."
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer would show a flag as taking a <bool>."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
 
 
 def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
@@ -31,7 +62,7 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
         with ExitStack() as stack:
             resources.set(stack)
             function(**arguments)
-        sys.stdout.flush()
+        console.flush()
     except KeyboardInterrupt:
         fail("Interrupted.", INTERRUPTED)
     except Undecided as error:
@@ -39,11 +70,9 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
     except InvalidCertificate as error:
         fail(error, BAD_INPUT if isinstance(error, DamagedCertificate) else FAILED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(PIPE_CLOSED) from None
     except OSError as error:
-        cause = error.strerror or error
-        fail(f"Cannot use {error.filename or 'the file'}: {cause}; check the path.", BAD_INPUT)
+        fail(_file_trouble(error), BAD_INPUT)
     except MemoryError:
         fail("The data does not fit in memory; give --memory to work in blocks.", BAD_INPUT)
     except Refusal as error:
@@ -64,6 +93,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             parameters.append(parameter)
 
     def run(**given: Any) -> None:
+        given_options.set({p.name: given[p.name] for p in parameters if given[p.name] != p.default})
         for name, group in groups.items():
             given[name] = group(**{field: given.pop(field) for field in group.__annotations__})
         _run(function, given)

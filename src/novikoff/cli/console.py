@@ -2,56 +2,103 @@
 
 import json
 import math
+import os
 import sys
-import textwrap
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from shutil import get_terminal_size
 from typing import TextIO
 
+from rich.cells import cell_len
+
 from novikoff._base.budget import progress_listener
-from novikoff._base.words import inert
+from novikoff._base.words import inert, wrapped
+
+WIDEST = 100  # cells of a terminal; longer lines are hard to read
 
 
-def _write(text: str, stream: TextIO) -> None:
+def silence(stream: TextIO) -> None:
+    """For a stream that has failed, whose buffer would fail again when Python ends."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def naming_stdout() -> Iterator[None]:
+    """An error in writing does not say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        silence(sys.stdout)
+        error.filename = "standard output"
+        raise
+
+
+def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
-    print(inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    return inert(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _fitted(text: str, stream: TextIO, indent: int = 0) -> str:
+    """Wrapped on a terminal, and one line elsewhere."""
+    lines = inert(text).split("\n")
+    if stream.isatty():
+        room = max(20, min(WIDEST, _columns(stream)) - indent)
+        lines = [part for line in lines for part in wrapped(line, room, cell_len)]
+    return "\n".join(" " * indent + line for line in lines)
+
+
+def _columns(stream: TextIO) -> int:
+    if stream is not sys.stdout and "COLUMNS" not in os.environ:  # stdout may be a pipe
+        with suppress(OSError):
+            return os.get_terminal_size(stream.fileno()).columns or 80
+    return get_terminal_size().columns
+
+
+def write(text: str) -> None:
+    """As it is, for a program to read."""
+    with naming_stdout():
+        sys.stdout.write(text)
+
+
+def flush() -> None:
+    with naming_stdout():
+        sys.stdout.flush()
 
 
 def say(text: str = "") -> None:
-    _write(text, sys.stdout)
+    write(_encodable(text, sys.stdout) + "\n")
 
 
 def paragraph(text: str, indent: int = 0) -> None:
-    """Wrapped on a terminal, and one line elsewhere."""
-    width = min(100, get_terminal_size().columns) if sys.stdout.isatty() else 10**9
-    margin = " " * indent
-    wrapped = textwrap.wrap(
-        inert(text), width, initial_indent=margin, subsequent_indent=margin, break_long_words=False
-    )
-    say("\n".join(wrapped))
+    say(_fitted(text, sys.stdout, indent))
 
 
 def table(rows: Sequence[Sequence[object]], indent: int = 2, left: int = 1) -> None:
     """Aligned columns: the first `left` of them to the left, and the rest to the right."""
     cells = [[inert(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells)]
     for row in cells:
-        padded = (
-            c.ljust(w) if j < left else c.rjust(w) for j, (c, w) in enumerate(zip(row, widths))
-        )
+        padded = []
+        for j, (cell, width) in enumerate(zip(row, widths)):
+            gap = " " * (width - cell_len(cell))
+            padded.append(cell + gap if j < left else gap + cell)
         say((" " * indent + "  ".join(padded)).rstrip())
 
 
 def note(text: str) -> None:
-    sys.stdout.flush()
-    _write(text, sys.stderr)
+    """A note that cannot be written changes neither the result nor the exit code."""
+    flush()
+    try:
+        print(_encodable(_fitted(text, sys.stderr), sys.stderr), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
 
 
 def print_json(document: Mapping[str, object]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    write(json.dumps(document, indent=2, allow_nan=False) + "\n")
 
 
 def json_number(value: float) -> float | None:

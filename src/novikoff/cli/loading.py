@@ -4,9 +4,11 @@ import errno
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
+
+import polars as pl
 
 from novikoff._base.budget import Budget
 from novikoff._base.words import listing, quoted
@@ -18,11 +20,12 @@ from novikoff.formats.folders import find_parts
 from novikoff.formats.options import ReadOptions
 from novikoff.regression.files import Asked, read_regression
 from novikoff.regression.model import Regression
-from novikoff.report.reading import reading_lines
+from novikoff.report.reading import measured_target_lines, reading_lines
 from novikoff.rows.inputs import source_from_table, wants_binary
 from novikoff.rows.plan import Plan
 from novikoff.rows.source import MemorySource, Source
 from novikoff.rows.tasks import Task, chosen_tasks
+from novikoff.tables.export import file_cells
 from novikoff.tables.files import DataFile
 from novikoff.tables.schema import Locator, Schema, Table
 
@@ -74,7 +77,13 @@ class Loaded:
     locator: Locator
     source: Source
     notes: list[str]  # how the file was read
+    own_rows: Callable[[list[int]], pl.DataFrame]  # by position, as the file spells them
     bounded: bool = False  # whether the user asked that the rows not be gathered
+
+
+def bare_name(path: str | Path) -> str:
+    """Without its folders, which are nobody else's business."""
+    return "standard input" if path == "-" else Path(os.path.abspath(path)).name
 
 
 def plan_for(scale: ScaleFlags) -> Plan:
@@ -87,12 +96,18 @@ def _watched(read: Callable[[], T], budget: Budget | None) -> T:
         return (budget or Budget()).watch(read, READING_GRACE)
 
 
+def _row_reader(file: DataFile) -> Callable[[list[int]], pl.DataFrame]:
+    cells = cache(partial(file_cells, file))
+    return lambda positions: cells()[positions]
+
+
 def load_table(
     file: DataFile, numbers: str = "auto", like: Schema | None = None, budget: Budget | None = None
 ) -> tuple[Table, Loaded]:
     table = _watched(partial(file.table, like), budget)
     notes = reading_lines(len(table.codes), table.schema, table.reading)
-    return table, Loaded(table, source_from_table(table, numbers), notes)
+    source = source_from_table(table, numbers)
+    return table, Loaded(table, source, notes + measured_target_lines(source), _row_reader(file))
 
 
 def load(
@@ -111,7 +126,9 @@ def load(
     source.reading = replace(stream.reading, n_missing=source.n_dropped)
     source.pool_cells = plan.pool_cells
     notes = reading_lines(source.n_rows, source.schema, source.reading)
-    return Loaded(source, source, notes, plan.bounded)
+    return Loaded(
+        source, source, notes + measured_target_lines(source), stream.own_rows, plan.bounded
+    )
 
 
 def tell(loaded: Loaded) -> None:
@@ -132,7 +149,7 @@ def load_regression(
     table = model.table
     notes = reading_lines(model.n_complete, model.source_schema or table.schema, table.reading)
     source = source_from_table(table, numbers)
-    return model, source, Loaded(table, source, notes)
+    return model, source, Loaded(table, source, notes, _row_reader(file))
 
 
 def tasks_of(source: Source, asked: TaskFlags) -> list[Task]:

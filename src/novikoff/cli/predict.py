@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from novikoff.models.totals import Totals
 
 
-def _csv_pieces(batches: Iterable["Batch"]) -> Iterator[str]:
+def _csv_pieces(batches: Iterable["Batch"], for_spreadsheet: bool) -> Iterator[str]:
     from novikoff.tables.export import csv_text
 
     for k, batch in enumerate(batches):
         with console.progress("Writing"):
-            piece = csv_text([batch.header, *batch.rows] if k == 0 else batch.rows)
+            piece = csv_text([batch.header, *batch.rows] if k == 0 else batch.rows, for_spreadsheet)
         yield piece
 
 
@@ -62,7 +62,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a CSV with a prediction for each row of a file, and score it if it has labels."""
-    from novikoff._base.atomic import atomic_write
+    from novikoff._base.atomic import atomic_write, is_on_disk
     from novikoff.cli import loading
     from novikoff.models.predicting import Counted, Predictor
 
@@ -78,11 +78,11 @@ def predict(
         _print_json(batches, counted.totals.labels.accuracy if names_labels else None)
     if output:
         with atomic_write(output) as file:
-            file.writelines(piece.encode() for piece in _csv_pieces(batches))
+            file.writelines(piece.encode() for piece in _csv_pieces(batches, is_on_disk(file)))
     elif not as_json:
-        for piece in _csv_pieces(batches):
+        for piece in _csv_pieces(batches, is_on_disk(sys.stdout)):
             if sys.stdout.isatty():
                 console.say(piece.removesuffix("\n"))
             else:
-                sys.stdout.write(piece)
+                console.write(piece)
     _tell(counted.totals)

@@ -1,8 +1,9 @@
 """novikoff removals"""
 
 import math
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from novikoff._base.budget import Budget
 from novikoff.cli import console
@@ -17,7 +18,39 @@ from novikoff.cli.options import (
     option,
 )
 
-DEFAULT_SECONDS, MOST_SHOWN = 10, 25
+if TYPE_CHECKING:
+    from novikoff.diagnosis.removals import Removals
+    from novikoff.rows.tasks import Task
+    from novikoff.tables.schema import Table
+
+DEFAULT_SECONDS, MOST_SHOWN = 10, 15
+
+
+def _as_json(result: "Removals", table: "Table") -> dict[str, object]:
+    from novikoff.report.removals import notes
+
+    return {
+        "removed_rows": [table.position(row) + 1 for row in result.removed_rows],
+        "distances": [d if math.isfinite(d) else None for d in result.distances],
+        "lower_bound": result.lower_bound,
+        "optimal": result.optimal,
+        "has_room": result.details.has_room,
+        "notes": notes(result, in_terminal=True),
+    }
+
+
+def _print(result: "Removals", task: "Task", table: "Table", file: str) -> None:
+    from novikoff.report import removals as wording
+    from novikoff.report.reading import numbers_clause
+
+    console.paragraph(wording.named_headline(result, task, file))
+    if result.removed_rows:
+        console.table(wording.terminal_table(result, table, MOST_SHOWN), left=2)
+    if (n_more := len(result.removed_rows) - MOST_SHOWN) > 0:
+        console.paragraph(f"and {n_more:,} more; --output has all.", 2)
+    for line in wording.notes(result, in_terminal=True):
+        console.paragraph(line)
+    console.paragraph(f"{numbers_clause(task.source.profile)}.")
 
 
 def removals(
@@ -34,16 +67,11 @@ def removals(
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
     from novikoff.diagnosis.removals import find_removals
-    from novikoff.report import removals as wording
-    from novikoff.report.names import task_title
-    from novikoff.report.reading import numbers_clause
     from novikoff.tables.export import original_rows, write_csv
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
-    reporter = report and Reporter.of(
-        report, "removals", data, certificate, reading, asked, {"text": text}
-    )
+    reporter = report and Reporter.of(report, "removals")
     file = DataFile(data, loading.read_options(reading, text))
     budget = Budget(asked.time_limit)
     table, loaded = loading.load_table(file, asked.numbers, budget=budget)
@@ -54,28 +82,17 @@ def removals(
             budget = Budget(DEFAULT_SECONDS)
         result = find_removals(task, budget)
         if output:  # which reads the file again, and so may find that it changed
-            write_csv(output, *original_rows(file, table, result.removed_rows, result.distances))
-        if certificate:
+            header, rows = original_rows(file, table, result.removed_rows, result.distances)
+    if as_json:
+        console.print_json(_as_json(result, table))
+    else:
+        _print(result, task, table, loading.bare_name(data))
+    if output:
+        write_csv(output, header, rows)
+    if certificate:
+        with console.progress("Saving"):
             result.certificate.save(certificate)
     if reporter:
-        from novikoff.report.pages import removals_page
+        from novikoff.report.removals_page import removals_page
 
-        reporter.write(loaded, *removals_page(result, task, table))
-    if as_json:
-        console.print_json(
-            {
-                "removed_rows": [table.position(row) + 1 for row in result.removed_rows],
-                "distances": [d if math.isfinite(d) else None for d in result.distances],
-                "lower_bound": result.lower_bound,
-                "optimal": result.optimal,
-            }
-        )
-        return
-    console.paragraph(f"{task_title(task)}. {wording.headline(result)}")
-    if result.removed_rows:
-        console.table(wording.terminal_table(result, table, MOST_SHOWN), left=2)
-    if len(result.removed_rows) > MOST_SHOWN:
-        console.paragraph(
-            f"and {len(result.removed_rows) - MOST_SHOWN:,} more; --output has all.", 2
-        )
-    console.paragraph(f"{numbers_clause(task.source.profile)}.")
+        reporter.write(loaded, partial(removals_page, result, task))

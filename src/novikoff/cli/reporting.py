@@ -1,59 +1,75 @@
 """The --report option."""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from novikoff._base.extras import require_extra
-from novikoff.cli.loading import Loaded
+from novikoff.cli import console
+from novikoff.cli.command import given_options
+from novikoff.cli.loading import Loaded, bare_name
 from novikoff.cli.options import ReadingFlags, TaskFlags, as_flags
 from novikoff.report.reading import numbers_clause
 
 if TYPE_CHECKING:
-    from novikoff.report.page import Section
-    from novikoff.report.trace_page import Stepper
+    from novikoff.report.page import Page
+    from novikoff.report.row_tables import Input
+
+FILES = ("data", "labels", "certificate", "output", "report")
+SHARED = {field.name for flags in (ReadingFlags, TaskFlags) for field in fields(flags)}
+NOT_FOR_THE_PROOF = {"report", "output", "expect", "json", "detail", "estimates", "scheduler"}
+FOR_VERIFY = ("labels", "formula", "weights", "memory")
+
+
+def _line(*words: str, options: Mapping[str, object]) -> str:
+    return shlex.join(["novikoff", *words, *as_flags(options)])
 
 
 @dataclass(frozen=True)
 class Reporter:
     path: Path
-    commands: list[str]  # that make the proof, if none was written, and verify it
+    command: str
+    data: str
+    options: dict[str, Any]  # all that were given, with files by their bare names
 
     @classmethod
-    def of(
-        cls,
-        path: Path,
-        command: str,
-        data: str,
-        certificate: Path | None,
-        reading: ReadingFlags,
-        asked: TaskFlags,
-        others: Mapping[str, object] | None = None,
-        **again: str | None,
-    ) -> "Reporter":
-        """Call it before the work starts, so that a missing extra is reported at once.
-
-        `others` holds the command's own options, and `again` those that `verify` needs too.
-        """
+    def of(cls, path: Path, command: str) -> "Reporter":
+        """Call it before the work starts, so that a missing extra is reported at once."""
         require_extra("plot")
-        proof = str(certificate or "proof.json")
-        given = as_flags(asdict(reading) | asdict(asked) | dict(others or {}) | again)
-        make = ["novikoff", command, data, *given, "--certificate", proof]
-        verify = ["novikoff", "verify", proof, data, *as_flags({"labels": reading.labels} | again)]
-        return cls(path, list(map(shlex.join, [verify] if certificate else [make, verify])))
+        options = {name.removeprefix("as_"): value for name, value in given_options.get().items()}
+        for name in FILES:
+            if options.get(name, "-") != "-":
+                options[name] = bare_name(options[name])
+        return cls(path, command, options.pop("data"), options)
 
-    def write(
-        self,
-        loaded: Loaded,
-        verdict: str,
-        sections: list["Section"],
-        stepper: "Stepper | None" = None,
-    ) -> None:
-        from novikoff.report.page import write_page
+    def _proof_commands(self) -> list[str]:
+        """They make the proof, if none was written, and verify it."""
+        proof = self.options.get("certificate", "proof.json")
+        again = {name: self.options.get(name) for name in FOR_VERIFY}
+        verify = _line("verify", proof, self.data, options=again)
+        if "certificate" in self.options:
+            return [verify]
+        command, kept = self.command, self.options.keys() - NOT_FOR_THE_PROOF
+        if command == "trace":
+            command, kept = "check", SHARED
+        options = {name: value for name, value in self.options.items() if name in kept}
+        return [_line(command, self.data, options=options | {"certificate": proof}), verify]
 
-        reading = [*loaded.notes, f"{numbers_clause(loaded.source.profile)}."]
-        write_page(
-            self.path, verdict, sections, reading=reading, commands=self.commands, stepper=stepper
+    def write(self, loaded: Loaded, make_page: Callable[["Input"], "Page"]) -> None:
+        from novikoff.report.page import Origin, write_page
+        from novikoff.report.row_tables import Input
+
+        console.flush()
+        counts, *warnings = loaded.notes
+        origin = Origin(
+            command=_line(self.command, self.data, options=self.options),
+            reading=[counts, f"{numbers_clause(loaded.source.profile)}."],
+            warnings=warnings,
+            proof_commands=self._proof_commands(),
+            has_certificate="certificate" in self.options,
         )
+        with console.progress("Writing the page"):
+            data = Input(bare_name(self.data), loaded.locator, loaded.source, loaded.own_rows)
+            write_page(self.path, make_page(data), origin)

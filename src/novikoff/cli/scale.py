@@ -2,6 +2,8 @@
 
 import logging
 import re
+import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -28,20 +30,45 @@ def _bytes(text: str) -> float:
     return float(size)
 
 
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal interrupts every process, but those that start here never hear it.
+
+    They inherit the blocked signal. We are interrupted at the end, and then close them.
+    """
+    if not hasattr(signal, "pthread_sigmask") or threading.current_thread().name != "MainThread":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # since starting it unblocks the signal
+    heard: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        signal.signal(signal.SIGINT, handler)
+    if heard:
+        signal.raise_signal(signal.SIGINT)
+
+
 def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
     from distributed import Client, LocalCluster
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if scale.workers:
-        cluster = LocalCluster(
-            n_workers=scale.workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-        )
-        stack.enter_context(Client(stack.enter_context(cluster)))
+        with _deaf_to_ctrl_c():
+            cluster = LocalCluster(
+                n_workers=scale.workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+            stack.enter_context(Client(stack.enter_context(cluster)))
         return
     try:
         client = stack.enter_context(Client(scale.scheduler, timeout=CONNECT_SECONDS))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -77,6 +78,15 @@ def _print_details(result: "Separation") -> None:
         console.paragraph(line)
 
 
+def _print_estimates(result: "Separation", table: Any) -> None:
+    from novikoff.report import separation as wording
+
+    console.say()
+    console.table(wording.estimates_table(table))
+    for line in wording.estimates_meaning(result):
+        console.paragraph(line)
+
+
 def separation(
     data: Data,
     reading: ReadingFlags,
@@ -101,17 +111,14 @@ def separation(
     from novikoff.diagnosis.separation import find_separation
     from novikoff.regression.files import Asked
     from novikoff.report import separation as wording
-    from novikoff.tables.export import write_rows
+    from novikoff.tables.export import file_cells, write_csv
     from novikoff.tables.files import DataFile
 
     loading.check_outputs([data, reading.labels], certificate, report, output)
     chosen = _family(family, asked)
     if output and chosen.name == "multinomial":
         raise ValueError("A multinomial row loses only some classes, and so stays; drop --output.")
-    again = {"formula": formula, "weights": weights}
-    reporter = report and Reporter.of(
-        report, "separation", data, certificate, reading, asked, {"family": family}, **again
-    )
+    reporter = report and Reporter.of(report, "separation")
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
     budget = Budget(asked.time_limit)
@@ -125,29 +132,28 @@ def separation(
         result = find_separation(model, source, chosen, budget)
         headline = wording.headline(result)
     loading.tell(loaded)
+    cells = file_cells(file) if output else None
     if not as_json:
         console.paragraph(headline)
-    if certificate:
-        with console.progress("Writing the certificate"):
-            result.certificate.save(certificate)
-    if output:
-        details = result.details
-        takes_part = details.problem.cone.constraints.takes_part
-        kept = details.positions(takes_part & ~details.practically_separated)
-        write_rows(output, file, kept)
-        console.note(f"Wrote the {count(len(kept), 'row')} that can be fitted to {output}.")
-    if not as_json:
         _print_details(result)
-    with console.progress("Fitting"):
-        table = result.estimates() if estimates else None
+    try:
+        with console.progress("Fitting"):
+            table = result.estimates() if estimates else None
+        if as_json:
+            console.print_json(_as_json(result, table))
+        elif table is not None:
+            _print_estimates(result, table)
+    finally:  # these need no estimates
+        if certificate:
+            with console.progress("Writing the certificate"):
+                result.certificate.save(certificate)
+        if output and cells is not None:
+            details = result.details
+            takes_part = details.problem.cone.constraints.takes_part
+            kept = details.positions(takes_part & ~details.practically_separated)
+            write_csv(output, cells.columns, cells[kept].iter_rows())
+            console.note(f"Wrote the {count(len(kept), 'row')} that can be fitted to {output}.")
     if reporter:
-        from novikoff.report.pages import separation_page
+        from novikoff.report.separation_page import separation_page
 
-        reporter.write(loaded, *separation_page(result, table))
-    if as_json:
-        console.print_json(_as_json(result, table))
-    elif table is not None:
-        console.say()
-        console.table(wording.estimates_table(table))
-        for line in wording.estimates_meaning(result):
-            console.paragraph(line)
+        reporter.write(loaded, partial(separation_page, result, table))

@@ -81,8 +81,12 @@ def trace(
     update_margin: Annotated[str, option("Update up to this score.", metavar="B")] = "0",
     ties: Annotated[Ties, option("negative is the textbooks' 0/1 form.")] = Ties.mistake,
     exact: Annotated[bool, option("Compute in fractions.", "--exact")] = False,
-    max_iter: Annotated[int, option("The most epochs; 10,000 by default.", min=1)] = 10_000,
-    show: Annotated[int, option("Steps to print: 60 by default, and all in JSON.", min=0)] = 0,
+    max_iter: Annotated[
+        int, option("The most epochs; 10,000 by default.", metavar="N", min=1)
+    ] = 10_000,
+    show: Annotated[
+        int, option("Steps to print: 60 by default, and all in JSON.", metavar="N", min=0)
+    ] = 0,
     report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
@@ -96,7 +100,7 @@ def trace(
     from novikoff.theorem.trace import trace_task
 
     loading.check_outputs([data, reading.labels], report)
-    reporter = None if report is None else Reporter.of(report, "check", data, None, reading, asked)
+    reporter = None if report is None else Reporter.of(report, "trace")
     file, budget = DataFile(data, loading.read_options(reading)), Budget(asked.time_limit)
     table, loaded = loading.load_table(file, asked.numbers, budget=budget)
     task = loading.only_task(loaded.source, asked)
@@ -115,18 +119,18 @@ def trace(
             budget=budget,
         )
 
-    if reporter is not None:
-        from novikoff.report.trace_page import trace_page
-
-        page = trace_page(run, table)
-        reporter.write(loaded, page.verdict, page.sections, page.stepper)
-
     number = partial(row_number, table)
     if as_json:
         steps = words.first_and_last(run.steps, show or len(run.steps))
         console.print_json(_as_json(run, steps, number))
     else:
         steps = words.first_and_last(run.steps, show or PRINTED_STEPS)
-        console.paragraph(words.trace_heading(run))
+        console.paragraph(words.trace_heading(run, loading.bare_name(data)))
         console.table(words.step_table(run, steps, number), left=0)
+        if cut := words.cut_weights_sentence(run):
+            console.paragraph(f"{cut}; --json has them all.")
         console.paragraph(words.trace_summary(run))
+    if reporter is not None:
+        from novikoff.report.trace_page import trace_page
+
+        reporter.write(loaded, partial(trace_page, run))

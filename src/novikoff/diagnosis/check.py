@@ -9,6 +9,8 @@ from itertools import combinations
 
 from novikoff._base.budget import Budget
 from novikoff._base.errors import NotSeparable, Undecided
+from novikoff.diagnosis import chance
+from novikoff.diagnosis.chance import Chance
 from novikoff.diagnosis.context import hangs_on_last_digit
 from novikoff.proofs.certificate import Certificate, Claim
 from novikoff.proofs.conflict import find_rows, find_weights
@@ -57,6 +59,7 @@ def short_decimals(task: Task, margin: Margin, loss: Fraction) -> Vector:
 class Finding:
     task: Task
     verdict: Verdict  # if separable, with the widest separator found
+    chance: Chance
     geometry: Geometry | None = None
     run: PlainRun | None = None
     rescaled_run: PlainRun | None = None  # tried only if the plain one did not finish
@@ -65,27 +68,47 @@ class Finding:
     is_cut_short: bool = False  # whether the time limit left the bracket on γ wide
 
 
-def examine(task: Task, verdict: Verdict, n_tasks: int, budget: Budget) -> Finding:
+def examine(
+    task: Task, verdict: Verdict, n_tasks: int, earlier: list[Finding], budget: Budget
+) -> Finding:
     """One of several tasks gets a part of the time, so that most is left for other verdicts."""
     if n_tasks > 1:
         budget = budget.share(0.5 / n_tasks)
+    finding = Finding(task, verdict, Chance.by_cover(task))
     if verdict.conflict is None:
-        finding = _with_margin(task, verdict, WORK * FULL_RUNS // max(n_tasks, FULL_RUNS), budget)
+        finding = _with_margin(finding, WORK * FULL_RUNS // max(n_tasks, FULL_RUNS), budget)
+        finding = replace(finding, chance=_chance(task, earlier, budget))
     else:
-        finding = Finding(task, verdict)
         with suppress(Undecided):
             find_rows(verdict.conflict, budget)
     is_fragile = verdict.on_last_bits or hangs_on_last_digit(task, verdict, budget)
     return replace(finding, fragile=is_fragile)
 
 
-def _with_margin(task: Task, verdict: Verdict, run_work: int, budget: Budget) -> Finding:
+def _chance(task: Task, earlier: list[Finding], budget: Budget) -> Chance:
+    """Classes that are set against the rest have the same rows, and so can share a control."""
+    if not chance.needs_control(task):
+        return Chance.by_cover(task)
+    tried = [f for f in earlier if f.chance.n_shuffles or f.chance.is_untested]
+    size = min(task.counts)
+    for finding in tried if task.negative is None else ():
+        known, known_size = finding.chance, min(finding.task.counts)
+        none_separated = known.n_shuffles > 0 and known.n_separable == 0
+        if size == known_size or (size > known_size and none_separated):
+            return known
+    # Later controls get ever less, so that many classes cost little more than a few.
+    work = chance.WORK / max(1, len({min(f.task.counts) for f in tried}) - FULL_RUNS)
+    return chance.chance_of_separating(task, budget, work)
+
+
+def _with_margin(finding: Finding, run_work: int, budget: Budget) -> Finding:
+    task, verdict = finding.task, finding.verdict
     geometry = Geometry.of(task, verdict, budget)
     is_cut_short = not geometry.margin.tight and not budget.seconds_left
     widest = short_decimals(task, geometry.margin, power_of_two(-24))
     run = None if task.source.distributed else plain_run(task, budget, run_work)
     verdict = replace(verdict, vector=widest, pool=None)
-    finding = Finding(task, verdict, geometry, run, is_cut_short=is_cut_short)
+    finding = Finding(task, verdict, finding.chance, geometry, run, is_cut_short=is_cut_short)
     if run is None or run.finished or not task.at_hand:
         return finding
     return _with_rescaling(finding, run_work, budget)

@@ -1,9 +1,8 @@
-"""How much a verdict says: against chance, and against the precision of the data.
+"""Whether a verdict would outlast the precision of the data.
 
-These are remarks, worked out in floats. No verdict depends on them.
+This is a remark, worked out in floats. No verdict depends on it.
 """
 
-import math
 from contextlib import suppress
 
 import numpy as np
@@ -23,18 +22,6 @@ from novikoff.solvers.squared_hinge import minimise_squared_hinge
 WORK = 1e9
 MOST_COLUMNS = 1024
 ROUNDING = 0.51  # of a unit in the last place: just over half, so that values one unit apart cross
-
-
-def chance_of_separating(constraints: Constraints) -> float:
-    """Cover's probability that random labels separate as many rows in general position."""
-    columns = constraints.source.schema.columns or ()
-    n_categories = sum(column.kind == "category" for column in columns)
-    n_constants = n_categories + int(constraints.fit_intercept)  # a category's levels sum to 1
-    n = len(constraints)
-    p = int(np.count_nonzero(constraints.peaks)) - max(0, n_constants - 1)
-    if n > 4000:
-        return 0.5 * math.erfc((n - 2 * p) / math.sqrt(2 * (n - 1)))
-    return float(sum(math.comb(n - 1, k) for k in range(min(n, p))) / 2 ** (n - 1))
 
 
 def _separable(Z: Array, budget: Budget) -> bool:

@@ -1,4 +1,4 @@
-"""`fewest_removals`: how far the data is from separable, and which rows to look at."""
+"""`fewest_removals`: how far the data is from separable, and which rows stand in the way."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.budget import Budget
-from novikoff._base.shown import Shown
+from novikoff._base.shown import Shown, noted
 from novikoff._base.types import Array
+from novikoff.diagnosis.chance import absorbs_wrong_labels
 from novikoff.proofs.certificate import Certificate, Claim
 from novikoff.proofs.hyperplane import Hyperplane, SideTest, Vector
 from novikoff.proofs.removal_search import RemovalSearch
@@ -15,11 +16,17 @@ from novikoff.rows.facts import TaskFacts
 from novikoff.rows.inputs import as_source
 from novikoff.rows.tasks import Task, two_class_task
 
+CONTROL_SECONDS = 1.0  # after the search, to see whether wrong labels could go unnoticed
+
 
 @dataclass(frozen=True)
 class RemovalDetails:
     facts: TaskFacts
     vector: Vector
+    certified_bound: int  # the part of the lower bound that the certificate proves
+    time_limit: float | None
+    is_one_class: bool  # whether the hyperplane just puts every row on one side
+    has_room: bool  # whether a wrong label would usually leave the other rows separable
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,6 +59,11 @@ class Removals(Shown):
     certificate: Certificate
     details: RemovalDetails
 
+    @property
+    def notes(self) -> list[str]:
+        """What qualifies the answer: that time ran out, or that wrong labels could go unnoticed."""
+        return noted(self)
+
 
 def _distances(task: Task, vector: Vector, positions: list[int]) -> Array:
     test = SideTest.of(task, vector)
@@ -73,7 +85,14 @@ def find_removals(task: Task, budget: Budget) -> Removals:
         lower_bound=lower_bound,
         optimal=lower_bound == len(answer.removed),
         certificate=Certificate(task.source, task.fit_intercept, [Claim.about(task, answer)]),
-        details=RemovalDetails(TaskFacts.of(task), answer.vector),
+        details=RemovalDetails(
+            facts=TaskFacts.of(task),
+            vector=answer.vector,
+            certified_bound=answer.packing.bound,
+            time_limit=budget.time_limit,
+            is_one_class=bool(answer.removed) and answer.vector.keys() <= {task.n_features},
+            has_room=absorbs_wrong_labels(task, answer.removed, Budget(CONTROL_SECONDS)),
+        ),
     )
 
 
@@ -87,7 +106,8 @@ def fewest_removals(
 ) -> Removals:
     """Find few rows whose removal makes the data separable, and prove a lower bound.
 
-    The problem is NP-hard. Both ends improve until they meet or time is up.
+    The problem is NP-hard. The search starts from the best of a pocket perceptron and a soft
+    margin, and both ends improve until they meet or time is up.
 
     Parameters
     ----------

@@ -1,17 +1,40 @@
 """`separability`: is there a hyperplane with each class strictly on its own side?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from novikoff._base.budget import Budget
+from novikoff._base.budget import Budget, Leftover
 from novikoff._base.shown import Shown
+from novikoff.diagnosis.chance import Chance, chance_of_separating, needs_control
 from novikoff.proofs.certificate import Certificate, Claim
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import Hyperplane
 from novikoff.rows.facts import TaskFacts
 from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import two_class_task
+from novikoff.rows.tasks import Task, two_class_task
+
+
+class Control:
+    """Shuffles the labels on demand. It holds the rows only while that is still to do."""
+
+    def __init__(self, task: Task, is_separable: bool, budget: Budget) -> None:
+        self.chance, self.leftover = Chance.by_cover(task), Leftover(budget)
+        self.task = task if is_separable and needs_control(task) else None
+        if self.task is not None and not task.at_hand:
+            self.chance, self.task = replace(self.chance, is_untested=True), None
+
+    def outcome(self) -> Chance:
+        if self.task is not None:
+            with self.leftover.spending() as budget:
+                self.chance, self.task = chance_of_separating(self.task, budget), None
+        return self.chance
+
+
+@dataclass(frozen=True)
+class SeparabilityDetails:
+    facts: TaskFacts
+    control: Control
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,7 +63,16 @@ class Separability(Shown):
     conflict: Conflict | None
     certificate: Certificate
     hangs_on_last_bits: bool
-    details: TaskFacts
+    details: SeparabilityDetails
+
+    @property
+    def chance(self) -> float:
+        """The probability that shuffled labels would separate too; near 1, the verdict says little.
+
+        It is Cover's figure, unless the data is separable and shuffles at this balance separate
+        more often than that. They run on first use, on X as it then is, within a small budget.
+        """
+        return self.details.control.outcome().value
 
     def __bool__(self) -> bool:
         return self.separable
@@ -94,11 +126,12 @@ def separability(
     task = two_class_task(as_source(X, y, numbers), fit_intercept)
     verdict = decide(task, budget)
     claim = Claim.about(task, verdict.without_pool())
+    is_separable = verdict.vector is not None
     return Separability(
-        separable=verdict.vector is not None,
+        separable=is_separable,
         hyperplane=None if verdict.vector is None else Hyperplane(verdict.vector, task.n_features),
         conflict=verdict.conflict,
         certificate=Certificate(task.source, task.fit_intercept, [claim]),
         hangs_on_last_bits=verdict.on_last_bits,
-        details=TaskFacts.of(task),
+        details=SeparabilityDetails(TaskFacts.of(task), Control(task, is_separable, budget)),
     )

@@ -9,9 +9,12 @@ from novikoff.kernels.primitives import Operand, axpy, dot
 
 @kernel
 def hildreth_passes(
-    Z: Operand, norms: Array, visit: Array, multipliers: Array, w: Array, passes: int
+    Z: Operand, norms: Array, visit: Array, multipliers: Array, w: Array, passes: int, price: float
 ) -> None:
-    """Keeps w = Zᵀ·multipliers. `visit` is reshuffled each pass, which converges far faster."""
+    """Keeps w = Zᵀ·multipliers. `visit` is reshuffled each pass, which converges far faster.
+
+    No multiplier exceeds `price`, so a finite one gives the soft margin.
+    """
     seed = np.uint64(len(visit))
     for _ in range(passes):
         for offset in range(len(visit)):
@@ -21,6 +24,7 @@ def hildreth_passes(
             i = visit[other]
             visit[other], visit[offset] = visit[offset], i
             step = max((1.0 - dot(Z, i, w)) / norms[i], -multipliers[i])
+            step = min(step, price - multipliers[i])
             if step != 0:
                 multipliers[i] += step
                 axpy(Z, i, step, w)

@@ -28,7 +28,6 @@ def _annotate(ax: Axes, label: str, point: Array, dx: float, dy: float) -> Annot
         xy=(point[0], point[1]),
         xytext=(dx, dy),
         textcoords="offset points",
-        fontsize="small",
         ha=_alignment(dx, "left", "right"),
         va=_alignment(dy, "bottom", "top"),
     )

@@ -7,16 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from novikoff._base.types import Array
-from novikoff._base.words import figure_below
+from novikoff._base.words import figure
 from novikoff.plot import style
 from novikoff.plot.geometry import chord, clipped, fix_view
 from novikoff.plot.scene import Line, Positions, Scene, View
 from novikoff.proofs.hyperplane import SideTest, Vector
 from novikoff.rows.tasks import Task
-from novikoff.theorem.bounds import Geometry
 
 THINNEST_MARGIN = 60  # a margin so many times below the largest score cannot be seen
-MOST_TICKS = 3  # on each side of a logarithmic axis
+MOST_TICKS = 2  # on each side of a logarithmic axis
 
 
 def _unit_weights(task: Task, vector: Vector) -> Array:
@@ -24,6 +23,11 @@ def _unit_weights(task: Task, vector: Vector) -> Array:
     w = SideTest.of(task, vector).w
     length = float(np.hypot.reduce(w[:-1], initial=0))
     return w / (length or 1)
+
+
+def reach_of(task: Task, vector: Vector) -> float:
+    """The distance from a hyperplane to the nearest row; negative if that is on the wrong side."""
+    return float(task.lowest(_unit_weights(task, vector), 1).scores[0])
 
 
 def _use_log_scale(ax: Axes, margin: float, largest: float) -> None:
@@ -54,7 +58,7 @@ def _draw_band(ax: Axes, box: Array, line: Line, margin: float) -> None:
     band = clipped(above_lower_edge, -line.normal, -line.level - margin)
     if len(band) > 0:
         patch = Polygon(band, facecolor=style.GREY, alpha=0.22, linewidth=0, zorder=1)
-        style.tag(ax.add_patch(patch), "margin", f"margin ±{figure_below(margin, 3)}")
+        style.tag(ax.add_patch(patch), "margin", f"margin ±{figure(margin, 3)}")
 
 
 def draw_plane(
@@ -71,7 +75,7 @@ def draw_plane(
     ax = style.new_axes(ax)
     scene = Scene.of(task, marked)
     w = _unit_weights(task, vector)
-    margin = float(task.lowest(w, 1).scores[0]) if show_margin else 0.0
+    margin = reach_of(task, vector) if show_margin else 0.0
     if scene.flat:
         view = scene.own_view()
         line = Line.in_own_view(w[:-1], w[-1])
@@ -88,16 +92,3 @@ def draw_plane(
     if margin > 0:
         _draw_band(ax, box, line, margin)
     return scene.finish(ax, title, view)
-
-
-def draw_widest(ax: Axes | None, task: Task, geometry: Geometry) -> Axes:
-    support = geometry.margin.support
-    return draw_plane(
-        ax,
-        task,
-        geometry.margin.vector,
-        "The widest separator",
-        show_margin=True,
-        marked=() if support is None else support.positions,
-        marked_label="support rows",
-    )

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from novikoff._base.types import Array
 from novikoff._base.words import count_above
 from novikoff.plot import style
+from novikoff.plot.moments import lap
 from novikoff.theorem.steps import Step
 from novikoff.theorem.trace import Trace
 
@@ -134,6 +135,9 @@ def convergence(trace: Trace, *, ax: Axes | None = None) -> Axes:
         style.tag(star, "bound", f"bound {count_above(crossing, 4)}")
         ax.set(xscale="log", yscale="log")
 
+    if cycle := lap(trace):
+        band = ax.axvspan(cycle.start - 1, cycle.stop - 1, color=style.GREY, alpha=0.2, linewidth=0)
+        style.tag(band, "cycle", "a lap of the cycle")
     _draw_mistakes(_lower_panel(ax), trace.mistakes_per_epoch)
     title = "Why the run must end" if separable else "No separator, so no floor"
     return style.finish(ax, title, x_name="updates K", y_name="length")

@@ -44,13 +44,13 @@ def _support_rows(model: Classifier, source: Source) -> Positions:
 
 
 def _scatter_classes(ax: Axes, scene: Scene, points: Array, codes: list[int]) -> None:
-    class_names = scene.task.source.schema.class_names
+    class_names = scene.task.source.schema.short_class_names(style.LONGEST_LABEL)
     for k, code in enumerate(codes):
         x, y = points[scene.block.codes == code].T
         marks = ax.scatter(
             x, y, s=24, zorder=2, c=style.colour(k), marker=style.marker(k), linewidths=0
         )
-        style.tag(marks, f"class-{k}", style.short(class_names[code], 22))
+        style.tag(marks, f"class-{k}", style.one_line(class_names[code]))
 
 
 def draw_regions(ax: Axes | None, source: Source, X: Any, model: Classifier) -> Axes:

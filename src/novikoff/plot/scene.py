@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -77,7 +78,7 @@ class Scene:
             block = union(block, task.source.take(marked))
         return cls(task, block, np.isin(block.positions, marked))
 
-    @property
+    @cached_property
     def X(self) -> Matrix:
         return self.block.X.astype(np.float64)
 
@@ -119,10 +120,15 @@ class Scene:
 
     def _class_label(self, code: int | None) -> str:
         schema = self.task.source.schema
-        label = "the rest" if code is None else schema.class_names[code]
+        label = "the rest" if code is None else schema.short_class_names(style.LONGEST_LABEL)[code]
         if schema.target and len(label) < 4:  # a bare "1" or "yes" would say little
             label = f"{style.short(schema.target, 12)} = {label}"
-        return style.short(label, 22)
+        return style.one_line(label)
+
+    @property
+    def class_labels(self) -> list[str]:
+        """Of each of `SIDES`."""
+        return [self._class_label(self.task.negative), self._class_label(self.task.positive)]
 
     def scatter(self, ax: Axes, points: Array, *, faint: bool = False) -> list[PathCollection]:
         """Draw the rows. Returns the marks of each of `SIDES`."""
@@ -139,10 +145,7 @@ class Scene:
                 linewidths=0,
                 zorder=2,
             )
-            if side < 0:
-                style.tag(marks, "negative", self._class_label(self.task.negative))
-            else:
-                style.tag(marks, "positive", self._class_label(self.task.positive))
+            style.tag(marks, "negative" if side < 0 else "positive", self.class_labels[k])
             collections.append(marks)
         return collections
 

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from novikoff._base.budget import Budget
-from novikoff.plot.plane import draw_plane, draw_widest
+from novikoff.plot.plane import draw_plane
 from novikoff.plot.regions import draw_regions
+from novikoff.plot.widest import draw_widest, find_widest
 from novikoff.proofs.decide import decide
 from novikoff.proofs.hyperplane import Hyperplane, Vector, vector_of
 from novikoff.rows.block import is_dense
@@ -68,7 +69,7 @@ def _least_squared_hinge(task: Task) -> Vector:
 def _draw_best(ax: Axes | None, task: Task) -> Axes:
     verdict = decide(task, Budget())
     if verdict.conflict is None:
-        return draw_widest(ax, task, Geometry.of(task, verdict, Budget()))
+        return draw_widest(ax, task, find_widest(task, Geometry.of(task, verdict, Budget())))
     return draw_plane(
         ax,
         task,

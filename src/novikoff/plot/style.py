@@ -5,20 +5,23 @@ from functools import cache
 from typing import TypedDict
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
+from rich.cells import cell_len
 
 from novikoff._base.words import inert
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PURPLE = "#1683c4", "#dd7a00", "#009e73", "#cc79a7"
-GREY = "#888888"
+GREY, RED = "#888888", "#e5383b"
 COLOURS = [BLUE, ORANGE, GREEN, PURPLE, "#56b4e9", "#d55e00", "#c9b900", GREY]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X", "*", "<", ">"]
 LINE_STYLES = ["-", "--"]  # of the negative class, and of the positive one
+LONGEST_LABEL = 34  # characters, which fill the width of a small figure
 _WIDE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -65,8 +68,12 @@ def _literal() -> _TextOptions:
     return _TextOptions(parse_math=False, usetex=False, fontfamily=families)
 
 
+def one_line(text: object) -> str:
+    return inert(str(text)).replace("\n", " ")
+
+
 def short(text: object, most: int = 28) -> str:
-    words = inert(str(text)).replace("\n", " ")
+    words = one_line(text)
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
@@ -90,13 +97,23 @@ def tag(artist: Artist, gid: str, label: str | None = None) -> None:
     setattr(artist, _LABEL, label)
 
 
+def _legend_columns(ax: Axes, labels: list[str]) -> int:
+    """As many as fit, at about 0.6 of the font's size for a letter, and 4 letters for a key."""
+    room = ax.bbox.width * 72 / ax.figure.dpi / (0.6 * matplotlib.rcParams["font.size"])
+    for n_columns in (3, 2):
+        columns = np.array_split([cell_len(label) for label in labels], n_columns)
+        if sum(column.max() + 4 for column in columns if len(column)) <= room + 2:
+            return n_columns
+    return 1
+
+
 def _add_legend(ax: Axes) -> int:
     """Above the plot, where it can cover nothing. Returns how many lines it takes."""
     handles = [artist for artist in ax.get_children() if getattr(artist, _LABEL, None)]
     if not handles:
         return 0
     labels = [getattr(handle, _LABEL) for handle in handles]
-    n_columns = 3 if max(len(label) for label in labels) <= 14 else 2
+    n_columns = _legend_columns(ax, labels)
     placeholders = ["x" for _ in labels]  # since a label with a leading _ would hide its entry
     legend = ax.legend(
         handles,
@@ -105,7 +122,9 @@ def _add_legend(ax: Axes) -> int:
         bbox_to_anchor=(0, 1),
         ncols=n_columns,
         frameon=False,
-        fontsize="small",
+        handlelength=1.2,
+        handletextpad=0.5,
+        labelspacing=0.3,
         borderaxespad=0.1,
         columnspacing=1.2,
     )
@@ -119,6 +138,6 @@ def finish(ax: Axes, title: str, *, x_name: str, y_name: str, note: str = "") ->
     ax.set_xlabel(f"{x_name}\n({note})" if note else x_name, **_literal())
     ax.set_ylabel(y_name, **_literal())
     legend_lines = _add_legend(ax)
-    pad = 8 + 1.35 * legend_lines * matplotlib.rcParams["font.size"]
+    pad = 8 + 1.4 * legend_lines * matplotlib.rcParams["font.size"]
     ax.set_title(title, loc="left", pad=pad, **_literal())
     return ax

@@ -41,7 +41,7 @@ def _draw_walls(ax: Axes, box: Array, scene: Scene) -> None:
             walls, colors=style.colour(k), linewidths=0.9, linestyles=style.LINE_STYLES[k]
         )
         ax.add_collection(lines, autolim=False)
-        style.tag(lines, f"walls-{k}", f"walls of {style.short(scene.task.names[k], 14)}")
+        style.tag(lines, f"walls-{k}", f"walls of {scene.class_labels[k]}")
 
 
 def _region(box: Array, Z: Array, level: float) -> Array:

@@ -20,7 +20,15 @@ from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import outweigh
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.design import Design
-from novikoff.solvers.few_errors import reweighted_planes
+from novikoff.solvers.few_errors import (
+    error_count,
+    pocket_planes,
+    reweighted_planes,
+    soft_margin_planes,
+)
+from novikoff.solvers.online import OverflowInTraining
+
+FIRST_SHARE = 0.2  # of the time left, for the first verdict and for each start
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,11 @@ class RemovalSearch:
         if wrong.sum() <= self.upper:
             self.vector, self.removed = vector, wrong
 
-    def _conflict_among(self, keep: Array) -> Conflict | None:
+    def _conflict_among(self, keep: Array, budget: Budget | None = None) -> Conflict | None:
         """A separator, if that is what turns up, is offered as an answer."""
         if not keep.any():
             return None
-        verdict = decide(self.constraints.subset(keep), self.budget, prefer_twins=False)
+        verdict = decide(self.constraints.subset(keep), budget or self.budget, prefer_twins=False)
         if verdict.conflict:
             self.search.add(verdict.conflict)
         elif verdict.vector:
@@ -97,6 +105,21 @@ class RemovalSearch:
             for w in reweighted_planes(design, self.signs, weights, self.budget):
                 if np.isfinite(w).all():
                     self._offer(vector_of(w))
+
+    def _start(self) -> Iterator[None]:
+        """From the best of a pocket perceptron and a soft margin, so as never to do worse."""
+        constraints = self.constraints
+        block = constraints.sample(len(constraints))
+        for planes in (pocket_planes, soft_margin_planes):
+            failures = Undecided, OverflowInTraining, np.linalg.LinAlgError
+            with np.errstate(all="ignore"), suppress(*failures):
+                for w in planes(constraints, block, self.budget.share(FIRST_SHARE)):
+                    n_errors = error_count(block, constraints.sides, w) - len(self.twins)
+                    if n_errors < self.upper and np.isfinite(w).all():
+                        self._offer(vector_of(w))
+                    if self.upper == self.lower:
+                        break
+            yield
 
     def _nearest_first(self) -> list[int]:
         removed = np.flatnonzero(self.removed)
@@ -126,6 +149,7 @@ class RemovalSearch:
 
     def _improve(self) -> Iterator[None]:
         """Ever more rounds on the upper bound and the packing."""
+        yield from self._start()
         with np.errstate(all="ignore"):
             design = Design(
                 self.whole.X, self.constraints.fit_intercept, self.core.astype(np.float64)
@@ -158,9 +182,9 @@ class RemovalSearch:
     def run(self) -> None:
         """Until the bounds meet or time is up."""
         with suppress(Undecided):
-            if (first := self._conflict_among(self.core)) is None:
-                return
-            self.packing = disjoint([first])
+            if first := self._conflict_among(self.core, self.budget.share(FIRST_SHARE)):
+                self.packing = disjoint([first])
+        with suppress(Undecided):
             improve, exhaust = self._improve(), self._exhaust()
             while self.lower < self.upper:
                 self.budget.spend()

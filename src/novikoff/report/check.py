@@ -5,22 +5,23 @@ from fractions import Fraction
 
 from novikoff._base.words import count, count_above, figure, figure_above, listing
 from novikoff.diagnosis.check import Checked, Finding, short_decimals
-from novikoff.diagnosis.context import chance_of_separating
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.verdict import Verdict
+from novikoff.report.chance import chance_sentence, control_sentence, is_worth_a_note
 from novikoff.report.names import margin_words, row_name, task_title
 from novikoff.rows.tasks import Task
 from novikoff.solvers.plain_run import PlainRun
 from novikoff.tables.schema import Locator
 
-MOST_DIGITS = 40
+MOST_DIGITS, N_STRONGEST = 40, 12
 PAIRS_HEADING = "Pairs of classes:"
 NO_TIME_FOR_ROWS = "That is proved, but the time ran out before the rows of a conflict were found."
 
 
-def verdict_sentence(task: Task, verdict: Verdict) -> str:
+def verdict_sentence(task: Task, verdict: Verdict, file: str | None = None) -> str:
     answer = "Not separable" if verdict.vector is None else "Separable"
-    return f"{answer}: {task_title(task)} ({count(len(task), 'row')})."
+    where = f" in {file}" if file else ""
+    return f"{answer}: {task_title(task)} ({count(len(task), 'row')}{where})."
 
 
 def weight_name(task: Task, j: int) -> str:
@@ -44,8 +45,12 @@ def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]]
     vector = short_decimals(task, finding.geometry.margin, Fraction(1, 100))
     shown, caveat = sorted(vector, key=lambda j: (j != task.n_features, j)), ""
     if len(shown) > most:
-        shown = sorted(vector, key=lambda j: -abs(float(vector[j])) * task.peaks.item(j))[:12]
-        caveat = f"These are the 12 strongest of {len(vector):,} weights; --json has them all."
+        shown = sorted(vector, key=lambda j: -abs(float(vector[j])) * task.peaks.item(j))
+        shown = shown[:N_STRONGEST]
+        caveat = (
+            f"These are the {N_STRONGEST} strongest of {len(vector):,} weights; "
+            "--json has them all."
+        )
     if any(Fraction(figure(vector[j], MOST_DIGITS)) != vector[j] for j in shown):
         caveat = "These weights are rounded too far to separate; the certificate has them exactly."
     return [(weight_name(task, j), _plain(vector[j])) for j in shown], caveat
@@ -126,13 +131,17 @@ def conflict_lines(finding: Finding, locator: Locator, most: int = 20) -> list[s
     return lines
 
 
+def separator_sentences(finding: Finding) -> list[str]:
+    lines = [bound_sentence(finding), run_sentence(finding)]
+    if not is_worth_a_note(finding.chance):
+        lines.append(control_sentence(finding.chance))
+    return lines
+
+
 def remarks(finding: Finding) -> list[str]:
     lines = []
-    if finding.geometry is not None and (chance := chance_of_separating(finding.task)) >= 0.5:
-        lines.append(
-            "Note: with so few rows for so many columns, random labels would probably separate too "
-            f"({chance:.0%} of the time, by Cover's theorem), so this says little."
-        )
+    if finding.geometry is not None and is_worth_a_note(finding.chance):
+        lines.append(f"Note: {chance_sentence(finding.chance)}")
     if finding.geometry is not None and finding.is_cut_short:
         lines.append("Note: the time limit cut short the search for the widest margin.")
     if finding.fragile:
@@ -156,7 +165,7 @@ def unfinished_sentence(n_decided: int, n_tasks: int, has_outputs: bool) -> str:
 
 
 def pair_table(checked: Checked) -> list[list[str]]:
-    labels = checked.findings[0].task.source.schema.class_names
+    labels = checked.findings[0].task.source.schema.short_class_names(28)
     return [
         [labels[a], labels[b], "not separable" if verdict.conflict else "separable"]
         for (a, b), verdict in checked.pairs.items()
@@ -169,5 +178,5 @@ def machine_sentence(checked: Checked, locator: Locator) -> str:
         return f"Whether one {subject} classifies every row is undecided: its budget ran out."
     if machine.conflict is None:
         return f"One {subject} classifies every row."
-    rows = listing((row_name(locator, row) for row in sorted(set(machine.conflict.rows))), 8)
+    rows = listing((row_name(locator, row) for row in sorted(set(machine.conflict.rows))), 6)
     return f"No {subject} classifies every row; none gets all of {rows} right."

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from matplotlib.figure import Figure
 
 from novikoff._base.atomic import atomic_write
 from novikoff._base.words import inert
+from novikoff.report.page_table import TABLE_WIDTHS, PageTable
 
-PICTURE_WIDTH = 5.8  # inches
+PICTURE_WIDTH = 4.6  # inches; any wider, and a phone would shrink the words too far
 
 
 @dataclass
@@ -24,11 +25,33 @@ class Section:
     title: str = ""
     picture: Markup | None = None
     paragraphs: list[str] = field(default_factory=list)
-    table: Sequence[Sequence[object]] = ()  # the heading first
-    left: int = 1  # how many of its columns are text
+    table: PageTable | None = None
+    is_minor: bool = False  # whether it belongs to the section before it
 
 
-def picture(draw: Callable[[Axes], Axes], height: float = 4.4) -> Markup:
+@dataclass
+class Page:
+    headline: str
+    meaning: str  # the headline's terms, for a reader who is new to them
+    sections: list[Section]
+    proof_scope: str  # how much of the page `verify` proves
+    warnings: list[str] = field(default_factory=list)
+    appendix: list[Section] = field(default_factory=list)  # long tables, which come last
+    stepper: Mapping[str, object] | None = None  # for a slider that steps through a trace
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a page came about."""
+
+    command: str
+    reading: list[str]
+    warnings: list[str]  # about the file
+    proof_commands: list[str]
+    has_certificate: bool  # whether one was written with the page
+
+
+def picture(draw: Callable[[Axes], Axes], height: float = 4.3) -> Markup:
     """Inline SVG whose ink follows the page's colour, and whose text the browser sets."""
     out = io.StringIO()
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -58,19 +81,7 @@ def _inert_if_text(value: object) -> object:
     return inert(value) if type(value) is str else value  # Markup, a subclass, stays as it is
 
 
-def write_page(
-    path: Path,
-    verdict: str,
-    sections: list[Section],
-    *,
-    reading: list[str],
-    commands: list[str],
-    stepper: Mapping[str, object] | None = None,
-) -> None:
-    """`reading` tells how the file was read, and `commands` verify the proof.
-
-    With a `stepper`, the page opens with a slider that steps through a trace.
-    """
+def write_page(path: Path, page: Page, origin: Origin) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("novikoff.report"),
         autoescape=True,
@@ -78,9 +89,7 @@ def write_page(
         finalize=_inert_if_text,
         trim_blocks=True,
     )
-    template = environment.get_template("page.html" if stepper is None else "trace.html")
-    html = template.render(
-        verdict=verdict, sections=sections, reading=reading, commands=commands, stepper=stepper
-    )
+    template = environment.get_template("page.html" if page.stepper is None else "trace.html")
+    html = template.render(page=page, origin=origin, table_widths=TABLE_WIDTHS)
     with atomic_write(path) as file:
         file.write(html.encode())

@@ -1,13 +1,20 @@
 """How a table was read, in words: for a terminal, with flags, or for a Python caller, without."""
 
+from decimal import Decimal
+from os.path import basename
+
 import numpy as np
 
 from novikoff._base.words import count, listing, quoted
+from novikoff.checker import label_key
 from novikoff.rows.facts import TaskFacts
 from novikoff.rows.profile import Profile
+from novikoff.rows.source import Source
 from novikoff.tables import notes
 from novikoff.tables.notes import Note, Reading
 from novikoff.tables.schema import Schema
+
+FEW_CLASSES = 10
 
 
 def _left_out(reading: Reading) -> list[str]:
@@ -60,7 +67,8 @@ def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
 def parts_sentence(reading: Reading) -> str | None:
     if reading.parts is None:
         return None
-    taken, skipped = reading.parts.taken, reading.parts.skipped
+    taken = [basename(path) for path in reading.parts.taken]
+    skipped = [basename(path) for path in reading.parts.skipped]
     sentence = f"Took {count(len(taken), 'part')}: {listing(taken, 4)}."
     if skipped:
         sentence += f" Skipped {count(len(skipped), 'other file')}: {listing(skipped, 4)}."
@@ -116,6 +124,24 @@ def reading_lines(n_rows: int, schema: Schema, reading: Reading) -> list[str]:
     lines = [table_sentence(n_rows, schema, reading), parts_sentence(reading)]
     lines += [note_sentence(note, in_terminal=True) for note in reading.notes]
     return [line for line in lines if line]
+
+
+def measured_target_lines(source: Source) -> list[str]:
+    """A note if the labels seem to be a rounded measurement: many numbers, fractional or rare."""
+    keys = [label_key(name) for name in source.schema.class_names]
+    numbers = [key for key in keys if isinstance(key, Decimal)]
+    if len(numbers) < len(keys) or len(keys) <= FEW_CLASSES:
+        return []
+    are_whole = all(number == number.to_integral_value() for number in numbers)
+    if are_whole and source.class_counts.min() > 2:
+        return []
+    target = source.schema.target
+    subject = f"Column {quoted(target)}" if target else "The label"
+    return [
+        f"{subject} holds {len(keys):,} different numbers in {count(source.n_rows, 'row')}, and "
+        "each is taken as a class. If it is a continuous measurement, cut it into classes first, "
+        "or name another column with --target."
+    ]
 
 
 def numbers_clause(profile: Profile) -> str:

@@ -2,9 +2,16 @@
 
 from novikoff._base.words import count, figure, listing
 from novikoff.diagnosis.removals import Removals
-from novikoff.report.names import row_name
+from novikoff.report.names import row_name, task_title
 from novikoff.report.reading import closing_lines
+from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Table
+
+ROOM = (
+    "With so few rows for so many columns, the hyperplane has room to absorb wrong labels: a row "
+    "can be mislabelled and still not have to go. To look for wrong labels, use cross-validated "
+    "predictions, as cleanlab does."
+)
 
 
 def headline(result: Removals) -> str:
@@ -18,12 +25,46 @@ def headline(result: Removals) -> str:
     )
 
 
+def named_headline(result: Removals, task: Task, file: str) -> str:
+    return f"In {file}, {task_title(task)}. {headline(result)}"
+
+
+def notes(result: Removals, in_terminal: bool = False) -> list[str]:
+    details, lines = result.details, []
+    if not result.optimal:
+        option = "--time-limit" if in_terminal else "time_limit"
+        lines.append(
+            f"The time limit of {details.time_limit:g} s ran out, so fewer rows may do, and other "
+            f"ones; a longer {option} may find them."
+        )
+    if details.is_one_class:
+        lines.append(
+            "These rows are simply one whole class: no hyperplane was found that beats putting "
+            "every row on one side. They say nothing about which labels are wrong."
+        )
+    if details.has_room:
+        lines.append(ROOM)
+    return lines
+
+
+def proof_scope(result: Removals) -> str:
+    """What the certificate proves of the headline."""
+    certified = result.details.certified_bound
+    if certified == result.lower_bound:
+        return "This proves the whole headline."
+    return (
+        f"This proves that the other rows are separable, and that at least {certified:,} must go. "
+        f"That {result.lower_bound:,} must go was proved by an exhaustive search, which a "
+        "certificate does not record."
+    )
+
+
 def removals_summary(result: Removals) -> str:
     lines = [headline(result)]
     if result.removed_rows:
-        rows = listing(result.removed_rows)
-        lines.append(f"Furthest on the wrong side first, counting from 0: {rows}.")
-    return "\n".join(lines + closing_lines(result.details.facts))
+        order = "Rows" if result.details.is_one_class else "Furthest on the wrong side first"
+        lines.append(f"{order}, counting from 0: {listing(result.removed_rows)}.")
+    return "\n".join(lines + notes(result) + closing_lines(result.details.facts))
 
 
 def distance_table(result: Removals) -> list[list[str]]:
@@ -32,7 +73,7 @@ def distance_table(result: Removals) -> list[list[str]]:
 
 
 def terminal_table(result: Removals, table: Table, most: int) -> list[list[str]]:
-    lines, labels = [["", "label", "on the wrong side by"]], table.schema.class_names
+    lines, labels = [["", "label", "on the wrong side by"]], table.schema.short_class_names(32)
     for row, distance in zip(result.removed_rows[:most], result.distances):
         lines.append([row_name(table, row), labels[table.codes[row]], figure(distance, 3)])
     return lines

@@ -47,7 +47,7 @@ def summary(finding: object) -> str:
 
 
 def notes(result: Any) -> list[str]:
-    return separation.notes(result)
+    return removals.notes(result) if isinstance(result, Removals) else separation.notes(result)
 
 
 def as_html(result: object) -> str:

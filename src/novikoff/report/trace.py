@@ -13,14 +13,26 @@ GAP = "..."  # stands in a table for the steps that it skips
 NOTEBOOK_STEPS = 99
 MOST_NAMED_ROWS = 8  # of one batch update
 PROOF_DIGITS = 4
+MOST_WEIGHTS, FIRST_WEIGHTS = 8, 4  # past the first number, a table shows only the second
 
 
-def trace_heading(trace: Trace) -> str:
+def trace_heading(trace: Trace, file: str) -> str:
     rule = "batch" if trace.details.batch else "single"
-    return f"The {rule} rule on {task_title(trace.details.task)}:"
+    return f"The {rule} rule on {task_title(trace.details.task)}, in {file}:"
 
 
-def _ending(trace: Trace) -> str:
+def _n_shown(trace: Trace) -> int:
+    return len(trace.coef) if len(trace.coef) <= MOST_WEIGHTS else FIRST_WEIGHTS
+
+
+def cut_weights_sentence(trace: Trace) -> str:
+    """Without its full stop; empty if the table has every weight."""
+    if _n_shown(trace) == len(trace.coef):
+        return ""
+    return f"The table shows the first {_n_shown(trace)} of the {len(trace.coef):,} weights"
+
+
+def ending(trace: Trace) -> str:
     took = f"{count(trace.n_updates, 'update')} in {count(trace.n_epochs, 'epoch')}"
     if trace.stop_reason == "separated":
         return f"Separated after {took}."
@@ -33,20 +45,24 @@ def _ending(trace: Trace) -> str:
     return f"Stopped at the limit after {took}, which proves nothing."
 
 
-def trace_summary(trace: Trace) -> str:
-    """How the run ended, and what the theorem allows."""
+def theorem_sentence(trace: Trace) -> str:
     radius = figure_above(trace.radius)
     if trace.margin is None or trace.bound is None:
-        return f"{_ending(trace)} The data is not separable; R = {radius}."
+        return f"The data is not separable; R = {radius}."
     return (
-        f"{_ending(trace)} With γ = {figure_below(trace.margin)} and R = {radius}, "
+        f"With γ = {figure_below(trace.margin)} and R = {radius}, "
         f"the theorem allows {count_above(trace.bound)} updates."
     )
 
 
+def trace_summary(trace: Trace) -> str:
+    """How the run ended, and what the theorem allows."""
+    return f"{ending(trace)} {theorem_sentence(trace)}"
+
+
 def trace_table(trace: Trace) -> list[list[str]]:
     """The first steps, for a notebook, where rows count from 0."""
-    return step_table(trace, trace.steps[:NOTEBOOK_STEPS], number=int)
+    return step_table(trace, trace.steps[:NOTEBOOK_STEPS], int, n_weights=len(trace.coef))
 
 
 def first_and_last(steps: list[Step], most: int) -> list[Step]:
@@ -58,12 +74,13 @@ def first_and_last(steps: list[Step], most: int) -> list[Step]:
 
 
 def step_table(
-    trace: Trace, steps: Sequence[Step], number: Callable[[int], int]
+    trace: Trace, steps: Sequence[Step], number: Callable[[int], int], n_weights: int | None = None
 ) -> list[list[str]]:
     """A heading, the start, and a line for each step. `number` names a row for the reader."""
     details = trace.details
     fit_intercept = details.task.fit_intercept
-    weight_names = details.feature_names
+    shown = slice(n_weights or _n_shown(trace))
+    weight_names = details.feature_names[shown]
     if fit_intercept:
         weight_names = ["intercept", *weight_names]
     proof_names = ["‖w‖", "ceiling"]
@@ -72,7 +89,7 @@ def step_table(
     heading = ["step", "epoch", "rows", "score", *weight_names, *proof_names]
 
     *coef, intercept = details.rule.start if details.exact else details.envelope.start.tolist()
-    start = ["0", "", "", "", *_weight_cells(coef, intercept, fit_intercept)]
+    start = ["0", "", "", "", *_weight_cells(coef[shown], intercept, fit_intercept)]
     table = [heading, _padded(start, len(heading))]
 
     previous = 0
@@ -86,7 +103,7 @@ def step_table(
                 str(step.epoch),
                 _rows_cell(step.rows, number),
                 _number_cell(step.score),
-                *_weight_cells(step.coef, step.intercept, fit_intercept),
+                *_weight_cells(step.coef[shown], step.intercept, fit_intercept),
                 *_proof_cells(step),
             ]
         )

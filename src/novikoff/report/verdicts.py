@@ -4,6 +4,7 @@ from novikoff._base.words import count, count_above, figure, figure_above, listi
 from novikoff.diagnosis.separability import Separability
 from novikoff.proofs.conflict import Conflict
 from novikoff.proofs.hyperplane import Hyperplane
+from novikoff.report.chance import chance_sentence, is_worth_a_note
 from novikoff.report.names import margin_words
 from novikoff.report.reading import closing_lines
 from novikoff.theorem.bounds import MistakeBound
@@ -17,9 +18,10 @@ LAST_BITS = (
 
 
 def hyperplane_summary(plane: Hyperplane) -> str:
-    weights = listing(map(figure, plane.coef[:8]))
-    more = " ..." if len(plane.coef) > 8 else ""
-    return f"Hyperplane with intercept {figure(plane.intercept)} and weights {weights}{more}"
+    weights = [figure(weight) for weight in plane.coef[:8]]
+    if len(plane.coef) > len(weights):
+        weights.append(f"{len(plane.coef) - len(weights):,} more")
+    return f"Hyperplane with intercept {figure(plane.intercept)} and weights {listing(weights)}"
 
 
 def conflict_summary(conflict: Conflict) -> str:
@@ -29,13 +31,15 @@ def conflict_summary(conflict: Conflict) -> str:
 
 
 def separability_summary(result: Separability) -> str:
-    facts = result.details
+    facts, chance = result.details.facts, result.details.control.outcome()
     negative, positive = facts.names
     verdict = "Separable" if result.separable else "Not separable"
     aside = "" if facts.fit_intercept else ", no intercept"
     lead = f"{verdict}: {positive} against {negative}, {count(facts.n_rows, 'row')}{aside}."
     witness = f"{result.hyperplane}." if result.separable else str(result.conflict)
     lines = [lead, witness]
+    if result.separable and is_worth_a_note(chance):
+        lines.append(f"Note: {chance_sentence(chance)}")
     if result.hangs_on_last_bits:
         lines.append(LAST_BITS)
     return "\n".join([*lines, *closing_lines(facts)])
@@ -48,7 +52,7 @@ def witness_table(result: Separability) -> list[list[str]]:
     assert result.hyperplane is not None
     table = [["column", "weight"], ["(intercept)", figure(result.hyperplane.intercept)]]
     for j, weight in enumerate(result.hyperplane.coef[:MOST_WEIGHTS]):
-        table.append([result.details.schema.feature_name(j), figure(weight)])
+        table.append([result.details.facts.schema.feature_name(j), figure(weight)])
     return table
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
@@ -16,6 +16,7 @@ from novikoff.formats.sheet import Heading, Layout, Origin, Sheet
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.runner import Runner
 from novikoff.tables.coding import Coder, adopt, needs_survey
+from novikoff.tables.export import own_cells
 from novikoff.tables.notes import Note, Reading
 from novikoff.tables.numbers import Floats
 from novikoff.tables.roles import Roles, roles_for
@@ -102,6 +103,16 @@ def _exact_cells(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
     return found
 
 
+def _own_rows(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
+    """Some rows, which count from the shard's first, as the file spells them."""
+    found = []
+    for sheet in _numbered(coded.shard, 0, keep_text=True):
+        found.append(
+            own_cells(sheet).filter(np.isin(np.arange(len(sheet)) + sheet.first_row, rows))
+        )
+    return found
+
+
 @dataclass(frozen=True)
 class Stream:
     shards: list[Any]  # each is a CodedShard, where the runner evaluates it
@@ -119,17 +130,29 @@ class Stream:
         source.rounding_check = lambda rows: self.check_unrounded(map(source.position, rows))
         return source
 
-    def check_unrounded(self, positions: Iterable[int]) -> None:
-        """No block sees another's values, so the rows of a conflict are read again, together."""
-        if not self.may_round or self.coder.options.version == 1:
-            return
+    def _from_shards(
+        self, read: Callable[[list[int], CodedShard], list[pl.DataFrame]], positions: Iterable[int]
+    ) -> list[pl.DataFrame]:
+        """Only the shards that hold these rows are read."""
         starts, wanted = list(accumulate(self.sizes, initial=0)), defaultdict(list)
         for position in positions:
             k = bisect_right(starts, position) - 1
             wanted[k].append(position - starts[k])
-        jobs = [partial(_exact_cells, rows) for rows in wanted.values()]
+        jobs = [partial(read, rows) for rows in wanted.values()]
         found = self.runner.run(jobs, [self.shards[k] for k in wanted])
-        cells = [part for parts in found for part in parts]
+        return [part for parts in found for part in parts]
+
+    def own_rows(self, positions: list[int]) -> pl.DataFrame:
+        """As the files spell them, in the order asked for."""
+        in_order = sorted(set(positions))
+        cells = pl.concat(self._from_shards(_own_rows, in_order), how="diagonal_relaxed")
+        return cells[np.searchsorted(in_order, positions)]
+
+    def check_unrounded(self, positions: Iterable[int]) -> None:
+        """No block sees another's values, so the rows of a conflict are read again, together."""
+        if not self.may_round or self.coder.options.version == 1:
+            return
+        cells = self._from_shards(_exact_cells, positions)
         for column in pl.concat(cells).partition_by("column") if cells else ():
             floats = Floats(column["value"].alias(column["column"][0]), column["digits"])
             where = partial(_cell_name, column["row"])

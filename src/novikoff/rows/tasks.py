@@ -28,7 +28,7 @@ class Task(Constraints):
     @property
     def names(self) -> tuple[str, str]:
         """The negative side and the positive side, in words."""
-        labels = self.source.schema.class_names
+        labels = self.source.schema.short_class_names(60)
         negative = "the rest" if self.negative is None else quoted(labels[self.negative])
         return negative, quoted(labels[self.positive])
 

@@ -14,6 +14,7 @@ from novikoff.rows.block import check_finite
 
 WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
 ROW = np.uint32  # small, and unsigned so that kernels need no test for negative indices
+SEED_LIMIT = 2**31 - 1
 UNWEIGHTED = frozen(np.empty(0))
 Order: TypeAlias = Literal["C", "F"]  # of W in memory: model by model, or column by column
 
@@ -118,6 +119,11 @@ def raise_fault(X: Matrix, index: int, first_position: int = 0) -> NoReturn:
     """Name the cause of a number that was not finite."""
     check_finite(X[[index]], first_position + index)
     raise OverflowInTraining()
+
+
+def draw_shuffle_seed(generator: np.random.RandomState) -> int:
+    generator.randint(1, SEED_LIMIT)  # scikit-learn draws this one first, for another use
+    return int(generator.randint(SEED_LIMIT))
 
 
 def shuffled(n_rows: int, seed: int) -> Array:

@@ -47,7 +47,7 @@ class SparsePool:
         while not done and work < most_work and norms.all():
             visit = np.flatnonzero((multipliers > 0) | (scores < 1.05))
             cells = int(lengths[visit].sum()) + len(visit)
-            hildreth_passes(operand(Z), norms, visit, multipliers, v, passes)
+            hildreth_passes(operand(Z), norms, visit, multipliers, v, passes, np.inf)
             scores = Z @ v
             budget.spend(passes * cells + Z.nnz)
             work += passes * cells + Z.nnz

@@ -1,4 +1,4 @@
-"""CSV output that a spreadsheet shows as text and numbers, never as formulas."""
+"""A file's own cells, and CSV output. No cell of our files becomes a formula in a spreadsheet."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from novikoff._base.atomic import atomic_write
+from novikoff._base.atomic import atomic_write, is_on_disk
 from novikoff.formats.cells import is_number
 from novikoff.formats.sheet import Sheet
 from novikoff.tables.files import DataFile
@@ -22,9 +22,12 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]], for_spreadsheet: bool) -> str:
+    """A program at the end of a pipe needs the labels as they are."""
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(as_text, row) for row in rows)
+    if for_spreadsheet:
+        rows = ([as_text(cell) for cell in row] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(rows)
     return out.getvalue()
 
 
@@ -32,7 +35,7 @@ def write_csv(
     path: str | os.PathLike[str], header: list[str], rows: Iterable[Sequence[object]]
 ) -> None:
     with atomic_write(path) as file:
-        file.write(csv_text([header, *rows]).encode())
+        file.write(csv_text([header, *rows], for_spreadsheet=is_on_disk(file)).encode())
 
 
 def own_cells(sheet: Sheet) -> pl.DataFrame:
@@ -49,10 +52,9 @@ def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return [*(f"novikoff_{name}" if name in theirs else name for name in ours), *theirs]
 
 
-def write_rows(path: str | os.PathLike[str], file: DataFile, positions: list[int]) -> None:
-    """These rows as the file spells them, with nothing added."""
-    cells = own_cells(file.sheet(replace(file.options, keep_text=True, features=(), ignore=())))
-    write_csv(path, cells.columns, cells[positions].iter_rows())
+def file_cells(file: DataFile) -> pl.DataFrame:
+    """Every column as the file spells it. This reads it again, and so may find that it changed."""
+    return own_cells(file.sheet(replace(file.options, keep_text=True, features=(), ignore=())))
 
 
 def original_rows(

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from novikoff._base.errors import Refusal
 from novikoff._base.types import Array, Matrix
+from novikoff._base.words import shortened
 from novikoff.checker import VERSION, Spellings, label_key
 from novikoff.formats.options import TEXT_CHOICES, Choice
 from novikoff.tables.ngrams import Ngrams
@@ -110,6 +111,11 @@ class Schema:
     @cached_property
     def class_names(self) -> list[str]:
         return plain_labels(self.classes)
+
+    def short_class_names(self, most: int) -> list[str]:
+        """Of at most so many characters, and still distinct."""
+        names = self.class_names
+        return names if max(map(len, names), default=0) <= most else shortened(names, most)
 
     @cached_property
     def _feature_names(self) -> list[str]:

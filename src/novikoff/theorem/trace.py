@@ -37,6 +37,7 @@ class TraceDetails:
     rule: Rule
     batch: bool
     exact: bool
+    ties_negative: bool
     envelope: Envelope
     entries: list[Entry]  # the updates that were kept
     positions: Array | range  # in the input, of the rows that the entries index
@@ -169,6 +170,7 @@ def trace_task(
             rule=rule,
             batch=batch,
             exact=exact,
+            ties_negative=ties_negative,
             envelope=envelope,
             entries=run.record.entries,
             positions=block.index,

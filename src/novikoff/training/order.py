@@ -8,16 +8,13 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from novikoff._base.types import Array
-from novikoff.solvers.online import shuffled
+from novikoff.solvers.online import SEED_LIMIT, draw_shuffle_seed, shuffled
 
 Seed: TypeAlias = int | np.random.RandomState | None
-SEED_LIMIT = 2**31 - 1
 
 
 def _draw_seed(random_state: Seed) -> int:
-    generator = check_random_state(random_state)
-    generator.randint(1, SEED_LIMIT)  # scikit-learn draws this one first, for another use
-    return int(generator.randint(SEED_LIMIT))
+    return draw_shuffle_seed(check_random_state(random_state))
 
 
 _seed_of_integer = lru_cache(256)(_draw_seed)
