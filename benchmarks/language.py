@@ -81,6 +81,8 @@ def tagging():
         return [[word for word, _ in sentence] for sentence in sentences]
 
     def from_words():
+        tag_english.own_features.cache_clear()
+        tag_english.neighbour_features.cache_clear()
         first, second = (list(map(tag_english.features, words(part))) for part in (train, test))
         return by_novikoff(first, y, second)
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import cache
 
 from conllu import read_conllu
 
@@ -16,16 +17,28 @@ def shape(word):
     return re.sub(r"(.)\1+", r"\1", "".join(marks))
 
 
+@cache  # words recur, and making their features takes longer than training
+def own_features(word):
+    lower = word.lower()
+    prefixes = [f"prefix{k}={lower[:k]}" for k in (1, 2, 3)]
+    suffixes = [f"suffix{k}={lower[-k:]}" for k in (1, 2, 3)]
+    return ["bias", f"word={lower}", f"shape={shape(word)}", *prefixes, *suffixes]
+
+
+@cache
+def neighbour_features(word, offset):
+    lower = word.lower()
+    suffix = [f"suffix{offset:+}={lower[-3:]}"] if abs(offset) == 1 else []
+    return [f"word{offset:+}={lower}", *suffix]
+
+
 def features(words):
-    lower = ["<s>", "<s>", *(word.lower() for word in words), "</s>", "</s>"]
+    padded = ["<s>", "<s>", *words, "</s>", "</s>"]
     tokens = []
     for i, word in enumerate(words, start=2):
-        own = lower[i]
-        token = ["bias", f"word={own}", f"shape={shape(word)}"]
-        token += [f"prefix{k}={own[:k]}" for k in (1, 2, 3)]
-        token += [f"suffix{k}={own[-k:]}" for k in (1, 2, 3)]
-        token += [f"word{k:+}={lower[i + k]}" for k in (-2, -1, 1, 2)]
-        token += [f"suffix{k:+}={lower[i + k][-3:]}" for k in (-1, 1)]
+        token = list(own_features(word))
+        for offset in (-2, -1, 1, 2):
+            token += neighbour_features(padded[i + offset], offset)
         tokens.append(token)
     return tokens
 

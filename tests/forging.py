@@ -27,7 +27,9 @@ def rehashed(document, text):
     total = 0
     for position, record in enumerate(rows):
         cells = {j: value for j, value in enumerate(coded(data["columns"], record)) if value}
-        total += checker.row_hash(position, data["classes"].index(record[data["target"]]), cells)
+        label = record[data["target"]]
+        code = data["classes"].index(label) if label in data["classes"] else int(float(label) > 0)
+        total += checker.row_hash(position, code, cells)
     width = len(coded(data["columns"], rows[0]))
     data.update(rows=len(rows), features=width, hash=hex(total & checker.MASK))
     return document

@@ -201,14 +201,28 @@ def mutations(draw):
     return rehashed(copy.deepcopy(document), text), data_of(path)
 
 
-def machine_exists(X, labels):
+def leads(X, labels):
+    """For each row, its lead over each rival class."""
     classes = sorted(set(labels))[1:]  # the first class can score 0
-    leads = [
-        [((c == own) - (c == rival)) * value for c in classes for value in x]
+    return [
+        [
+            [((c == own) - (c == rival)) * value for c in classes for value in x]
+            for rival in set(labels) - {own}
+        ]
         for x, own in zip(X, labels)
-        for rival in set(labels) - {own}
     ]
-    return feasible(leads)
+
+
+def assert_separated(words, rows, equalities=()):
+    """Each row is a list of its inequalities."""
+    weak = [z for row in rows for z in row]
+    weak += [[sign * v for v in x] for x in equalities for sign in (1, -1)]
+    strict = [[feasible([z], weak) for z in row] for row in rows]
+    if words.startswith("complete"):
+        assert all(map(all, strict))
+    else:
+        numbers = [int(word) for word in words.split() if word.isdigit()]
+        assert sum(map(any, strict)) == (0 if words.startswith("overlap") else numbers[0])
 
 
 def assert_true(stated, text):
@@ -219,7 +233,14 @@ def assert_true(stated, text):
     X = [list(map(Fraction, coded(stated["columns"], record))) + constant for record in table]
     labels, words = [record[stated["target"]] for record in table], claim["statement"]
     if "machine" in words:
-        assert machine_exists(X, labels) == words.startswith("one")
+        assert feasible([z for row in leads(X, labels) for z in row]) == words.startswith("one")
+        return
+    if "multinomial" in words:
+        assert_separated(words, leads(X, labels))
+        return
+    if "Poisson" in words:
+        zeros = [[[-v for v in x]] for x, label in zip(X, labels) if label == "0"]
+        assert_separated(words, zeros, [x for x, label in zip(X, labels) if label != "0"])
         return
     positives = [x for x, label in zip(X, labels) if label == claim["positive"]]
     others = [(x, label) for x, label in zip(X, labels) if label != claim["positive"]]
@@ -234,8 +255,7 @@ def assert_true(stated, text):
         fewest = len(Z) - max(len(kept) for kept in subsets if feasible(kept))
         assert numbers[1] <= fewest <= numbers[0]
     else:
-        expected = {"overlap": 0, "complete separation": len(Z)}.get(words, sum(numbers))
-        assert sum(feasible([z], Z) for z in Z) == expected
+        assert_separated(words, [[z] for z in Z])
 
 
 @settings(max_examples=400)

@@ -118,9 +118,9 @@ def chance_of_separating(constraints: Constraints, budget: Budget, work: float =
 
 
 def absorbs_wrong_labels(constraints: Constraints, removed: list[int], budget: Budget) -> bool:
-    """Whether the rows that are kept would usually stay separable with one label flipped."""
+    """With few rows for each weight, yes. With more, if most flips of one label would pass."""
     n_rows, n_weights = len(constraints), _n_weights(constraints)
-    if cover(n_rows, n_weights) >= LIKELY:
+    if n_rows <= FEW_ROWS * n_weights:
         return True
     if n_rows > MANY_ROWS * n_weights:
         return False
@@ -132,6 +132,4 @@ def absorbs_wrong_labels(constraints: Constraints, removed: list[int], budget: B
             flipped = kept.copy()
             flipped[row] *= -1
             outcomes.append(rows.separates(flipped, budget))
-    if not outcomes:
-        return n_rows <= FEW_ROWS * n_weights
-    return 2 * sum(outcomes) >= len(outcomes)
+    return 2 * sum(outcomes) >= max(1, len(outcomes))
