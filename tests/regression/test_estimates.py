@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.special import expit
 from sklearn.preprocessing import scale
-from support import shared
+from support import IRIS, WDBC, arrays, planted, shared
 
 from novikoff import detect_separation
 
@@ -119,3 +120,40 @@ def test_on_the_command_line(cli, tmp_path):
 def test_what_is_handed_over(formula, family, message):
     with pytest.raises(ValueError, match=message):
         detect_separation(formula, trial(), family=family).estimates()
+
+
+def setosa():
+    X, y = arrays(IRIS, "species")
+    return X, (y == "setosa").astype(int)
+
+
+def malignant():
+    X, y = arrays(WDBC, "diagnosis")
+    return X, (y == y[0]).astype(int)
+
+
+@pytest.mark.filterwarnings("ignore:For .* several peaks")
+@pytest.mark.parametrize(
+    "data", [setosa(), malignant(), *(planted(100, 4, seed=k) for k in range(4))]
+)
+def test_firth_solves_its_equations_under_complete_separation(data):
+    X, y = data
+    table = detect_separation(X, y).estimates()
+    design = np.c_[np.ones(len(y)), X]
+    p = expit(design @ table["firth"].to_numpy())
+    Q, R = np.linalg.qr(design * np.sqrt(p * (1 - p))[:, None])
+    score = design.T @ (y - p + (Q**2).sum(axis=1) * (0.5 - p))
+    assert np.linalg.norm(np.linalg.solve(R.T, score)) < 1e-3  # in standard errors
+    assert table["firth_p"].notna().mean() > 0.9 and not (table["firth_p"] == 1).any()
+    assert not (table["firth_low"] >= table["firth"]).any()
+    assert not (table["firth_high"] <= table["firth"]).any()
+
+
+def test_a_fit_that_fails_is_named(cli, monkeypatch):
+    monkeypatch.setattr("novikoff.diagnosis.estimates.FIRTH_TOLERANCES", [(1e-300, 1e-300)])
+    with pytest.warns(UserWarning, match="Firth's fit did not converge"):
+        assert detect_separation(*setosa()).estimates()["firth"].isna().all()
+    command = "separation", IRIS, "--target", "species", "--positive", "setosa", "--estimates"
+    printed = cli(*command).stdout
+    assert "Firth's fit did not converge" in printed and "firth is" not in printed
+    assert "Firth's fit did not converge" in cli.json(*command)["notes"][-1]

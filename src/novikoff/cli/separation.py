@@ -1,6 +1,7 @@
 """novikoff separation"""
 
 from dataclasses import replace
+import warnings
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -43,6 +44,7 @@ def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
 
     fragile = wording.known_fragility(result)
     nearly = result.separated_rows if fragile is None else result.nearly_separated_rows
+    notes = wording.notes(result, in_terminal=True)
     undecided = dict.fromkeys(result.details.problem.names.values(), "undecided")
     document: dict[str, object] = {
         "kind": result.kind,
@@ -55,9 +57,10 @@ def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
         "blamed": wording.known_blame(result) or [],
         "separated_groups": result.separated_groups,
         "n_missing": result.n_missing,
-        "notes": wording.notes(result, in_terminal=True),
+        "notes": notes,
     }
     if estimates is not None:
+        document["notes"] = [*notes, *estimates.attrs["notes"]]
         document["estimates"] = {
             name: {column: console.json_cell(float(value)) for column, value in row.items()}
             for name, row in estimates.iterrows()
@@ -83,7 +86,7 @@ def _print_estimates(result: "Separation", table: Any) -> None:
 
     console.say()
     console.table(wording.estimates_table(table))
-    for line in wording.estimates_meaning(result):
+    for line in wording.estimates_meaning(result, table):
         console.paragraph(line)
 
 
@@ -137,7 +140,7 @@ def separation(
         console.paragraph(headline)
         _print_details(result)
     try:
-        with console.progress("Fitting"):
+        with console.progress("Fitting"), warnings.catch_warnings(action="ignore"):  # notes follow
             table = result.estimates() if estimates else None
         if as_json:
             console.print_json(_as_json(result, table))

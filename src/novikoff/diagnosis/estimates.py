@@ -10,6 +10,7 @@ import pandas as pd
 from novikoff._base.errors import Refusal
 from novikoff._base.extras import require_extra
 from novikoff._base.types import Array
+from novikoff._base.words import listing
 from novikoff.diagnosis.separation_details import SeparationDetails
 from novikoff.regression.family import Family
 from novikoff.regression.model import MOST_COLUMNS, Regression
@@ -19,6 +20,9 @@ COLUMNS = ["ml", "ml_se", "firth", "firth_se", "firth_low", "firth_high", "firth
 LIMIT_BY_FATE = {"+inf": np.inf, "-inf": -np.inf}
 MOST_CELLS = 2**27
 DEPENDENT = 1e-9  # the share of a column, beside the earlier ones, below which it is left out
+# For the score and the step. Under complete separation the likelihood is so flat that floats often
+# cannot meet the first pair; the last leaves an error of about 1e-4 standard errors.
+FIRTH_TOLERANCES = (1e-6, 1e-6), (1e-6, 1e-3), (1e-5, 1e-2)
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,6 @@ def _maximum_likelihood(sample: _Sample, family: str, link: str | None) -> Array
     with warnings.catch_warnings(action="ignore"):  # of separation, where the fit is only exact
         fit = model.fit(maxiter=200, tol=1e-10, rtol=1e-10)
     if not fit.converged:
-        warnings.warn(
-            "The maximum-likelihood fit did not converge, so it is left out.", stacklevel=4
-        )
         return np.full((sample.X.shape[1], 2), np.nan)
     return np.asarray(np.c_[fit.params, fit.bse])
 
@@ -99,17 +100,32 @@ def _firth(sample: _Sample, profiled: list[int]) -> Array:
     from firthmodels import FirthLogisticRegression
 
     sample = _with_both_outcomes(sample)
-    model: Any = FirthLogisticRegression(
-        backend="numpy", fit_intercept=False, max_iter=500, max_step=20, gtol=1e-6, xtol=1e-6
-    )
-    model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset)
-    if not model.converged_:  # it has warned
-        return np.full((sample.X.shape[1], 5), np.nan)
     found = np.full((sample.X.shape[1], 5), np.nan)
-    found[:, 0], found[:, 1] = model.coef_, model.bse_
-    if profiled:
-        intervals = model.conf_int(method="pl", features=profiled, max_iter=200, tol=1e-6)
-        found[profiled, 2:] = np.c_[intervals, model.lrt(profiled).lrt_pvalues_][profiled]
+    model: Any = FirthLogisticRegression(
+        backend="numpy", fit_intercept=False, max_iter=1000, max_step=20
+    )
+    with warnings.catch_warnings(action="ignore"):  # what fails stays NaN, and gets our own note
+        for gtol, xtol in FIRTH_TOLERANCES:
+            model.set_params(gtol=gtol, xtol=xtol)
+            if model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset).converged_:
+                break
+        else:
+            return found
+        found[:, 0], found[:, 1] = model.coef_, model.bse_
+        if profiled:
+            gtol, xtol = FIRTH_TOLERANCES[-1]  # a likelihood's error is the square of these
+            model.set_params(gtol=gtol, xtol=xtol)
+            intervals = model.conf_int(method="pl", features=profiled, max_iter=200, tol=1e-6)
+            found[profiled, 2:] = np.c_[intervals, model.lrt(profiled).lrt_pvalues_][profiled]
+    return _without_contradictions(found)
+
+
+def _without_contradictions(found: Array) -> Array:
+    """The penalised likelihood can have several peaks, and a search may end beside another."""
+    estimate, se, low, high, p = found.T  # views, which write through
+    low[(low >= estimate) | ((low > 0) & (p > 0.051))] = np.nan
+    high[(high <= estimate) | ((high < 0) & (p > 0.051))] = np.nan
+    p[(p == 1) & (np.abs(estimate) > 0.01 * se)] = np.nan
     return found
 
 
@@ -127,7 +143,7 @@ def _with_both_outcomes(sample: _Sample) -> _Sample:
 
 
 def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFrame:
-    """`fates` are those that a fit in floats would see."""
+    """`fates` are those that a fit in floats would see. `attrs["notes"]` says what failed."""
     model, problem = details.model, details.problem
     columns = list(problem.names)
     sample, scales = _sample(details, columns)
@@ -136,15 +152,29 @@ def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFr
     values[:, 0] = [LIMIT_BY_FATE.get(fates[j], np.nan) for j in columns]
     present = [k for k, j in enumerate(columns) if fates[j] != "aliased"]
     finite = [k for k in present if fates[columns[k]] == "finite"]
+    names, notes = list(problem.names.values()), []
     if finite:
         rows = takes_part & ~details.practically_separated[:n_rows]
         kept = _independent(sample.X[rows], list(dict.fromkeys([*finite, *present])))
         fit = _maximum_likelihood(sample.take(rows, kept), details.family.name, model.link)
         shown = [place for place, k in enumerate(kept) if k in finite]
         values[[kept[place] for place in shown], :2] = fit[shown]
+        if np.isnan(fit).all():
+            notes.append("The maximum-likelihood fit did not converge, so it is left out.")
     if details.family.name == "binomial" and model.link is None and present:
         wanted = set(model.covariates if model.factors else columns)
         profiled = [place for place, k in enumerate(present) if columns[k] in wanted]
-        values[present, 2:] = _firth(sample.take(takes_part, present), profiled)
+        fit = _firth(sample.take(takes_part, present), profiled)
+        values[present, 2:] = fit
+        if np.isnan(fit).all():
+            notes.append("Firth's fit did not converge, so it is left out.")
+        elif failed := [names[present[place]] for place in profiled if np.isnan(fit[place]).any()]:
+            notes.append(
+                f"For {listing(failed)}, the search for an end of the profile interval or for "
+                "the p-value failed, so that is left out. The penalised likelihood may have "
+                "several peaks, and Firth's estimate be only one of them."
+            )
     values[:, :-1] *= scales[:, None]
-    return pd.DataFrame(values, pd.Index(list(problem.names.values()), name="coefficient"), COLUMNS)
+    table = pd.DataFrame(values, pd.Index(names, name="coefficient"), COLUMNS)
+    table.attrs["notes"] = notes
+    return table

@@ -1,5 +1,6 @@
 """`detect_separation`: whether a regression has a finite estimate, and if not, why."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -104,7 +105,8 @@ class Separation(Shown):
             its standard error, from the rows that are not separated; `ml` is ±inf or NaN where
             it is not finite. For a logit, `firth` and `firth_se` are Firth's estimate and its
             standard error, `firth_low` and `firth_high` a 95% profile interval, and `firth_p` the
-            p-value of the penalised likelihood ratio. For other models those are NaN.
+            p-value of the penalised likelihood ratio. For other models those are NaN. So is
+            whatever did not converge, with a warning.
         """
         from novikoff.diagnosis.estimates import check_estimable, estimates_of
 
@@ -118,7 +120,10 @@ class Separation(Shown):
                 fates = details.analysis.near_fates(budget)
         fit = partial(estimates_of, details, fates)
         with details.time.spending() as budget:
-            return fit() if budget.time_limit is None else budget.watch(fit)
+            table = fit() if budget.time_limit is None else budget.watch(fit)
+        for note in table.attrs["notes"]:
+            warnings.warn(note, stacklevel=2)
+        return table
 
 
 def _analysis(problem: Problem, budget: Budget) -> Analysis:

@@ -310,7 +310,7 @@ def estimates_table(estimates: Any) -> list[list[str]]:
     return lines
 
 
-def estimates_meaning(result: Separation) -> list[str]:
+def estimates_meaning(result: Separation, estimates: Any) -> list[str]:
     details = result.details
     rows = (
         "on the rows that are not separated"
@@ -318,12 +318,12 @@ def estimates_meaning(result: Separation) -> list[str]:
         else "on all rows"
     )
     lines = [f"ml is the maximum-likelihood estimate, {rows}, and ml_se its standard error."]
-    if details.family.name == "binomial" and details.model.link is None:
+    if estimates["firth"].notna().any():
         lines.append(
             "firth is Firth's estimate, on all rows, with its standard error, 95% profile interval "
             "and penalised likelihood-ratio p-value."
         )
-    return lines
+    return [*lines, *estimates.attrs["notes"]]
 
 
 def separation_summary(result: Separation) -> str:

@@ -70,7 +70,8 @@ def separation_page(result: Separation, estimates: Any, data: Input) -> Page:
         sections.append(Section("The coefficients", None, meaning, PageTable.of(coefficients, 2)))
     if estimates is not None:
         table = PageTable.of(separation.estimates_table(estimates))
-        sections.append(Section("Estimates", None, separation.estimates_meaning(result), table))
+        meaning = separation.estimates_meaning(result, estimates)
+        sections.append(Section("Estimates", None, meaning, table))
     appendix = []
     if rows := separation.rows_to_name(result).tolist():
         data = replace(
