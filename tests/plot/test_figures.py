@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.path import Path as Outline
 from PIL import Image
 from scipy import sparse
+from sklearn.svm import SVC
 from support import IRIS, SQUARE, WDBC, XOR, arrays, planted
 
 import novikoff as nv
@@ -132,3 +134,27 @@ def test_without_the_extra(cli, monkeypatch, tmp_path):
     )
     message = cli.refusal("check", IRIS, "--target", "species", "--report", tmp_path / "page.html")
     assert 'pip install ".[plot]"' in message
+
+
+def test_the_widest_separator_is_the_widest_in_the_picture():
+    X, y = planted(80, 2, gap=0.3)
+    X += 5  # far from the origin, where γ and the band differ most
+    ax, svm = plot.boundary(X, y), SVC(kernel="linear", C=1e8, tol=1e-9).fit(X, y)
+    assert ax.get_title("left") == "The widest separator"
+    np.testing.assert_allclose(svm.decision_function(drawn(ax, "hyperplane")), [0, 0], atol=1e-3)
+    np.testing.assert_allclose(np.abs(svm.decision_function(drawn(ax, "margin"))).max(), 1, 1e-3)
+
+
+def test_an_animation_tints_the_sides_and_crosses_out_wrong_rows(tmp_path):
+    X, y = planted(30, 2, noise=0.2)
+    run = nv.trace(X, y, max_iter=2)
+    ax = plot.animate(run, tmp_path / "run.gif", frames=2)
+    scores = X @ run.coef + run.intercept
+    assert drawn(ax, "wrong").tolist() == X[scores * (2 * y - 1) <= 0].tolist() != []
+    for name, side in (("positive-side", scores > 0), ("negative-side", scores < 0)):
+        assert Outline(drawn(ax, name)).contains_points(X).tolist() == side.tolist()
+
+
+def test_an_animation_says_that_there_is_no_line_and_a_cycle(tmp_path):
+    title = plot.animate(nv.trace(SQUARE, XOR), tmp_path / "run.gif").get_title("left")
+    assert "There is no line" in title and "cycle" in title

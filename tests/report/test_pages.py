@@ -1,29 +1,16 @@
 import html
-import os
 import re
 import shlex
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from support import SQUARE, XOR, planted
 
 import novikoff as nv
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
 HOSTILE = f"{SCRIPT},$价格$,y\n1,0,<b>\n2,1,中\n3,0,中\n0,1,<b>\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        assert not os.environ.get("CI"), "CI installs Chromium"
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.mark.parametrize("command", ["check", "separation", "removals", "trace"])

@@ -1,7 +1,7 @@
 """novikoff separation"""
 
-from dataclasses import replace
 import warnings
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path

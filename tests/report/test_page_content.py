@@ -1,0 +1,126 @@
+"""A page shows what the terminal did, the file's own values, and nothing clipped."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import EXAMPLES, IRIS, WDBC, planted
+
+SETOSA = IRIS, "--target", "species", "--positive", "setosa"
+VIRGINICA = IRIS, "--target", "species", "--positive", "virginica"
+A4 = 718  # pixels, inside the margins
+
+# Cells that leave the window or overflow themselves, and tables that scroll.
+CLIPPED = """() => [...document.querySelectorAll("td, th, .table, pre, figure")]
+  .filter((node) => node.checkVisibility())
+  .filter((node) => {
+    const box = node.getBoundingClientRect();
+    return box.left < 0 || box.right > innerWidth || node.scrollWidth > node.clientWidth + 1;
+  })
+  .map((node) => node.outerHTML.slice(0, 80))"""
+
+
+def assert_nothing_is_clipped(page):
+    for width, media in ((390, "screen"), (1280, "screen"), (A4, "print")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media=media)
+        assert page.locator("td").count() and page.evaluate(CLIPPED) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def listed_rows(page):
+    """Of the last table, each as a dict."""
+    return page.locator("table").last.evaluate(
+        """(table) => [...table.tBodies[0].rows].map((row) => Object.fromEntries(
+            [...row.cells].map((cell) => [cell.dataset.name, cell.textContent])))"""
+    )
+
+
+def dated(n=40):
+    X, y = planted(n, 8, noise=0.3)
+    frame = pd.DataFrame(X.round(2), columns=[f"measure_{j}" for j in range(8)])
+    days = pd.date_range("2024-01-03", periods=n).strftime("%Y-%m-%d")
+    return frame.assign(day=days, town=np.resize(["Ayr", "Bath", "Cork"], n), y=y)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("check", IRIS, "--target", "species", "--pairs"),
+        ("check", WDBC, "--target", "diagnosis"),
+        ("removals", *VIRGINICA),
+        ("trace", *SETOSA),
+        ("trace", WDBC, "--target", "diagnosis", "--max-iter", 2),
+        ("separation", IRIS, "--formula", "I(species == 'setosa') ~ petal_length", "--estimates"),
+    ],
+)
+def test_no_table_is_clipped(report, command):
+    page = report(*command)
+    if command[0] == "trace":
+        page.locator("#step").fill("5")
+    assert_nothing_is_clipped(page)
+
+
+def test_the_test_of_clipping_can_fail(report):
+    page = report("check", WDBC, "--target", "diagnosis")
+    page.evaluate("document.querySelectorAll('.table').forEach((t) => t.className = 'table')")
+    with pytest.raises(AssertionError):
+        assert_nothing_is_clipped(page)
+
+
+@pytest.mark.parametrize("command", [["check"], ["check", "--memory", "1GB"], ["removals"]])
+def test_rows_show_the_files_own_values(report, write, command):
+    frame = dated(50)
+    page = report(command[0], write(frame.to_csv(index=False)), "--target", "y", *command[1:])
+    rows = listed_rows(page)
+    assert rows
+    for row in rows:
+        own = frame.iloc[int(row[""].split()[1]) - 1]
+        assert (row["day"], row["town"], row["label"]) == (own["day"], own["town"], str(own["y"]))
+        assert all(float(row[f"measure_{j}"]) == own[f"measure_{j}"] for j in range(8))
+    assert_nothing_is_clipped(page)
+
+
+def test_a_formulas_rows_show_columns_and_not_dummies(report, write):
+    frame = dated().assign(y=lambda rows: rows["y"] | (rows["town"] == "Cork"))
+    page = report("separation", write(frame.to_csv(index=False)), "--formula", "y ~ town")
+    assert [row["town"] for row in listed_rows(page)] == ["Cork"] * 13
+
+
+def test_both_margins_are_explained(report):
+    text = report("check", *SETOSA).locator("main").text_content()
+    assert set(re.findall(r"±([\d.]+)", text)) == {"0.818"}
+    assert "reaches 0.818 to each side" in text and "γ = 0.749, is never larger" in text
+
+
+def test_a_page_carries_the_warnings_and_options_but_no_path(report, cli, write, tmp_path):
+    path = write("x,z,y\n0,1,a\n1,,b\n2,0,b\n3,5,b\n", "my data.csv")
+    arguments = "check", path, "--target", "y", "--missing", "drop", "--no-intercept"
+    terminal, page = cli(*arguments), report(*arguments)
+    text = page.locator("main").text_content()
+    notes = [line.strip() for line in terminal.stdout.splitlines() if "Note:" in line]
+    assert notes and all(line in text for line in notes + terminal.stderr.splitlines())
+    assert "--missing drop" in text and "--no-intercept" in text
+    assert "my data.csv" in page.locator("h1").inner_text() and str(tmp_path) not in page.content()
+
+
+def test_every_class_has_its_picture_or_a_note(report, write):
+    path = write("x,y\n" + "".join(f"{k},class {k:02}\n" for k in range(14)))
+    page = report("check", path, "--target", "y")
+    assert page.locator("figure").count() == 12
+    assert "For any of the other 2, make a page with --positive" in page.content()
+
+
+@pytest.mark.parametrize(
+    ("command", "scope"),
+    [
+        ("check", "This proves the headline"),
+        ("removals", "This proves the whole headline"),
+        ("trace", "This proves only that the data is not separable"),
+    ],
+)
+def test_a_page_explains_its_terms_and_what_is_proved(report, command, scope):
+    page = report(command, EXAMPLES / "xor.csv", "--target", "y")
+    assert "A hyperplane is a flat boundary" in page.locator(".meaning").inner_text()
+    assert scope in page.locator("main").text_content()
