@@ -39,12 +39,14 @@ def intents():
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     X, y = words.fit_transform(train["text"]), train["category"].to_numpy(str)
     held_out = words.transform(test["text"]), test["category"].to_numpy(str)
-    contenders = {
-        "novikoff": lambda: novikoff.MulticlassPerceptron().fit(X, y),
-        "`LinearSVC`": lambda: LinearSVC().fit(X, y),
-    }
-    check = scored("banking77", lambda model: model.score(*held_out))
-    report("banking77 as TF-IDF, with the defaults", race(contenders, check), 6)
+    for title, options in (("six epochs", {"max_iter": 6}), ("the defaults", {})):
+        contenders = {
+            "novikoff": lambda options=options: novikoff.MulticlassPerceptron(**options).fit(X, y),
+            "`LinearSVC`": lambda: LinearSVC().fit(X, y),
+        }
+        check = scored(f"banking77, {title}", lambda model: model.score(*held_out))
+        report(f"banking77 as TF-IDF, {title}", race(contenders, check), 6)
+    check = scored("banking77, other learners", lambda model: model.score(*held_out))
     for model in (
         novikoff.Perceptron(),
         novikoff.Perceptron(average=True),
@@ -124,16 +126,17 @@ def stream():
             model.learn_one(x, label)
         return n_right / len(rows)
 
-    contenders = {
-        "novikoff": lambda: progressive_accuracy(
-            novikoff.to_river(novikoff.MulticlassPerceptron())
-        ),
-        "River's PA, one against the rest": lambda: progressive_accuracy(
-            multiclass.OneVsRestClassifier(linear_model.PAClassifier())
-        ),
-    }
-    times = race(contenders, scored("the stream, progressive"), rounds=5)
-    report(f"a stream of {len(rows):,} bags of words, 20 intents", times, 5)
+    for title, options in (("no intercept", {"fit_intercept": False}), ("the defaults", {})):
+        contenders = {
+            "novikoff": lambda options=options: progressive_accuracy(
+                novikoff.to_river(novikoff.MulticlassPerceptron(**options))
+            ),
+            "River's PA, one against the rest": lambda: progressive_accuracy(
+                multiclass.OneVsRestClassifier(linear_model.PAClassifier())
+            ),
+        }
+        times = race(contenders, scored(f"the stream, {title}"), rounds=5)
+        report(f"a stream of {len(rows):,} bags of words, 20 intents, {title}", times, 5)
 
 
 def main():
