@@ -64,6 +64,17 @@ def test_a_full_standard_output_is_named():
     assert result.stderr.endswith("Cannot write standard output: No space left on device.\n")
 
 
+@pytest.mark.parametrize("command", ["check", "removals", "separation"])
+def test_a_closed_pipe_loses_no_file(command, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    page, proof = tmp_path / "page.html", tmp_path / "proof.json"
+    with open(writing, "w") as pipe:
+        result = run(command, *CHECK[1:], "--report", page, "--certificate", proof, stdout=pipe)
+    assert result.returncode == 141 and "pipe" not in result.stderr
+    assert page.exists() and proof.exists()
+
+
 def test_ctrl_c_on_a_cluster_prints_one_line(tmp_path):
     run_file = tmp_path / "run"
     endless = "--param", "max_iter=100000000", "--param", "tol=null", "--checkpoint", run_file

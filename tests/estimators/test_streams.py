@@ -84,7 +84,10 @@ def test_a_row_does_not_touch_the_whole_model(blank):
         ({"new": "red"}, 5, 1, "'new' is 'red'"),
         ({"new": None}, 5, 1, "'new' is 'None'"),
         ({"new": 1}, 5, -1, "weight w is -1"),
-        ({"new": 1}, None, 1, "no label"),
+        ({"new": 1}, None, 1, r"no label \(y is None"),
+        ({"new": 1}, np.nan, 1, r"no label \(y is nan"),
+        ({"new": 1}, [0], 1, "not one value"),
+        (["lost", "card"], 0, 1, "a dict of them"),
         ({"new": 1}, "text", 1, "no order"),
     ],
 )
@@ -105,8 +108,11 @@ def test_an_open_stream_saves_and_sees_what_is_set(blank, tmp_path):
     assert novikoff.load(tmp_path / "model.nvk").predict_one({"a": 9, "c": 1}) == "yes"
     model.learn_one({"b": 1}, "no").coef_ = np.array([[-9.0, 0]])
     assert model.predict_one({"a": 9}) == "no"
-    with pytest.raises(ValueError, match="named by text or numbers"):
-        novikoff.save(model.learn_one({("a", "pair"): 1}, "no"), tmp_path / "model.nvk")
+    novikoff.save(model.learn_one({("a", "pair"): 1}, "no"), tmp_path / "model.nvk")
+    names = novikoff.load(tmp_path / "model.nvk").feature_names_in_
+    assert names.tolist() == ["a", "b", ("a", "pair")]
+    with pytest.raises(ValueError, match="cannot hold the feature b'raw'"):
+        novikoff.save(model.learn_one({b"raw": 1}, "no"), tmp_path / "model.nvk")
     assert model.learn_one({}, "no").fit([[0], [1]], [0, 1]).n_features_in_ == 1
 
 

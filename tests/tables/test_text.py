@@ -56,6 +56,17 @@ def test_fit_and_predict_beside_other_columns(cli, notes, tmp_path, options):
     assert novikoff.load(path).predict(rows).tolist() == expected
 
 
+def test_each_character_of_an_unspaced_script_is_a_word():
+    words = ngrams.learn_ngrams(["iPhone丢了"])[0].terms[0]
+    assert set(words) == {"iphone", "丢", "了", "iphone 丢", "丢 了"}
+
+
+def test_a_large_column_beside_text_asks_for_scaling(cli, notes, tmp_path):
+    fit = "fit", notes, "--target", "topic", "--text", "note", "--output", tmp_path / "model"
+    assert "Column 'wait' reaches 9 and an n-gram at most 1" in cli(*fit).stderr
+    assert "reaches" not in cli(*fit, "--scale").stderr + cli(*fit, "--ignore", "wait").stderr
+
+
 def test_a_stored_model_reads_a_file_of_one_column(cli, write):
     new = write('note\n"lost, my card"\n\nwhat rate\n')
     found = cli.json("predict", FIXTURES / "models-v2" / "text.nvk", new)["prediction"]

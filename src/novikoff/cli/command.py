@@ -58,6 +58,7 @@ class Group(TyperGroup):
 
 
 def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
+    console.reader_left.clear()
     try:
         with ExitStack() as stack:
             resources.set(stack)
@@ -79,6 +80,8 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
         fail(error.in_terminal, BAD_INPUT)
     except (ValueError, ModuleNotFoundError) as error:
         fail(error, BAD_INPUT)
+    if console.reader_left.is_set():
+        raise typer.Exit(PIPE_CLOSED)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

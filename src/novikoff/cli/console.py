@@ -4,6 +4,7 @@ import json
 import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,8 @@ from novikoff._base.words import inert, wrapped
 
 WIDEST = 100  # cells of a terminal; longer lines are hard to read
 
+reader_left = threading.Event()  # as `head` does; the files that were asked for are still written
+
 
 def silence(stream: TextIO) -> None:
     """For a stream that has failed, whose buffer would fail again when Python ends."""
@@ -30,6 +33,9 @@ def naming_stdout() -> Iterator[None]:
     """An error in writing does not say which file it was."""
     try:
         yield
+    except BrokenPipeError:
+        silence(sys.stdout)
+        reader_left.set()
     except OSError as error:
         silence(sys.stdout)
         error.filename = "standard output"

@@ -85,4 +85,6 @@ def predict(
                 console.say(piece.removesuffix("\n"))
             else:
                 console.write(piece)
+            if console.reader_left.is_set():
+                return
     _tell(counted.totals)

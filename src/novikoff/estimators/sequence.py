@@ -1,6 +1,6 @@
 """Collins's averaged perceptron, which tags sequences."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import chain, pairwise
 from typing import Any, Literal, Self
 
@@ -38,14 +38,28 @@ def _paired(sentences: Any, tags: Any) -> tuple[list[Sequence[Any]], Array]:
     return sentences, np.fromiter(chain.from_iterable(tags), object)
 
 
+def _sentence_at(position: Any, starts: Array) -> int:
+    return int(np.searchsorted(starts, position, side="right")) - 1
+
+
 def _coded_tags(tags: Array, starts: Array) -> tuple[Array, Array]:
     try:
         distinct = np.fromiter(dict.fromkeys(tags), object)
     except TypeError:
-        raise ValueError("A tag is a list or a dict; give text or a number.") from None
+        first = np.argmin([isinstance(tag, Hashable) for tag in tags])
+        raise ValueError(
+            f"Sentence {_sentence_at(first, starts)} has the tag {tags[first]!r}; "
+            "give text or a number."
+        ) from None
     if missing_labels(distinct).any():
-        sentence = np.searchsorted(starts, missing_labels(tags).argmax(), side="right") - 1
+        sentence = _sentence_at(missing_labels(tags).argmax(), starts)
         raise ValueError(f"Sentence {sentence} has a token with no tag; tag it, or drop it.")
+    if len({isinstance(tag, str) for tag in distinct}) > 1:
+        first = np.argmin([isinstance(tag, str) for tag in tags])
+        raise ValueError(
+            f"Sentence {_sentence_at(first, starts)} has the tag {tags[first]!r} among tags that "
+            "are text; make them all text."
+        )
     if not 0 < len(distinct) <= MOST_TAGS:
         raise ValueError(f"There are {len(distinct):,} tags; give from 1 to {MOST_TAGS:,}.")
     classes = np.fromiter(sorted(encode_labels(distinct)[0].tolist()), object)

@@ -12,14 +12,14 @@ import numpy as np
 
 from novikoff._base.budget import report_progress
 from novikoff._base.errors import NotSeparable
-from novikoff._base.types import Array
+from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
 from novikoff.models.configuring import weigh_by_code
 from novikoff.models.files import StoredModel
 from novikoff.models.table_model import Coding
-from novikoff.rows.block import Block, join
+from novikoff.rows.block import Block, dense, join
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.source import MemorySource, Source
 from novikoff.rows.tasks import classes_present
@@ -27,10 +27,11 @@ from novikoff.solvers.standardising import Scaler, scaler_of_source
 from novikoff.tables.schema import Schema
 from novikoff.training.checkpoints import Checkpoint
 from novikoff.training.in_blocks import BlockData
-from novikoff.training.notices import ByClass, Notice
-from novikoff.training.warning import notice_of
+from novikoff.training.notices import ByClass, DrownsText, Notice
+from novikoff.training.warning import notice_of, warn
 
 GOLDEN = (5**0.5 - 1) / 2
+DROWNS_TEXT = 3  # a value past this outweighs a whole text, whose length is √2
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,16 @@ def _sparing_text(scaler: Scaler, schema: Schema) -> Scaler:
     return replace(scaler, spread=np.where(is_text, 1, scaler.spread))
 
 
+def _warn_if_text_is_drowned(X: Matrix, schema: Schema) -> None:
+    columns = schema.columns or ()
+    if not any(column.kind == "text" for column in columns):
+        return
+    sizes = dense(abs(X).max(axis=0)).ravel()
+    if sizes.max(initial=0) > DROWNS_TEXT:
+        name = schema.feature_name(int(sizes.argmax()))
+        warn(DrownsText(name, float(sizes.max())), UserWarning)
+
+
 def _fit_in_memory(estimator: Classifier, source: Source, options: FitOptions) -> Scaler | None:
     whole = source.whole if isinstance(source, MemorySource) else join(list(source.blocks()))
     block = _for_training(options.holdout, whole)
@@ -135,6 +146,8 @@ def _fit_in_memory(estimator: Classifier, source: Source, options: FitOptions) -
         scaler = scaler_of_source(training, centred=getattr(estimator, "fit_intercept", True))
         scaler = _sparing_text(scaler, source.schema)
         block = _scaled(scaler, block)
+    else:
+        _warn_if_text_is_drowned(block.X, source.schema)
     try:
         estimator.fit(block.X, block.codes)
     except NotSeparable as error:

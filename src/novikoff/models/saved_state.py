@@ -4,6 +4,7 @@ This is the one place that reads and writes a model's attributes from outside, t
 The names are part of the file format. Kernels trust array shapes, so each one is checked.
 """
 
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,13 +65,22 @@ def _packed(weights: Matrix) -> Matrix:
     return weights
 
 
+def _is_storable(name: object) -> bool:
+    if isinstance(name, tuple):
+        return all(map(_is_storable, name))
+    return isinstance(name, str | int | float | np.integer)
+
+
 def state_of(estimator: Classifier) -> State:
     names = COMMON + ATTRIBUTES[type(estimator).__name__]
     state = {name.strip("_"): getattr(estimator, name) for name in names}
     state["feature_names_in"] = _attributes(estimator).get("feature_names_in_")
     given_names = () if state["feature_names_in"] is None else state["feature_names_in"]
-    if not all(isinstance(name, str | int | float) for name in given_names):
-        raise ValueError("A model file holds only features that are named by text or numbers.")
+    for name in filterfalse(_is_storable, given_names):
+        raise ValueError(
+            f"A model file cannot hold the feature {name!r}; name features by text, numbers or "
+            "tuples of those."
+        )
     if machine := _attributes(estimator).get("_machine"):
         state["run_seen"], state["run_averages"] = machine.run["seen"][0], machine.averages
         state["run_weights"], state["run_lagged"] = machine.W, machine.lagged

@@ -12,9 +12,12 @@ import numpy as np
 
 from novikoff._base.types import Array, Matrix
 
+# Han and kana have no spaces, so each character counts as a word.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
 RECIPES = (
-    {"analyzer": "word", "ngram_range": (1, 2), "token_pattern": r"\w+"},
-    {"analyzer": "char_wb", "ngram_range": (1, 4)},  # all that serves a script with no spaces
+    {"analyzer": "word", "ngram_range": (1, 2), "token_pattern": WORD},
+    {"analyzer": "char_wb", "ngram_range": (1, 4)},
 )
 MOST_NGRAMS = 2**18  # of each recipe; past that the rarest go
 RARITY_STEPS = 16  # to each unit of the inverse document frequency

@@ -63,10 +63,19 @@ def row_width(x: Any) -> int:
     return int(shape[-1]) if shape else 1
 
 
+def _numbers(x: Any) -> Array:
+    try:
+        return np.array(x, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
+        ) from None
+
+
 def cells_by_place(x: Any, width: int) -> Cells:
     """From an array or a sparse row."""
     is_sparse = hasattr(x, "tocsr")
-    row: Any = x if is_sparse else np.array(x, dtype=np.float64, ndmin=1)
+    row: Any = x if is_sparse else _numbers(x)
     if row.shape not in ((width,), (1, width)):
         raise ValueError(f"x must be one row of {width} features, not of shape {row.shape}.")
     if is_sparse:

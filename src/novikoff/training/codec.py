@@ -29,7 +29,8 @@ def encode(value: Any, archive: zipfile.ZipFile) -> object:
     if isinstance(value, dict):
         return {"pairs": inner(list(value.items()))}
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return {"objects": inner(value.tolist())}
+        has_tuples = any(isinstance(item, tuple) for item in value.flat)
+        return {"keys" if has_tuples else "objects": inner(value.tolist())}
     if isinstance(value, np.ndarray):
         name = f"{len(archive.namelist())}.npy"
         with archive.open(name, "w", force_zip64=True) as member:
@@ -48,6 +49,10 @@ def encode(value: Any, archive: zipfile.ZipFile) -> object:
     )
 
 
+def _as_key(item: object) -> object:
+    return tuple(map(_as_key, item)) if isinstance(item, list) else item
+
+
 def decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if isinstance(value, list):
         return [decode(item, archive) for item in value]
@@ -63,6 +68,8 @@ def decode(value: Any, archive: zipfile.ZipFile) -> Any:
         return dict(content)
     if kind == "objects":
         return np.array(content, dtype=object)
+    if kind == "keys":
+        return np.fromiter(map(_as_key, content), object)
     if kind == "array":
         return read_member(archive, content)
     if kind == "random_state":

@@ -1,5 +1,6 @@
 """Learners for an open stream, which keep spare columns so that a new feature costs little."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,7 +11,7 @@ from novikoff.kernels.perceptron import learn_row
 from novikoff.kernels.primitives import frozen
 from novikoff.solvers.linear_machine import LinearMachine
 from novikoff.solvers.online import Examples, Models, OverflowInTraining
-from novikoff.tables.arrays import encode_labels
+from novikoff.tables.arrays import encode_labels, missing_labels
 from novikoff.training.cells import Cells
 from novikoff.training.columns import part_of, put_back
 from novikoff.training.incremental import Prepared
@@ -18,6 +19,7 @@ from novikoff.training.settings import Settings
 from novikoff.training.state import classes_with, starting_models, weigh_classes, with_new_class
 
 FIRST_ROW = np.zeros(1, dtype=np.int64)
+PLAIN_LABELS = str, int, np.integer, np.bool_  # which need no check
 
 
 class RowLearner(Protocol):
@@ -32,6 +34,13 @@ class RowLearner(Protocol):
         """One for each class; or with two classes perhaps only one, positive for the second."""
 
 
+def _check_label(label: Any) -> None:
+    if np.ndim(label) or not isinstance(label, Hashable):
+        raise ValueError(f"The label {label!r} is not one value; give text or a number.")
+    if missing_labels(np.array([label]))[0]:
+        raise ValueError(f"The row has no label (y is {label}); skip it, or label it.")
+
+
 @dataclass
 class Stream:
     learner: RowLearner
@@ -41,6 +50,8 @@ class Stream:
     parameters: tuple[object, ...]  # of the estimator, when the learner was made
 
     def learn(self, cells: Cells, label: Any, weight: float) -> None:
+        if not isinstance(label, PLAIN_LABELS):
+            _check_label(label)
         width = self.width + len(cells.new_names)
         if width > self.room:
             self.learner.resize(2 * width)
@@ -56,8 +67,6 @@ def _codes(classes: Array) -> dict[Any, int]:
 
 
 def _first_class(label: Any) -> Array:
-    if np.ndim(label):
-        raise ValueError(f"The label {label!r} is not one value; give text or a number.")
     return encode_labels(np.array([label]))[0]
 
 

@@ -103,10 +103,12 @@ def _item_by_item(sentences: list[Sequence[Any]]) -> tuple[Array, Array, list[Fe
 
 def as_lists(given: Any, what: str, holding: str) -> list[Sequence[Any]]:
     """The sentences, or their tags."""
-    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+    if isinstance(given, str | Mapping | set | frozenset) or not isinstance(given, Iterable):
         raise ValueError(f"Give a list with a list of {holding} for each sentence.")
     lists = list(given)
     for s, inner in enumerate(lists):
+        if isinstance(inner, set | frozenset):
+            raise ValueError(f"{what} {s} is a set, which has no order; give a list of {holding}.")
         if isinstance(inner, str | bytes | Mapping) or not isinstance(inner, Iterable):
             raise ValueError(f"{what} {s} is {quoted(inner)}; give a list of {holding}.")
         if not isinstance(inner, list):
