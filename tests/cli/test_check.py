@@ -39,7 +39,7 @@ def test_real_data(cli, tmp_path, name, target, answers):
 
 
 def test_text(cli):
-    text = cli("check", IRIS, "--target", "species").stdout
+    text = cli("check", IRIS, "--target", "species", "--detail").stdout
     assert "γ = 0.749117, radius R = 11.1562, mistake bound (R/γ)² = 221.784" in text
     assert "took 5 updates in 4 epochs" in text and "row 84 (line 85)" in text
 

@@ -96,7 +96,7 @@ def test_last_digit(cli, write, near, separable, hangs):
 def test_linear_machine_is_proved_either_way(data):
     X, y = data
     tasks = chosen_tasks(as_source(X, y), None, None, True)
-    findings = [examine(task, decide(task, Budget()), len(tasks), Budget()) for task in tasks]
+    findings = [examine(task, decide(task, Budget()), len(tasks), [], Budget()) for task in tasks]
     checked = conclude(findings, False, Budget())
     novikoff.verify(checked.certificate(), X, y)
     if X.shape[1] == 1 and y.max() == 2:

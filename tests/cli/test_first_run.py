@@ -44,7 +44,7 @@ def test_help(uncompiled, command):
 
 def test_check_and_verify(uncompiled, cli, tmp_path):
     proof = tmp_path / "proof.json"
-    text = uncompiled("check", IRIS, "--target", "species", "--certificate", proof)
+    text = uncompiled("check", IRIS, "--target", "species", "--detail", "--certificate", proof)
     assert "γ = 0.749117" in text and "took 5 updates in 4 epochs" in text
     assert uncompiled("verify", proof, IRIS) == cli("verify", proof, IRIS).stdout
 
@@ -57,7 +57,7 @@ def test_separation_and_its_strict_check(uncompiled, cli, tmp_path):
 
 
 def test_removals(uncompiled):
-    text = uncompiled("removals", shared("banknote.csv"), "--target", "class")
+    text = uncompiled("removals", shared("banknote.csv"), "--target", "class", "--time-limit", 200)
     assert " 7 " in text.splitlines()[0]
 
 

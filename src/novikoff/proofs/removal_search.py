@@ -18,6 +18,7 @@ from novikoff.proofs.hitting import HittingSearch, Packing, disjoint, fractional
 from novikoff.proofs.hyperplane import SideTest, Vector, plane_entry, row_signs, vector_of
 from novikoff.proofs.numbers import integer_columns
 from novikoff.proofs.peeling import outweigh
+from novikoff.rows.block import cell_count
 from novikoff.rows.constraints import Constraints
 from novikoff.solvers.design import Design
 from novikoff.solvers.few_errors import (
@@ -29,6 +30,7 @@ from novikoff.solvers.few_errors import (
 from novikoff.solvers.online import OverflowInTraining
 
 FIRST_SHARE = 0.2  # of the time left, for the first verdict and for each start
+FEW_CELLS, HEAD_START = 20_000, 0.5  # a small file gets this share to be settled before the starts
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,13 @@ class RemovalSearch:
                 if np.isfinite(w).all():
                     self._offer(vector_of(w))
 
-    def _start(self) -> Iterator[None]:
+    def _start(self) -> None:
         """From the best of a pocket perceptron and a soft margin, so as never to do worse."""
         constraints = self.constraints
         block = constraints.sample(len(constraints))
         for planes in (pocket_planes, soft_margin_planes):
+            if self.upper == self.lower:
+                return
             failures = Undecided, OverflowInTraining, np.linalg.LinAlgError
             with np.errstate(all="ignore"), suppress(*failures):
                 for w in planes(constraints, block, self.budget.share(FIRST_SHARE)):
@@ -119,7 +123,6 @@ class RemovalSearch:
                         self._offer(vector_of(w))
                     if self.upper == self.lower:
                         break
-            yield
 
     def _nearest_first(self) -> list[int]:
         removed = np.flatnonzero(self.removed)
@@ -149,7 +152,6 @@ class RemovalSearch:
 
     def _improve(self) -> Iterator[None]:
         """Ever more rounds on the upper bound and the packing."""
-        yield from self._start()
         with np.errstate(all="ignore"):
             design = Design(
                 self.whole.X, self.constraints.fit_intercept, self.core.astype(np.float64)
@@ -179,16 +181,11 @@ class RemovalSearch:
                 self.exhausted = size + 1
             yield
 
-    def run(self) -> None:
-        """Until the bounds meet or time is up."""
+    def _alternate(self, improve: Iterator[None], exhaust: Iterator[None], budget: Budget) -> None:
         with suppress(Undecided):
-            if first := self._conflict_among(self.core, self.budget.share(FIRST_SHARE)):
-                self.packing = disjoint([first])
-        with suppress(Undecided):
-            improve, exhaust = self._improve(), self._exhaust()
             while self.lower < self.upper:
-                self.budget.spend()
-                next(improve)
+                budget.spend()
+                next(improve, None)
                 if 0 < self.upper - self.lower <= 12:  # a wider gap is past any exhaustive search
                     for _ in islice(exhaust, 4):
                         if self.lower == self.upper:
@@ -196,6 +193,17 @@ class RemovalSearch:
                 report_progress(
                     f"{self.lower + len(self.twins)} to {self.upper + len(self.twins)} rows"
                 )
+
+    def run(self) -> None:
+        """Until the bounds meet or time is up."""
+        with suppress(Undecided):
+            if first := self._conflict_among(self.core, self.budget.share(FIRST_SHARE)):
+                self.packing = disjoint([first])
+        improve, exhaust = self._improve(), self._exhaust()
+        if cell_count(self.whole.X) <= FEW_CELLS:  # the starts would have to be compiled
+            self._alternate(improve, exhaust, self.budget.share(HEAD_START))
+        self._start()
+        self._alternate(improve, exhaust, self.budget)
 
     def answer(self) -> RemovalWitness:
         """For all the rows, twins included."""
