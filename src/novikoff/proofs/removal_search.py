@@ -113,7 +113,7 @@ class RemovalSearch:
         constraints = self.constraints
         block = constraints.sample(len(constraints))
         for planes in (pocket_planes, soft_margin_planes):
-            if self.upper == self.lower:
+            if self.upper == self.lower or not self.budget.seconds_left:
                 return
             failures = Undecided, OverflowInTraining, np.linalg.LinAlgError
             with np.errstate(all="ignore"), suppress(*failures):
@@ -181,11 +181,13 @@ class RemovalSearch:
                 self.exhausted = size + 1
             yield
 
-    def _alternate(self, improve: Iterator[None], exhaust: Iterator[None], budget: Budget) -> None:
+    def _rounds(self) -> Iterator[None]:
+        """Until the bounds meet or time is up."""
         with suppress(Undecided):
+            improve, exhaust = self._improve(), self._exhaust()
             while self.lower < self.upper:
-                budget.spend()
-                next(improve, None)
+                self.budget.spend()
+                next(improve)
                 if 0 < self.upper - self.lower <= 12:  # a wider gap is past any exhaustive search
                     for _ in islice(exhaust, 4):
                         if self.lower == self.upper:
@@ -193,17 +195,21 @@ class RemovalSearch:
                 report_progress(
                     f"{self.lower + len(self.twins)} to {self.upper + len(self.twins)} rows"
                 )
+                yield
 
     def run(self) -> None:
-        """Until the bounds meet or time is up."""
         with suppress(Undecided):
             if first := self._conflict_among(self.core, self.budget.share(FIRST_SHARE)):
                 self.packing = disjoint([first])
-        improve, exhaust = self._improve(), self._exhaust()
+        rounds = self._rounds()
         if cell_count(self.whole.X) <= FEW_CELLS:  # the starts would have to be compiled
-            self._alternate(improve, exhaust, self.budget.share(HEAD_START))
+            head_start = self.budget.share(HEAD_START)
+            for _ in rounds:
+                if not head_start.seconds_left:
+                    break
         self._start()
-        self._alternate(improve, exhaust, self.budget)
+        for _ in rounds:
+            pass
 
     def answer(self) -> RemovalWitness:
         """For all the rows, twins included."""
