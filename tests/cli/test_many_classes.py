@@ -50,7 +50,9 @@ def test_verdicts_that_came_in_time_are_printed(cli, tmp_path):
     assert "1 of the 3 verdicts were proved in time. No file was written." in result.stderr
     assert not proof.exists()
     output = result.stdout
-    assert "2 are undecided" in output and "setosa  separable" in output and "versicolor" not in output
+    assert (
+        "2 are undecided" in output and "setosa  separable" in output and "versicolor" not in output
+    )
 
 
 def test_a_margin_that_the_limit_cut_short_says_so(cli):
