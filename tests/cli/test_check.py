@@ -150,3 +150,8 @@ def test_progress_and_ctrl_c_on_a_terminal(tmp_path):
         while b"Interrupted." not in seen:
             seen += os.read(screen, 4096)
     assert process.returncode == 130 and b"Traceback" not in seen
+
+
+def test_weights_of_zero_are_counted(cli, tmp_path):
+    (path := tmp_path / "data.csv").write_text("a,b,y\n1,0,0\n2,0,0\n3,0,1\n4,0,1\n")
+    assert "Not listed: 1 column with a weight of 0." in cli("check", path, "--target", "y").stdout

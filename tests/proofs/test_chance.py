@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Perceptron
 from sklearn.svm import LinearSVC
@@ -67,6 +68,12 @@ def test_removals_say_when_wrong_labels_have_room(cli, tmp_path, n, has_room):
     assert ("room to absorb wrong labels" in repr(result)) == bool(result.notes) == has_room
     np.savez(path := tmp_path / "data.npz", X=X, y=y)
     assert cli.json("removals", path, "--time-limit", 600)["has_room"] == has_room
+
+
+def test_eighteen_rows_for_each_weight_leave_room():
+    X, y = load_breast_cancer(return_X_y=True)
+    y[:8] ^= 1
+    assert "room to absorb wrong labels" in repr(fewest_removals(X, y, time_limit=2))
 
 
 def test_embeddings_absorb_flipped_labels():

@@ -18,7 +18,7 @@ from novikoff.rows.tasks import Task
 from novikoff.tables.schema import Locator
 
 MOST_WEIGHTS, MOST_ROWS, MOST_IN_DETAIL = 32, 10, 1000  # rows are counted on each side
-MOST_LETTERS = 20  # of a class's name, so that the table fits 80 columns
+MOST_LETTERS = 18  # of a class's name, so that the table fits 80 columns
 MORE = "--detail gives each hyperplane and conflict, and --positive one class."
 
 

@@ -21,7 +21,7 @@ ENOUGH_FAILURES = 5  # if the first so many shuffles all fail, no more are tried
 NEGLIGIBLE, LIKELY = 0.01, 0.5
 SURPRISING = 0.05  # a count of separable shuffles that Cover's figure makes less likely than this
 MOST_FLIPS = 6
-FEW_ROWS, MANY_ROWS = 10, 50  # for each weight
+FEW_ROWS, MANY_ROWS = 20, 50  # for each weight
 
 
 def _n_weights(constraints: Constraints) -> int:

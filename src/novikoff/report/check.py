@@ -51,6 +51,8 @@ def hyperplane_terms(finding: Finding, most: int) -> tuple[list[tuple[str, str]]
             f"These are the {N_STRONGEST} strongest of {len(vector):,} weights; "
             "--json has them all."
         )
+    elif n_unused := task.n_features - sum(j != task.n_features for j in shown):
+        caveat = f"Not listed: {count(n_unused, 'column')} with a weight of 0."
     if any(Fraction(figure(vector[j], MOST_DIGITS)) != vector[j] for j in shown):
         caveat = "These weights are rounded too far to separate; the certificate has them exactly."
     return [(weight_name(task, j), _plain(vector[j])) for j in shown], caveat
@@ -179,4 +181,4 @@ def machine_sentence(checked: Checked, locator: Locator) -> str:
     if machine.conflict is None:
         return f"One {subject} classifies every row."
     rows = listing((row_name(locator, row) for row in sorted(set(machine.conflict.rows))), 6)
-    return f"No {subject} classifies every row; none gets all of {rows} right."
+    return f"No {subject} classifies every row. These rows conflict: {rows}."
