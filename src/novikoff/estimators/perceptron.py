@@ -17,7 +17,7 @@ from novikoff.rows.tasks import classes_present
 from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
 from novikoff.tables.arrays import encode_labels, is_dask
 from novikoff.training import parameters as allow
-from novikoff.training.cells import is_named, named_values
+from novikoff.training.cells import NOT_A_ROW, is_named, named_values
 from novikoff.training.columns import columns_worth_keeping, narrowed, widened
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.in_blocks import BlockData, RowsInBlocks
@@ -39,7 +39,7 @@ from novikoff.training.state import (
     weigh_classes,
     with_new_class,
 )
-from novikoff.training.streams import PerceptronLearner, resized_models
+from novikoff.training.streams import PerceptronLearner, check_label, resized_models
 from novikoff.training.warning import warn_by_class
 
 
@@ -364,7 +364,11 @@ class Perceptron(StreamClassifier):
 
     def learn_one(self, x: Any, y: object, w: float = 1.0) -> Self:
         prepared = self._prepared
-        if prepared and w == 1 and y in prepared.codes and not self.penalty:
+        try:
+            is_known = prepared is not None and y in prepared.codes
+        except TypeError:  # not hashable, and so refused below
+            is_known = False
+        if is_known and w == 1 and not self.penalty:
             prepared = self._ready()
             row = self._row(x) if type(x) is np.ndarray else prepared.packed(x)
             if row is not None:
@@ -377,6 +381,7 @@ class Perceptron(StreamClassifier):
                 return self
         if w != 1 or not self._is_whole(x):
             return super().learn_one(x, y, w)
+        check_label(y)
         with self._all_or_nothing():
             if "classes_" not in self.__dict__:
                 self._begin_with_row(x, y)
@@ -491,7 +496,10 @@ class Perceptron(StreamClassifier):
         W = self._models.W
         if type(x) is not np.ndarray and is_named(x):
             x = named_values({name: x[name] for name in self.feature_names_in_})
-        row = np.array(x, dtype=W.dtype, ndmin=2)
+        try:
+            row = np.array(x, dtype=W.dtype, ndmin=2)
+        except (TypeError, ValueError):
+            raise ValueError(NOT_A_ROW) from None
         if row.shape != (1, W.shape[1]):
             raise ValueError(
                 f"x must be one row of {W.shape[1]} features, not of shape {np.shape(x)}."

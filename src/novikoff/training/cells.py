@@ -11,6 +11,8 @@ from novikoff._base.words import quoted
 from novikoff.rows.block import not_finite
 from novikoff.tables.arrays import canonical_csr
 
+NOT_A_ROW = "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
+
 
 class Cells(NamedTuple):
     columns: Array  # int32, with no repeat
@@ -67,9 +69,7 @@ def _numbers(x: Any) -> Array:
     try:
         return np.array(x, dtype=np.float64, ndmin=1)
     except (TypeError, ValueError):
-        raise ValueError(
-            "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
-        ) from None
+        raise ValueError(NOT_A_ROW) from None
 
 
 def cells_by_place(x: Any, width: int) -> Cells:

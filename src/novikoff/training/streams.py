@@ -34,7 +34,7 @@ class RowLearner(Protocol):
         """One for each class; or with two classes perhaps only one, positive for the second."""
 
 
-def _check_label(label: Any) -> None:
+def check_label(label: Any) -> None:
     if np.ndim(label) or not isinstance(label, Hashable):
         raise ValueError(f"The label {label!r} is not one value; give text or a number.")
     if missing_labels(np.array([label]))[0]:
@@ -51,7 +51,7 @@ class Stream:
 
     def learn(self, cells: Cells, label: Any, weight: float) -> None:
         if not isinstance(label, PLAIN_LABELS):
-            _check_label(label)
+            check_label(label)
         width = self.width + len(cells.new_names)
         if width > self.room:
             self.learner.resize(2 * width)
