@@ -34,7 +34,7 @@ def test_a_leftover_is_skipped_and_named(cli, folder, name):
     add_conflict(folder / name)
     told = cli("check", folder, "--target", "y", "--expect", "separable").stderr
     assert "Read 3 rows" in told and "Took 2 parts" in told
-    assert f"Skipped 1 other file: {folder / name}" in told
+    assert f"Skipped 1 other file: {name}." in told and str(folder) not in told
 
 
 def test_the_skipped_files_are_counted(cli, folder):

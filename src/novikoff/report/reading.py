@@ -1,7 +1,7 @@
 """How a table was read, in words: for a terminal, with flags, or for a Python caller, without."""
 
 from decimal import Decimal
-from os.path import basename
+from os.path import abspath, commonpath, dirname, relpath
 
 import numpy as np
 
@@ -67,8 +67,11 @@ def table_sentence(n_rows: int, schema: Schema, reading: Reading) -> str:
 def parts_sentence(reading: Reading) -> str | None:
     if reading.parts is None:
         return None
-    taken = [basename(path) for path in reading.parts.taken]
-    skipped = [basename(path) for path in reading.parts.skipped]
+    every_path = [*reading.parts.taken, *reading.parts.skipped]
+    # A page is passed on, so it names nothing above the folder that holds the parts.
+    folder = commonpath([dirname(abspath(path)) for path in every_path])
+    taken = [relpath(path, folder) for path in reading.parts.taken]
+    skipped = [relpath(path, folder) for path in reading.parts.skipped]
     sentence = f"Took {count(len(taken), 'part')}: {listing(taken, 4)}."
     if skipped:
         sentence += f" Skipped {count(len(skipped), 'other file')}: {listing(skipped, 4)}."
