@@ -1,4 +1,5 @@
 import json
+import unicodedata
 import zipfile
 from unittest import mock
 
@@ -127,3 +128,15 @@ def test_banking77(cli, tmp_path):
     cli("fit", train, *asked, "--output", tmp_path / "model.nvk")
     found = cli.json("predict", tmp_path / "model.nvk", test, "--target", "category")
     assert found["accuracy"] >= 0.9
+
+
+def test_an_accent_is_the_same_in_either_form(cli, write, tmp_path):
+    text = "note,y\ncafé crème,a\ncafe creme,b\n"
+    proof, model = tmp_path / "proof.json", tmp_path / "model.nvk"
+    options = write(text), "--target", "y", "--text", "note"
+    cli("check", *options, "--certificate", proof)
+    cli("fit", *options, "--output", model)
+    expected = cli("predict", model, options[0]).stdout
+    decomposed = write(unicodedata.normalize("NFD", text))
+    cli("verify", proof, decomposed)
+    assert unicodedata.normalize("NFC", cli("predict", model, decomposed).stdout) == expected

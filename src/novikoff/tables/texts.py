@@ -15,7 +15,7 @@ def _texts(sheet: Sheet, name: str) -> list[str]:
     """An empty cell is an empty text, and nothing marks a missing one."""
     cells = sheet.exact(name)
     cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
-    return cells.cast(pl.String).fill_null("").to_list()
+    return cells.cast(pl.String).fill_null("").str.normalize("NFC").to_list()
 
 
 def with_ngrams(schema: Schema, names: list[str], sheet: Sheet) -> tuple[Schema, dict[str, Matrix]]:
