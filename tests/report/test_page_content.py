@@ -90,8 +90,8 @@ def test_a_formulas_rows_show_columns_and_not_dummies(report, write):
 
 def test_both_margins_are_explained(report):
     text = report("check", *SETOSA).locator("main").text_content()
-    assert set(re.findall(r"±([\d.]+)", text)) == {"0.818"}
-    assert "reaches 0.818 to each side" in text and "γ = 0.749, is never larger" in text
+    assert set(re.findall(r"±([\d.]+)", text)) == {"0.8175"}
+    assert "reaches 0.8175 to each side" in text and "γ = 0.749, is never larger" in text
 
 
 def test_a_page_carries_the_warnings_and_options_but_no_path(report, cli, write, tmp_path):

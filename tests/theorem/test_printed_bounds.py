@@ -106,5 +106,5 @@ def test_legends():
     data, squared_margin, squared_radius = neighbours(33)
     ax = convergence(nv.trace(*data, max_iter=2), ax=Figure().subplots())
     assert after("bound ", legend(ax)) >= squared_radius / squared_margin
-    ax = boundary([[-0.6666], [0.6666]], [0, 1], ax=Figure().subplots())
-    assert after("margin ±", legend(ax)) == Fraction("0.666")
+    ax = boundary([[-0.66666], [0.66666]], [0, 1], ax=Figure().subplots())
+    assert after("margin ±", legend(ax)) == Fraction("0.6666")

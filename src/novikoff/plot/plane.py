@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from novikoff._base.types import Array
-from novikoff._base.words import figure
+from novikoff._base.words import figure_below
 from novikoff.plot import style
 from novikoff.plot.geometry import chord, clipped, fix_view
 from novikoff.plot.scene import Line, Positions, Scene, View
@@ -58,7 +58,7 @@ def _draw_band(ax: Axes, box: Array, line: Line, margin: float) -> None:
     band = clipped(above_lower_edge, -line.normal, -line.level - margin)
     if len(band) > 0:
         patch = Polygon(band, facecolor=style.GREY, alpha=0.22, linewidth=0, zorder=1)
-        style.tag(ax.add_patch(patch), "margin", f"margin ±{figure(margin, 3)}")
+        style.tag(ax.add_patch(patch), "margin", f"margin ±{figure_below(margin, 4)}")
 
 
 def draw_plane(

@@ -57,7 +57,8 @@ def _conflict_sections(
 def _band_sentence(task: Task, geometry: Geometry, widest: Widest) -> str:
     seen = "" if task.n_features <= 2 else "The picture shows the hyperplane edge on. "
     lead = (
-        f"{seen}No row lies in the grey band, which reaches {figure(widest.reach, 3)} to each side"
+        f"{seen}No row lies in the grey band, which reaches {figure_below(widest.reach, 4)} to "
+        "each side"
     )
     if not widest.is_widest:
         return f"{lead}. A wider one may exist, since the search for it was cut short."
