@@ -100,7 +100,7 @@ def test_removals_on_text_do_not_hand_over_a_class():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_starts_alone_do_as_well_as_the_plain_learners(monkeypatch, seed):
     monkeypatch.setattr(
-        "novikoff.proofs.removal_search.RemovalSearch.run", lambda search: list(search._start())
+        "novikoff.proofs.removal_search.RemovalSearch.run", lambda search: search._start()
     )
     X, y = planted(600, 8, noise=0.05, seed=seed)
     errors = [(model.fit(X, y).predict(X) != y).sum() for model in (Perceptron(), LinearSVC())]
