@@ -90,6 +90,17 @@ def test_columns_left_out_are_stated_and_options_bind(cli, prove, command):
     cli("verify", proof, data, "--target", "a", code=1)
 
 
+@pytest.mark.parametrize("name", ["a", "Y"])
+def test_options_bind_a_certificate_about_counts(cli, prove, name):
+    text = f"{name},b,y\n1,2,0\n2,1,3\n3,5,0\n4,1,7\n5,2,2\n"
+    proof, data = prove(text, "--family", "poisson", "--features", name, command="separation")
+    cli("verify", proof, data)
+    cli("verify", proof, data, "--ignore", "b")
+    assert "leaves out 'b'" in cli("verify", proof, data, "--features", f"{name},b", code=1).stderr
+    assert "leaves out 'b'" in cli("verify", proof, data, "--ignore", name, code=1).stderr
+    assert "as levels" in cli("verify", proof, data, "--categorical", name, code=1).stderr
+
+
 def test_numbers_taken_as_levels_are_stated(cli, prove):
     proof, data = prove("x,y\n1,0\n2,1\n3,0\n", "--categorical", "x")
     for text in cli("verify", proof, data).stdout, run_checker(proof, data)[1]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from novikoff._base.types import Array
-from novikoff._base.words import quoted
 from novikoff.checker import POISSON_CLASSES
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet, match_name
@@ -17,8 +16,8 @@ from novikoff.regression.model import Regression, from_table
 from novikoff.regression.response import Response, with_response
 from novikoff.tables.coding import code_sheet
 from novikoff.tables.files import DataFile, code_file_sheet, with_hints
-from novikoff.tables.roles import assign_roles, find_name
-from novikoff.tables.schema import OtherData, Schema, Table
+from novikoff.tables.roles import assign_roles, find_name, roles_like
+from novikoff.tables.schema import Schema, Table
 from novikoff.tables.settling import TooManyClasses
 
 
@@ -67,9 +66,11 @@ def _by_columns(
     sheet: Sheet, options: ReadOptions, asked: Asked, weights: Array | None, like: Schema | None
 ) -> Regression:
     if like is not None and like.classes in (POISSON_CLASSES, CLASSES_OF_SHARES):
+        if like.columns is not None and sheet.matrix is None:
+            # This refuses a certificate whose columns do not fit the file and the options.
+            target = sheet.default_target if options.labels else options.target
+            roles_like(sheet.heading, replace(options, target=target), like, labelled=True)
         options, like = with_hints(options, like), None  # these are not the column's own labels
-        if options.target and match_name(options.target, options.features):
-            raise OtherData(f"Its columns include {quoted(options.target)}, which is the response.")
     try:
         table = code_file_sheet(sheet, options, like, in_declared_order=True)
         codes, schema = _spread(table.codes, table, len(sheet)), table.schema
