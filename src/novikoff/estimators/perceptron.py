@@ -17,7 +17,7 @@ from novikoff.rows.tasks import classes_present
 from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
 from novikoff.tables.arrays import encode_labels, is_dask
 from novikoff.training import parameters as allow
-from novikoff.training.cells import NOT_A_ROW, is_named, named_values
+from novikoff.training.cells import is_named, named_values, row_numbers
 from novikoff.training.columns import columns_worth_keeping, narrowed, widened
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.in_blocks import BlockData, RowsInBlocks
@@ -381,7 +381,8 @@ class Perceptron(StreamClassifier):
                 return self
         if w != 1 or not self._is_whole(x):
             return super().learn_one(x, y, w)
-        check_label(y)
+        if not is_known:
+            check_label(y)
         with self._all_or_nothing():
             if "classes_" not in self.__dict__:
                 self._begin_with_row(x, y)
@@ -496,10 +497,7 @@ class Perceptron(StreamClassifier):
         W = self._models.W
         if type(x) is not np.ndarray and is_named(x):
             x = named_values({name: x[name] for name in self.feature_names_in_})
-        try:
-            row = np.array(x, dtype=W.dtype, ndmin=2)
-        except (TypeError, ValueError):
-            raise ValueError(NOT_A_ROW) from None
+        row = row_numbers(x, W.dtype, ndmin=2)
         if row.shape != (1, W.shape[1]):
             raise ValueError(
                 f"x must be one row of {W.shape[1]} features, not of shape {np.shape(x)}."

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from novikoff._base.types import Array
 from novikoff._base.words import quoted
 from novikoff.rows.block import not_finite
 from novikoff.tables.arrays import canonical_csr
-
-NOT_A_ROW = "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
 
 
 class Cells(NamedTuple):
@@ -65,17 +64,19 @@ def row_width(x: Any) -> int:
     return int(shape[-1]) if shape else 1
 
 
-def _numbers(x: Any) -> Array:
+def row_numbers(x: Any, dtype: DTypeLike = np.float64, ndmin: int = 1) -> Array:
     try:
-        return np.array(x, dtype=np.float64, ndmin=1)
+        return np.array(x, dtype=dtype, ndmin=ndmin)
     except (TypeError, ValueError):
-        raise ValueError(NOT_A_ROW) from None
+        raise ValueError(
+            "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
+        ) from None
 
 
 def cells_by_place(x: Any, width: int) -> Cells:
     """From an array or a sparse row."""
     is_sparse = hasattr(x, "tocsr")
-    row: Any = x if is_sparse else _numbers(x)
+    row: Any = x if is_sparse else row_numbers(x)
     if row.shape not in ((width,), (1, width)):
         raise ValueError(f"x must be one row of {width} features, not of shape {row.shape}.")
     if is_sparse:
