@@ -18,7 +18,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-FORMAT, VERSION = "novikoff-certificate", 2
+FORMAT, VERSION = "novikoff-certificate", 3
 MAX_BYTES, MAX_DIGITS = 2**29, 2**20
 MASK, STEP = 2**64 - 1, 0x9E3779B97F4A7C15
 POISSON_CLASSES = ("zero", "above zero")

@@ -109,7 +109,7 @@ def test_verify_rejects(cli, write, tmp_path):
         json.dumps({**document, "data": 1}),
     ):
         assert "damaged" in cli.refusal("verify", write(damaged, "p.json"), IRIS)
-    newer = write(json.dumps({**document, "version": 3}), "p.json")
+    newer = write(json.dumps({**document, "version": 4}), "p.json")
     assert "upgrade" in cli.refusal("verify", newer, IRIS)
 
 

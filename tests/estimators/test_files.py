@@ -95,7 +95,7 @@ def test_damage_is_refused_or_harmless(tmp_path, write):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda document: document.update(version=3), "upgrade"),
+        (lambda document: document.update(version=4), "upgrade"),
         (lambda document: document.update(estimator="os.system"), "damaged"),
         (lambda document: document["state"].update(n_features_in=9), "do not fit"),
         (lambda document: document["state"].pop("t"), "damaged"),
