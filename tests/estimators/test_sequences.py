@@ -3,7 +3,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import FIXTURES, IRIS
 
@@ -12,6 +12,7 @@ from novikoff import SequencePerceptron
 
 TAGS, FEATURES = 3, 4
 EDGE = TAGS
+BIO = np.array(["B", "I", "O"])
 SENTENCES = [[["the"], ["can"]], [], [["we"], ["can"], []]]
 LABELS = [["DET", "NOUN"], [], ["PRON", "AUX", "X"]]
 
@@ -27,6 +28,10 @@ def counts(X, tags):
 
 def paths(length):
     return list(product(range(TAGS), repeat=length))
+
+
+def is_bio(tags):
+    return ("O", "I") not in pairwise(["O", *tags])
 
 
 def tokens(X):
@@ -48,16 +53,15 @@ def sample(seed, n=6):
 @given(st.integers(0, 10**6), st.booleans())
 def test_viterbi_against_brute_force(seed, allow_unseen):
     Xs, rng = sample(seed, n=2)
-    Xs, y = [*Xs, np.ones((3, FEATURES))], [rng.integers(TAGS, size=len(X)) for X in Xs]
-    y.append(rng.permutation(TAGS))
+    Xs, y = [*Xs, np.ones((3, FEATURES))], [rng.choice(["B", "O"], size=len(X)) for X in Xs]
+    y.append(BIO)
     tagger = SequencePerceptron(allow_unseen=allow_unseen).fit(map(tokens, Xs), y)
-    seen = {pair for tags in y for pair in pairwise([EDGE, *tags, EDGE])}
     new, w = sample(seed + 1)[0], weights_of(tagger)
     for X, found in zip(new, tagger.predict(map(tokens, new))):
-        legal = [tags for tags in paths(len(X)) if set(pairwise([EDGE, *tags, EDGE])) <= seen]
-        choices = paths(len(X)) if allow_unseen or not legal else legal
-        assert tuple(found) in choices
-        assert counts(X, found) @ w == pytest.approx(max(counts(X, tags) @ w for tags in choices))
+        choices = [tags for tags in paths(len(X)) if allow_unseen or is_bio(BIO[list(tags)])]
+        own = tuple(np.searchsorted(BIO, found))
+        assert own in choices
+        assert counts(X, own) @ w == pytest.approx(max(counts(X, tags) @ w for tags in choices))
 
 
 @settings(max_examples=30)
@@ -66,6 +70,7 @@ def test_the_bound_holds(seed, allow_unseen, margin):
     Xs, rng = sample(seed)
     teacher = rng.standard_normal(TAGS * FEATURES + (TAGS + 1) ** 2)
     y = [max(paths(len(X)), key=lambda tags: counts(X, tags) @ teacher) for X in Xs]
+    assume(all(len({tags[end] for tags in y}) > 1 for end in (0, -1)))  # so edges have weights
     Z = [
         counts(X, true) - counts(X, tags)
         for X, true in zip(Xs, y)

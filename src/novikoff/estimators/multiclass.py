@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 from novikoff._base.types import Array
 from novikoff.estimators.base import Labels, Rows
 from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.kernels.argmax import RUN
 from novikoff.proofs.conflict import Conflict
 from novikoff.rows.block import check_finite, dense
 from novikoff.solvers.linear_machine import LinearMachine
@@ -18,7 +19,7 @@ from novikoff.training.columns import columns_worth_keeping, narrowed, spread
 from novikoff.training.data import TrainingData, sample_weights
 from novikoff.training.machines import train_machine
 from novikoff.training.notices import NotConverged
-from novikoff.training.order import Seed
+from novikoff.training.order import Seed, is_grouped
 from novikoff.training.state import classes_with
 from novikoff.training.streams import MachineLearner
 from novikoff.training.warning import warn
@@ -48,14 +49,17 @@ class MulticlassPerceptron(StreamClassifier):
     C : float, default=1.0
         The largest passive-aggressive step. Lower it for noisy labels.
     average : bool, default=True
-        Predict with the mean of the weights after each row.
+        Predict with the mean of the weights after each row. In `partial_fit` and `learn_one` the
+        mean forgets, so as to follow a change: it covers about 20 rows for each class, and at
+        least 100. There "pa" also moves the intercept as it would a cell of the usual size.
     max_iter : int, default=10
         The most epochs that `fit` makes. An average is usually at its best after a few, so running
         out gives a warning only if `average` is false.
     fit_intercept : bool, default=True
         Whether each score has a constant term.
     shuffle : bool, default=True
-        Whether each epoch of `fit` takes the rows in a new order.
+        Whether each epoch of `fit` takes the rows in a new order, and `partial_fit` mixes a batch
+        that is grouped by class.
     random_state : int, RandomState or None, default=0
         The seed of the shuffling.
 
@@ -122,8 +126,18 @@ class MulticlassPerceptron(StreamClassifier):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def _with_rule(self, machine: LinearMachine) -> LinearMachine:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The run of an older pickle has fewer fields."""
+        super().__setstate__(state)
+        if "_machine" in state:
+            stored, run = self._machine.run, np.zeros(1, RUN)
+            for name in stored.dtype.names or ():
+                run[name] = stored[name]
+            self._machine = replace(self._machine, run=run)
+
+    def _with_rule(self, machine: LinearMachine, is_stream: bool = True) -> LinearMachine:
         machine.set_rule(self.C if self.step == "pa" else None, self.fit_intercept)
+        machine.run["forgets"] = is_stream and self.average
         return machine
 
     def _publish(
@@ -133,14 +147,16 @@ class MulticlassPerceptron(StreamClassifier):
         self.coef_, self.intercept_ = self._published
 
     def _set_counts(self, machine: LinearMachine) -> None:
-        _, _, _, self.n_updates_, self.n_mistakes_, _ = machine.run.item()
+        run = machine.run[0]
+        self.n_updates_, self.n_mistakes_ = int(run["updates"]), int(run["mistakes"])
 
     def _fit(self, data: TrainingData) -> None:
         width, columns = data.X.shape[1], columns_worth_keeping(data.X)
         narrow = data if columns is None else replace(data, X=narrowed(data.X, columns))
         machine = LinearMachine.zeros(narrow.X.shape[1], data.n_classes, data.X.dtype, self.average)
         random = check_random_state(self.random_state) if self.shuffle else None
-        outcome = train_machine(self._with_rule(machine), narrow, self.max_iter, random)
+        machine = self._with_rule(machine, is_stream=False)
+        outcome = train_machine(machine, narrow, self.max_iter, random)
         coef, intercept = published_machine(machine)
         if columns is not None:
             lagged = spread(machine.lagged.T, columns, width).T if self.average else machine.lagged
@@ -181,7 +197,8 @@ class MulticlassPerceptron(StreamClassifier):
     ) -> Self:
         """Make one pass over a batch, in its order, from the present weights.
 
-        A call that fails leaves the estimator as it was.
+        A batch that is grouped by class is mixed first, if `shuffle` is true, or the last classes
+        would undo the first. A call that fails leaves the estimator as it was.
 
         Parameters
         ----------
@@ -221,6 +238,8 @@ class MulticlassPerceptron(StreamClassifier):
             weights = sample_weights(sample_weight, X.shape[0], allow_all_zero=True)
             rows = np.flatnonzero(weights) if len(weights) else np.arange(X.shape[0])
             own = np.array([codes[label] for label in labels.tolist()], dtype=np.int32)[indices]
+            if self.shuffle and is_grouped(own[rows]):
+                rows = check_random_state(self.random_state).permutation(rows)
             if len(codes) > 1:
                 self._with_rule(machine).epoch(X, own, rows, weights)
             self._publish(machine)

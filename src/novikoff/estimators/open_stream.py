@@ -149,13 +149,34 @@ class StreamClassifier(LinearClassifier):
         """
         if "classes_" not in vars(self):
             return None
+        return self._best_class(self._row_scores(x))
+
+    def decision_one(self, x: Any) -> Array:
+        """Score one row.
+
+        Parameters
+        ----------
+        x : dict, array-like of shape (n_features,), or sparse row
+            The row's values. In a dict an absent key is zero, and a new key is ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_classes,)
+            A score for each of `classes_`; empty before anything is learnt. With two classes the
+            first is 0.
+        """
+        if "classes_" not in vars(self):
+            return np.empty(0)
+        scores = self._row_scores(x)
+        if len(self.classes_) == 2:
+            return np.array([0, scores[0] if len(scores) == 1 else scores[1] - scores[0]])
+        return scores
+
+    def _row_scores(self, x: Any) -> Array:
         if stream := self._open_stream():
-            cells = _cells(x, stream.index, stream.width, may_grow=False)
-            return self._best_class(stream.learner.scores(cells))
+            return stream.learner.scores(_cells(x, stream.index, stream.width, may_grow=False))
         cells = _cells(x, self._feature_index(), self.n_features_in_, may_grow=False)
-        return self._best_class(
-            dense(self.coef_[:, cells.columns]) @ cells.values + self.intercept_
-        )
+        return np.asarray(dense(self.coef_[:, cells.columns]) @ cells.values + self.intercept_)
 
     def _best_class(self, scores: Array) -> Any:
         if len(scores) > 1:

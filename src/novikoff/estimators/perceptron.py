@@ -53,7 +53,7 @@ from novikoff.training.warning import warn_by_class
     early_stopping=allow.FLAG,
     validation_fraction=allow.FRACTION,
     n_iter_no_change=allow.COUNT,
-    class_weight=allow.one_of("balanced", None) | allow.DICT,
+    class_weight=allow.one_of("balanced", None) | allow.WEIGHTS,
     warm_start=allow.FLAG,
     pocket=allow.FLAG,
     intercept_scaling=allow.POSITIVE,

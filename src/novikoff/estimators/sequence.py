@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from novikoff._base.types import Array
 from novikoff._base.words import count
-from novikoff.solvers.chain import Chain, best_paths, pairs_seen
+from novikoff.solvers.chain import Chain, best_paths, pair_counts, weighed_pairs
 from novikoff.tables.arrays import encode_labels, missing_labels
 from novikoff.training import parameters as allow
 from novikoff.training.order import Seed
+from novikoff.training.schemes import allowed_pairs
 from novikoff.training.tokens import as_lists, code_sentences
 
 MOST_TAGS = 5000  # a token costs their square
@@ -91,8 +92,9 @@ class SequencePerceptron(BaseEstimator):
     average : bool, default=True
         Predict with the mean of the weights after each sentence.
     allow_unseen : bool, default=False
-        Allow a pair of neighbouring tags, or a first or last tag, that training did not show.
-        Otherwise those occur only in a sentence that has no other path.
+        Allow any pair of neighbouring tags. Otherwise, where the training tags follow a scheme
+        such as BIO, BILOU or BMES, a pair that breaks it is barred unless training showed it, or
+        the sentence has no other path. Other tags are never constrained.
     shuffle : bool, default=True
         Whether each epoch takes the sentences in a new order.
     random_state : int, RandomState or None, default=0
@@ -108,9 +110,12 @@ class SequencePerceptron(BaseEstimator):
         The weight of each feature under each tag.
     transitions_ : ndarray of shape (n_tags + 1, n_tags + 1)
         The weight of a tag, by row, before another. The last row stands for the start of a
-        sentence, and the last column for its end.
+        sentence, and the last column for its end. An edge at which 95% of the training sentences
+        have the same tag gets no weights.
     seen_transitions_ : ndarray of shape (n_tags + 1, n_tags + 1)
         Whether training showed each of those pairs.
+    allowed_transitions_ : ndarray of shape (n_tags + 1, n_tags + 1)
+        Whether the tags' scheme allows each of them. All true if there is no scheme.
     stop_reason_ : {"separated", "max_iter"}
         Why training ended.
     n_iter_ : int
@@ -148,6 +153,12 @@ class SequencePerceptron(BaseEstimator):
         self.shuffle = shuffle
         self.random_state = random_state
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older tagger allowed just the pairs that it had seen."""
+        super().__setstate__(state)
+        if "seen_transitions_" in state and "allowed_transitions_" not in state:
+            self.allowed_transitions_ = state["seen_transitions_"]
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from tagged sentences. A call that fails leaves the estimator as it was.
 
@@ -168,8 +179,11 @@ class SequencePerceptron(BaseEstimator):
         index: dict[str, int] = {}
         sentences = code_sentences(given, index, grow=True)
         classes, codes = _coded_tags(tags, sentences.starts)
-        seen = pairs_seen(sentences, codes, len(classes))
-        learner = Chain(len(index), seen | self.allow_unseen, self.average)
+        counts = pair_counts(sentences, codes, len(classes))
+        allowed = allowed_pairs(classes, counts)
+        learner = Chain(
+            len(index), allowed | self.allow_unseen, weighed_pairs(counts), self.average
+        )
         random, order = check_random_state(self.random_state), sentences.filled
         n_epochs, n_wrong, margin = 0, 1, self._margin(sentences.X)
         while n_wrong and n_epochs < self.max_iter:
@@ -179,7 +193,8 @@ class SequencePerceptron(BaseEstimator):
         W, self.transitions_ = learner.weights()
         used, names = np.flatnonzero(W.any(axis=1)), list(index)
         self.vocabulary_ = {names[j]: k for k, j in enumerate(used.tolist())}
-        self.coef_, self.classes_, self.seen_transitions_ = W[used].T, classes, seen
+        self.coef_, self.classes_ = W[used].T, classes
+        self.seen_transitions_, self.allowed_transitions_ = counts > 0, allowed
         self.stop_reason_ = "max_iter" if n_wrong else "separated"
         self.n_iter_, self.n_updates_ = n_epochs, int(learner.machine.run["updates"][0])
         return self
@@ -208,7 +223,7 @@ class SequencePerceptron(BaseEstimator):
         W, n_tags = np.ascontiguousarray(self.coef_.T, dtype=np.float64), len(self.classes_)
         if W.shape != (len(self.vocabulary_), n_tags) or len(self.transitions_) != n_tags + 1:
             raise ValueError("The weights no longer fit the features and the tags; fit again.")
-        allowed = self.seen_transitions_ | self.allow_unseen
+        allowed = self.allowed_transitions_ | self.allow_unseen
         tags = self.classes_[best_paths(sentences, W, self.transitions_, allowed)].tolist()
         return [tags[start:stop] for start, stop in pairwise(sentences.starts.tolist())]
 

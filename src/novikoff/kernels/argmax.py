@@ -10,12 +10,16 @@ RUN = np.dtype(
     [
         ("largest_step", np.float64),  # C, for passive-aggressive steps; 0 for constant ones
         ("constant", np.float64),  # 1 with an intercept, and else 0
-        ("seen", np.int64),
+        ("seen", np.float64),  # the date: the rows so far, or more if the average forgets
         ("updates", np.int64),
         ("mistakes", np.int64),
         ("least_lead", np.float64),
+        ("forgets", np.int64),  # whether the rows are a stream, whose older ones count for less
+        ("log_square", np.float64),  # of a typical cell of that stream; see `_log_square_with`
     ]
 )
+LEAST_MEMORY, MEMORY_A_CLASS = 100, 20  # in rows, of an average that forgets
+LAST_DATE, REWIND = 2.0**400, 2.0**-340  # a power of two rounds nothing, and leaves a whole date
 
 
 @inlined
@@ -50,6 +54,22 @@ def move(X: Operand, i: int, own: int, rival: int, step: float, W: Array) -> Non
         W[j, rival] -= step * value
 
 
+@inlined
+def _log_square_with(X: Operand, i: int, earlier: float, share: float) -> float:
+    """A running mean of log(a row's mean square), over the cells that are not zero.
+
+    In a stream the intercept is a cell of that size. A 1 would learn too slowly beside large
+    values. Beside small ones it would take most of each step, and only follow the last labels.
+    """
+    start, stop = span(X, i)
+    n_cells, square = 0, squared_norm(X, i)
+    for k in range(start, stop):
+        n_cells += entry(X, i, k)[1] != 0
+    if not 1e-300 < square < 1e300:
+        return earlier
+    return float(earlier + share * (np.log(square / n_cells) - earlier))
+
+
 @kernel
 def argmax_sweep(
     X: Operand,
@@ -66,8 +86,12 @@ def argmax_sweep(
 
     `lagged` sums each step times its date, from which the average follows; it may have no rows.
     `intercepts` has a row for the running ones, and one for the lagged. `scores` is scratch space.
+
+    A row's share in the average is the part of the date that it adds. So dates that count the rows
+    give the plain mean, and dates that grow by one part in `memory` forget the older rows.
     """
     run = runs[0]
+    memory = max(LEAST_MEMORY, MEMORY_A_CLASS * len(scores))
     room = 1e300 if W.itemsize == 8 else 1e36
     for offset in range(len(order)):
         i = order[offset]
@@ -85,8 +109,12 @@ def argmax_sweep(
         lead = own_score - best
         if not abs(lead) < room:
             return int(i) + 1
+        log_square = run.log_square
+        if run.forgets and run.largest_step > 0:
+            log_square = _log_square_with(X, i, log_square, 1 / min(run.seen + 1, memory))
         if lead <= 0 or (run.largest_step > 0 and lead < 1):  # a tie is a mistake
-            size = 2 * (squared_norm(X, i) + run.constant)
+            constant = run.constant * np.exp(log_square) if run.largest_step > 0 else run.constant
+            size = 2 * (squared_norm(X, i) + constant)
             step = weights[i] if len(weights) else 1.0
             if run.largest_step > 0:
                 step = min(step * run.largest_step, (1 - lead) / size) if size > 0 else 0.0
@@ -96,10 +124,18 @@ def argmax_sweep(
             if len(lagged):
                 move(X, i, own, rival, step * run.seen, lagged)
             for row, amount in ((0, step), (1, step * run.seen)):
-                intercepts[row, own] += amount * run.constant
-                intercepts[row, rival] -= amount * run.constant
+                intercepts[row, own] += amount * constant
+                intercepts[row, rival] -= amount * constant
             run.updates += 1
             run.mistakes += lead <= 0
         run.least_lead = min(run.least_lead, lead)
-        run.seen += 1
+        run.log_square = log_square
+        run.seen += 1 + run.seen // memory if run.forgets else 1
+        if run.seen > LAST_DATE:  # once in over 200 memories
+            run.seen *= REWIND
+            for c in range(len(scores)):
+                intercepts[1, c] *= REWIND
+            for j in range(len(lagged)):
+                for c in range(len(scores)):
+                    lagged[j, c] *= REWIND
     return 0

@@ -79,9 +79,17 @@ def decode(
 
 @inlined
 def _correct(
-    X: Operand, start: int, stop: int, tags: Array, path: Array, step: float, W: Array, A: Array
+    X: Operand,
+    start: int,
+    stop: int,
+    tags: Array,
+    path: Array,
+    step: float,
+    weights: tuple[Array, Array],
+    weighed: Array,
 ) -> None:
     """Add the features of the true tags, and take away those of the path."""
+    W, A = weights
     edge = W.shape[1]
     own_before = rival_before = edge
     for i in range(start, stop + 1):
@@ -89,8 +97,8 @@ def _correct(
         if own != rival:
             move(X, i, own, rival, step, W)
         if own != rival or own_before != rival_before:
-            A[own_before, own] += step
-            A[rival_before, rival] -= step
+            A[own_before, own] += step * weighed[own_before, own]
+            A[rival_before, rival] -= step * weighed[rival_before, rival]
         own_before, rival_before = own, rival
 
 
@@ -104,16 +112,17 @@ def sequence_sweep(
     runs: Array,
     running: tuple[Array, Array],
     lagged: tuple[Array, Array],
+    weighed: Array,
     lattice: Array,
     path: Array,
 ) -> int:
     """Present the sentences in `order`. Returns 0, or 1 + a sentence whose score overflowed.
 
     `running` and `lagged` each hold weights and transitions; see `argmax_sweep`. The true tags
-    must beat a rival by `margin` for each token on which they differ.
+    must beat a rival by `margin` for each token on which they differ. `weighed` says which
+    transitions are learnt.
     """
     run = runs[0]
-    W, transitions = running
     for s in order:
         start, stop = starts[s], starts[s + 1]
         if not np.isfinite(_viterbi(X, start, stop, running, (tags, margin), lattice, path)):
@@ -122,9 +131,9 @@ def sequence_sweep(
         for i in range(start, stop):
             n_wrong += path[i] != tags[i]
         if n_wrong:
-            _correct(X, start, stop, tags, path, 1.0, W, transitions)
+            _correct(X, start, stop, tags, path, 1.0, running, weighed)
             if len(lagged[0]):
-                _correct(X, start, stop, tags, path, float(run.seen), lagged[0], lagged[1])
+                _correct(X, start, stop, tags, path, run.seen, lagged, weighed)
             run.updates += 1
         run.seen += 1
     return 0

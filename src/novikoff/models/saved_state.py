@@ -5,21 +5,26 @@ The names are part of the file format. Kernels trust array shapes, so each one i
 """
 
 from itertools import filterfalse
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 from scipy import sparse
 
-from novikoff._base.types import Array, Matrix
+from novikoff._base.types import Matrix
 from novikoff.estimators.base import Classifier, per_class
 from novikoff.estimators.multiclass import published_machine
 from novikoff.estimators.sequence import SequencePerceptron
 from novikoff.kernels.argmax import RUN
 from novikoff.models.table_model import Coding, TableModel
+from novikoff.proofs.conflict import Conflict
 from novikoff.rows.block import is_dense
 from novikoff.solvers.linear_machine import LinearMachine
 from novikoff.solvers.online import ROW, Models
+from novikoff.tables.arrays import encode_labels
+from novikoff.training import parameters as allow
+from novikoff.training.data import positive_classes
 from novikoff.training.state import published_weights
+from novikoff.training.stopping import StopReason
 
 State: TypeAlias = dict[str, Any]  # attributes, by their names without outer underscores
 
@@ -39,9 +44,25 @@ ATTRIBUTES = {
     "KernelPerceptron": [*_RUN, *_SUPPORT, "dual_coef_", "alpha_", "n_updates_", "_gamma"],
     "VotedPerceptron": [*_RUN, *_SUPPORT, "votes_", "n_updates_", "_columns", "_steps"],
 }
-SEQUENCE = ["classes_", "coef_", "transitions_", "seen_transitions_", *_RUN, "n_updates_"]
+_PAIRS = ["transitions_", "seen_transitions_", "allowed_transitions_"]
+SEQUENCE = ["classes_", "coef_", *_PAIRS, *_RUN, "n_updates_"]
 MOSTLY_ZERO = ["coef", "run_weights", "run_lagged"]  # of a linear machine
 RECORDS = ["intercept", "lagged_intercept", "positive", "updates", "seen"]  # of a perceptron's run
+
+# What a value may be, if it is no array. Those of PER_MODEL come once for each two-class model.
+VALUES = {
+    "n_features_in": allow.WHOLE,
+    "n_iter": allow.WHOLE,
+    "n_updates": allow.WHOLE,
+    "n_mistakes": allow.WHOLE,
+    "stop_reason": allow.one_of(*get_args(StopReason), "precision"),
+    "conflict": allow.NONE | allow.Allowed("a conflict", lambda v: isinstance(v, Conflict)),
+    "geometric_margin": allow.Allowed("a length", lambda v: isinstance(v, float) and v >= 0),
+    "t": allow.POSITIVE,
+    "gamma": allow.NON_NEGATIVE,
+    "largest_square": allow.NON_NEGATIVE,
+}
+PER_MODEL = ["n_updates", "stop_reason", "conflict", "geometric_margin"]
 
 
 def _attributes(model: object) -> dict[str, Any]:
@@ -86,6 +107,7 @@ def state_of(estimator: Classifier) -> State:
         state["run_weights"], state["run_lagged"] = machine.W, machine.lagged
         state |= {name: _packed(state[name]) for name in MOSTLY_ZERO}
         state["run_intercepts"] = machine.intercepts
+        state["run_log_square"] = machine.run["log_square"][0]
     if models := _attributes(estimator).get("_models"):
         for name in RECORDS:
             state[f"run_{name}"] = models.records[name].copy()
@@ -94,11 +116,48 @@ def state_of(estimator: Classifier) -> State:
     return state
 
 
-def _expect(array: Array, shape: tuple[int, ...], kinds: str = "f") -> None:
-    if array.shape != shape or array.dtype.kind not in kinds:
+def _require(holds: object, name: str) -> None:
+    if not holds:
+        raise ValueError(f"{name} has a value of the wrong kind")
+
+
+def _expect(array: Any, shape: tuple[int, ...], kinds: str = "f") -> None:
+    if not isinstance(array, np.ndarray) or array.shape != shape or array.dtype.kind not in kinds:
         raise ValueError("its arrays do not fit together")
     if kinds == "f" and not (array.dtype.itemsize in (4, 8) and array.dtype.isnative):
         raise ValueError("its weights are not float32 or float64")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError("its arrays hold NaN or infinity")
+
+
+def _expect_matrix(matrix: Any, shape: tuple[int, int]) -> None:
+    """Dense or sparse."""
+    if sparse.issparse(matrix) and matrix.shape == shape:
+        _expect(matrix.data, matrix.indices.shape)
+    else:
+        _expect(matrix, shape)
+
+
+def _expect_indices(array: Any, length: int, limit: float = np.inf) -> None:
+    _expect(array, (length,), "iu")
+    if ((array < 0) | (array >= limit)).any():
+        raise ValueError("its counts or positions are out of range")
+
+
+def _check_values(state: State, n_models: int) -> None:
+    """Each of VALUES that the model has."""
+    for name in filter(state.__contains__, VALUES):
+        values = [state[name]]
+        if name in PER_MODEL and n_models > 1:
+            _require(isinstance(state[name], list | np.ndarray), name)
+            _require(len(state[name]) == n_models, name)
+            values = state[name]
+        _require(all(map(VALUES[name].holds, values)), name)
+
+
+def _check_labels(classes: Any, kinds: str) -> None:
+    _expect(classes, (max(len(classes), 1),), kinds)
+    _require(len(encode_labels(classes)[0]) == len(classes), "classes")
 
 
 def _running_models(state: State, n_models: int, width: int) -> Models:
@@ -107,6 +166,10 @@ def _running_models(state: State, n_models: int, width: int) -> Models:
     _expect(lagged, (n_models, width if lagged.size else 0))
     records = Models.zeros([0] * n_models, 0, W.dtype).records
     for name in RECORDS:
+        if records[name].dtype.kind == "f":
+            _expect(state[f"run_{name}"], (n_models,))
+        else:
+            _expect_indices(state[f"run_{name}"], n_models)
         records[name] = state[f"run_{name}"]
     return Models(records, np.ascontiguousarray(W), np.ascontiguousarray(lagged, float))
 
@@ -116,9 +179,13 @@ def _running_machine(state: State, n_classes: int, width: int) -> LinearMachine:
     _expect(W, (width, n_classes))
     _expect(lagged, (width if state["run_averages"] else 0, n_classes))
     _expect(intercepts, (2, n_classes))
+    log_square = state.get("run_log_square", 0)  # from version 3
+    _require(allow.REAL.holds(log_square) and abs(log_square) < 709, "run_log_square")
+    _require(allow.NON_NEGATIVE.holds(state["run_seen"]), "run_seen")
+    _require(allow.FLAG.holds(state["run_averages"]), "run_averages")
     run = np.zeros(1, RUN)
     run["seen"], run["updates"] = state["run_seen"], state["n_updates"]
-    run["mistakes"] = state["n_mistakes"]
+    run["mistakes"], run["log_square"] = state["n_mistakes"], log_square
     lagged, intercepts = (np.ascontiguousarray(array, float) for array in (lagged, intercepts))
     return LinearMachine(
         run, np.ascontiguousarray(W), lagged, intercepts, bool(state["run_averages"])
@@ -133,24 +200,40 @@ def sequence_state(tagger: SequencePerceptron) -> State:
 
 
 def restore_sequence(tagger: SequencePerceptron, state: State) -> None:
+    state.setdefault("allowed_transitions", state["seen_transitions"])  # before version 3
     _attributes(tagger).update({name: state[name.strip("_")] for name in SEQUENCE})
     tagger.vocabulary_ = {name: j for j, name in enumerate(state["features"])}
     n_tags = len(state["classes"])
-    _expect(state["classes"], (max(n_tags, 1),), "O")
+    _check_labels(state["classes"], "O")
+    _check_values(state, n_models=1)
+    _require(isinstance(state["features"], list), "features")
+    _require(all(isinstance(name, str) for name in state["features"]), "features")
     _expect(state["coef"], (n_tags, len(state["features"])))
     _expect(state["coef"], (n_tags, len(tagger.vocabulary_)))
     _expect(state["transitions"], (n_tags + 1, n_tags + 1))
     _expect(state["seen_transitions"], (n_tags + 1, n_tags + 1), "b")
+    _expect(state["allowed_transitions"], (n_tags + 1, n_tags + 1), "b")
 
 
 def _check_votes(state: State, n_models: int) -> None:
     logs = zip(range(n_models), state["columns"], state["steps"], state["votes"], strict=True)
     for _, columns, steps, votes in logs:
-        _expect(columns, (len(steps),), "u")
+        _expect_indices(columns, len(steps), limit=len(state["support"]))
         _expect(steps, (len(steps),), "f")
-        _expect(votes, (len(steps),), "i")
-        if columns.dtype != ROW or columns.max() >= len(state["support"]):
-            raise ValueError("an update names a row that is not stored")
+        _expect_indices(votes, len(steps))
+        _require(columns.dtype == ROW, "columns")
+        _require(votes.dtype.isnative and votes.sum() > 0, "votes")
+
+
+def _check_support(state: State, n_models: int, is_precomputed: bool) -> None:
+    n_support, width = len(state["support"]), state["n_features_in"]
+    _expect_indices(state["support"], n_support, limit=width if is_precomputed else np.inf)
+    _expect_matrix(state["support_vectors"], (0, 0) if is_precomputed else (n_support, width))
+    if "dual_coef" in state:
+        _expect(state["dual_coef"], (n_models, n_support))
+    if "alpha" in state:
+        n_rows = state["alpha"].shape[-1]
+        _expect(state["alpha"], (n_models, n_rows) if n_models > 1 else (n_rows,), "iu")
 
 
 def restore(estimator: Classifier, state: State) -> None:
@@ -160,19 +243,19 @@ def restore(estimator: Classifier, state: State) -> None:
         state |= {name: state[name].toarray() for name in MOSTLY_ZERO if not is_dense(state[name])}
     for name in COMMON + ATTRIBUTES[kind]:
         attributes[name] = state[name.strip("_")]
-    n_classes, width = len(state["classes"]), int(state["n_features_in"])
+    n_classes, width = len(state["classes"]), state["n_features_in"]
     n_models = n_classes if n_classes > 2 else 1
-    _expect(state["classes"], (max(n_classes, 1),), "biufUSOMm")
+    _check_labels(state["classes"], "biufUSOMm")
+    _check_values(state, 1 if kind == "MulticlassPerceptron" else n_models)
     if state["feature_names_in"] is not None:
         _expect(state["feature_names_in"], (width,), "O")
+        _require(all(map(_is_storable, state["feature_names_in"])), "feature_names_in")
         attributes["feature_names_in_"] = state["feature_names_in"]
     if "coef_" in attributes:
-        _expect(state["coef"], (n_models, width))
+        _expect_matrix(state["coef"], (n_models, width))
         _expect(state["intercept"], (n_models,))
-    if "support_" in attributes and attributes.get("kernel") != "precomputed":
-        _expect(state["support_vectors"], (len(state["support"]), width))
-    if "dual_coef_" in attributes:
-        _expect(state["dual_coef"], (n_models, len(state["support"])))
+    if "support_" in attributes:
+        _check_support(state, n_models, attributes.get("kernel") == "precomputed")
     if kind == "VotedPerceptron":
         _check_votes(state, n_models)
     if kind == "MulticlassPerceptron":
@@ -180,6 +263,7 @@ def restore(estimator: Classifier, state: State) -> None:
         attributes["_published"] = published_machine(attributes["_machine"])
     if kind == "Perceptron":
         models = _running_models(state, n_models, width)
+        _require(models.records["positive"].tolist() == positive_classes(n_classes), "run_positive")
         attributes["_models"] = models
         attributes["_published"] = published_weights(models, attributes["average"])
         attributes["n_updates_"] = per_class(models.records["updates"])

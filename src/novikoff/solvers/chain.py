@@ -11,6 +11,8 @@ from novikoff.kernels.sequences import decode, sequence_sweep
 from novikoff.solvers.linear_machine import LinearMachine
 from novikoff.solvers.online import WORK_PER_CALL
 
+NEARLY_ALL = 0.95
+
 
 @dataclass(frozen=True)
 class Sentences:
@@ -37,21 +39,34 @@ def _overflow(sentence: int) -> ValueError:
     return ValueError(f"The scores of sentence {sentence} overflow; scale its values down.")
 
 
-def pairs_seen(sentences: Sentences, tags: Array, n_tags: int) -> Array:
+def pair_counts(sentences: Sentences, tags: Array, n_tags: int) -> Array:
     """By tag and next tag. The last row and column stand for a sentence's edges."""
     with_edges = np.insert(tags, np.unique(sentences.starts), n_tags)
-    seen = np.zeros((n_tags + 1, n_tags + 1), dtype=bool)
-    seen[with_edges[:-1], with_edges[1:]] = True
-    return seen
+    counts = np.zeros((n_tags + 1, n_tags + 1), dtype=np.int64)
+    np.add.at(counts, (with_edges[:-1], with_edges[1:]), 1)
+    return counts
+
+
+def weighed_pairs(counts: Array) -> Array:
+    """All, but for an edge at which training nearly always has one tag, such as a full stop's.
+
+    A weight there would learn that tag in place of the tokens' own features, and then force it on
+    a sentence that lacks the stop.
+    """
+    weighed = np.ones(counts.shape, dtype=bool)
+    weighed[-1] = counts[-1].max() < NEARLY_ALL * counts[-1].sum()
+    weighed[:, -1] = counts[:, -1].max() < NEARLY_ALL * counts[:, -1].sum()
+    return weighed
 
 
 class Chain:
     """A linear machine on the tokens, and a weight for each pair of neighbouring tags."""
 
-    def __init__(self, n_features: int, allowed: Array, average: bool) -> None:
+    def __init__(self, n_features: int, allowed: Array, weighed: Array, average: bool) -> None:
         self.machine = LinearMachine.zeros(n_features, len(allowed) - 1, average=average)
         self.transitions = np.where(allowed, 0.0, -np.inf)
         self.lagged_transitions = np.zeros(allowed.shape)
+        self.weighed = weighed
 
     def epoch(self, sentences: Sentences, tags: Array, order: Array, margin: float) -> int:
         """Returns its updates."""
@@ -60,7 +75,8 @@ class Chain:
         rows = operand(sentences.X), frozen(sentences.starts), frozen(tags)
         state = (machine.W, self.transitions), (machine.lagged, self.lagged_transitions)
         for part in sentences.in_parts(order, n_tags):
-            if fault := sequence_sweep(*rows, part, margin, machine.run, *state, *scratch):
+            fault = sequence_sweep(*rows, part, margin, machine.run, *state, self.weighed, *scratch)
+            if fault:
                 raise _overflow(fault - 1)
         return int(machine.run["updates"][0]) - before
 

@@ -1,4 +1,4 @@
-"""The order of the rows, and those held out. Every random draw is scikit-learn's, in its order."""
+"""The order of the rows, and those held out. The perceptron's random draws are scikit-learn's."""
 
 from functools import lru_cache
 from numbers import Integral
@@ -49,3 +49,10 @@ def validation_split(codes: Array, n_classes: int, share: float, random_state: S
     held_out = np.zeros(len(codes), dtype=bool)
     held_out[validation] = True
     return Split(held_out, generator.randint(SEED_LIMIT))
+
+
+def is_grouped(codes: Array) -> bool:
+    """Whether the class changes from row to row under a tenth as often as it would by chance."""
+    shares = np.bincount(codes) / max(len(codes), 1)
+    by_chance = (len(codes) - 1) * (1 - shares @ shares)
+    return bool(0 < np.count_nonzero(np.diff(codes)) < by_chance / 10)

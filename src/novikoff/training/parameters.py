@@ -39,7 +39,10 @@ REAL = number("a finite number", lambda v: True)
 POSITIVE = number("a number above 0", lambda v: v > 0)
 NON_NEGATIVE = number("a number from 0 up", lambda v: v >= 0)
 FRACTION = number("between 0 and 1", lambda v: 0 < v < 1)
-DICT = Allowed("a dict", lambda v: isinstance(v, dict))
+WEIGHTS = Allowed(
+    "a dict whose values are finite and at least 0",
+    lambda v: isinstance(v, dict) and all(map(NON_NEGATIVE.holds, v.values())),
+)
 COUNT = number("a whole number from 1 up", lambda v: v >= 1, Integral)
 WHOLE = number("a whole number from 0 up", lambda v: v >= 0, Integral)
 SEED = NONE | WHOLE | Allowed("a RandomState", lambda v: isinstance(v, np.random.RandomState))
