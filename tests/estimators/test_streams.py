@@ -3,8 +3,9 @@ import pickle
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
-from river import evaluate, feature_extraction, metrics
+from river import datasets, evaluate, feature_extraction, metrics, preprocessing
 from scipy import sparse
 
 import novikoff
@@ -122,8 +123,44 @@ def test_in_rivers_pipeline_and_evaluation(blank):
     pipeline = feature_extraction.BagOfWords() | novikoff.to_river(copy.deepcopy(blank))
     stream = [(text, label, {"w": 2.0}) for text, label in texts * 50]
     assert evaluate.progressive_val_score(stream, pipeline, metrics.Accuracy()).get() > 0.9
-    assert pipeline.predict_proba_one("help")["help"] == 1
+    assert pipeline.predict_proba_one("help me")["help"] > 0.9
     assert pipeline.clone().predict_one("help") is None
+
+
+@pytest.mark.parametrize("blank", [Perceptron(), MulticlassPerceptron()], ids=repr)
+@pytest.mark.parametrize(
+    ("data", "is_scaled", "most"),  # the limits are the log losses of River's own PA, rounded up
+    [
+        (datasets.Phishing(), False, 0.38),
+        (datasets.Phishing(), True, 0.38),
+        (datasets.ImageSegments(), True, 0.9),
+    ],
+    ids=["raw", "scaled", "seven classes"],
+)
+def test_rivers_probabilities_are_graded(blank, data, is_scaled, most):
+    model = novikoff.to_river(copy.deepcopy(blank))
+    model, losses = preprocessing.StandardScaler() | model if is_scaled else model, []
+    assert model.predict_proba_one({}) == {}
+    for x, y in data.take(1250):
+        if y in (found := model.predict_proba_one(x)):
+            assert sum(found.values()) == pytest.approx(1)
+            assert found[model.predict_one(x)] == pytest.approx(max(found.values()))
+            losses.append(-np.log(found[y]))
+        model.learn_one(x, y)
+    assert np.mean(losses) < most
+
+
+@pytest.mark.parametrize("blank", [Perceptron(), MulticlassPerceptron()], ids=repr)
+def test_a_model_that_was_fitted_on_large_values_is_graded_too(blank):
+    X, y = zip(*datasets.Phishing())
+    frame = pd.DataFrame(X) * 1000
+    model = copy.deepcopy(blank).fit(frame[:600], y[:600])
+    rows, wrapped = frame[600:].to_dict("records"), novikoff.to_river(model)
+    found = [wrapped.predict_proba_one(x)[label] for x, label in zip(rows, y[600:])]
+    assert -np.log(found).mean() < 0.5
+    assert model.decision_one(rows[0]) == pytest.approx(
+        [0, *model.decision_function(frame[600:601])]
+    )
 
 
 def test_to_river_names_what_is_missing():

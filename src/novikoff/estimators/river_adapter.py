@@ -1,11 +1,15 @@
 """A learner as a River classifier. Importing this loads River."""
 
+from functools import cached_property
 from typing import Any
 
 import sklearn.base
 from river import base
 
+from novikoff._base.types import Array
 from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.training.cells import named_values
+from novikoff.training.softmax import OnlineSoftmax
 
 
 class RiverClassifier(base.Classifier):
@@ -18,20 +22,35 @@ class RiverClassifier(base.Classifier):
     def _multiclass(self) -> bool:
         return True
 
+    @cached_property
+    def _softmax(self) -> OnlineSoftmax:
+        return OnlineSoftmax()
+
+    def _scores(self, x: dict[Any, Any]) -> Array:
+        """In units of what one update adds: about 1 if it is passive-aggressive, and else |x|²."""
+        scores = self.model.decision_one(x)
+        if getattr(self.model, "step", None) == "pa":
+            return scores
+        values = named_values(x)
+        return scores / float(getattr(self.model, "eta0", 1) * (values @ values + 1))
+
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Any:
         """River would copy the model with all that it has learnt."""
         fresh = {} if include_attributes else {"model": sklearn.base.clone(self.model)}
         return super().clone(fresh | (new_params or {}), include_attributes)
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
+        scores = self._scores(x)  # while the row is still new to the model
+        classes = self.model.classes_.tolist() if len(scores) > 1 else []
         self.model.learn_one(x, y, w)
+        if w and y in classes:
+            self._softmax.learn(scores, classes.index(y))
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
         return self.model.predict_one(x)
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        """All on the predicted class, since a perceptron's scores are no probabilities."""
-        predicted = self.model.predict_one(x)
-        if predicted is None:
+        scores = self._scores(x)
+        if not len(scores):
             return {}
-        return {label: float(label == predicted) for label in self.model.classes_.tolist()}
+        return dict(zip(self.model.classes_.tolist(), self._softmax.probabilities(scores).tolist()))

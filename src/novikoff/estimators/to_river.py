@@ -17,8 +17,8 @@ def to_river(model: StreamClassifier) -> Any:
     Returns
     -------
     river.base.Classifier
-        Its `model` is the learner. `predict_proba_one` gives the predicted class 1, and the
-        others 0.
+        Its `model` is the learner. `predict_proba_one` is a softmax of its scores, as sharp as
+        suits the recent rows. `learn_one` judges that on each row before it trains on it.
 
     Examples
     --------
