@@ -28,7 +28,7 @@ IN_PYTHON = Remedies(
     see_conflict="see conflict_",
 )
 IN_TERMINAL = Remedies(
-    scale="Give --scale",
+    scale="Leave out any --no-scale",
     raise_max_iter="raise --param max_iter",
     check="novikoff check",
     separator="novikoff check",
