@@ -26,3 +26,12 @@ def test_runs_alone(alone, cli, write, tmp_path):
 def test_format_version_1_opens(alone, cli):
     assert alone(FIXTURES / "certificate-v1.json", IRIS).returncode == 0
     assert cli.json("verify", FIXTURES / "certificate-v1.json", IRIS)["valid"]
+
+
+def test_malformed_quoting_is_refused_unless_quotes_are_text(alone, cli, write, tmp_path):
+    data, proof = write('kind,y\n"big,no\nsmall,yes\n"tall" one,no\n'), tmp_path / "proof.json"
+    cli("check", data, "--target=y", "--categorical=kind", "--certificate", proof)
+    refused = alone(proof, data)
+    assert refused.returncode == 2 and b"malformed" in refused.stderr
+    cli("check", data, "--target=y", "--categorical=kind", "--quote=none", "--certificate", proof)
+    assert b"quotation mark: 'none'" in alone(proof, data).stdout

@@ -153,7 +153,7 @@ class Combination:
         self, position: int, z: Vector, scale: int, base: int = 0, is_equality: bool = False
     ) -> None:
         weight = base + self.weights.get(position, 0)
-        require(weight > 0 or is_equality, f"the weight of row {position + 1} is not positive")
+        require(weight > 0 or is_equality, "a row's weight is not positive")
         if scale > self.scale:  # both are powers of two
             self.total = {j: value * (scale // self.scale) for j, value in self.total.items()}
             self.scale = scale
@@ -439,11 +439,8 @@ class MultinomialSeparation(Claim):
                 self.n_separated += 1
             else:
                 require(lead == 0, f"the class of row {position + 1} does not tie with a rival")
-                weight = self.base + self.others.weights.get(contest, 0)
-                require(weight > 0, f"a weight of row {position + 1} is not positive")
-                self.others.add(
-                    contest, _against(x, label, rival, self.n_classes), scale, self.base
-                )
+                z = _against(x, label, rival, self.n_classes)
+                self.others.add(contest, z, scale, self.base)
                 self.n_others += 1
 
     def finish(self, counts: list[int]) -> None:
@@ -509,6 +506,7 @@ class Proof:
         if not self.claims:
             raise ValueError("it claims nothing")
         require(self.n_rows, "it is about no rows")
+        self.named_rows = {row for claim in self.claims for row in claim.named_rows}
 
     def _column(self, text: str) -> int:
         return _index(int(text), self.n_features)
@@ -619,6 +617,7 @@ def _reading_lines(proof: Proof, subject: Subject) -> Iterator[str]:
         "missing": "rows with missing values",
         "na_values": "marks of a missing value",
         "decimal": "decimal mark",
+        "quote": "quotation mark",
         "header": "header line",
         "case_sensitive": "spellings kept apart",
     }
@@ -665,7 +664,8 @@ class CsvCoder:
     """Codes the records of a comma-separated file with a header, as the certificate says."""
 
     def __init__(self, proof: Proof, names: list[str]) -> None:
-        known = ["missing", "na_values", "case_sensitive"] if proof.version > 1 else ["missing"]
+        later = ["na_values", "case_sensitive"] if proof.version > 1 else []
+        known = ["missing", "quote", *later]
         self.choices = {name: value for name, value in proof.data["read"].items() if name in known}
         self.proof, self.target = proof, proof.data["target"] or names[-1]
         unnamed = [{"name": name, "kind": "number"} for name in names if name != self.target]
@@ -730,7 +730,6 @@ class CsvCoder:
 
     def rows(self, records: Iterable[dict[str, str]]) -> Iterator[Row]:
         claims, position = self.proof.claims, 0
-        named = {row for claim in claims for row in claim.named_rows}
         sums_all = any(isinstance(claim, REGRESSIONS) for claim in claims)
         used = [self.target, *(column["name"] for column in self.columns)]
         for record in records:
@@ -738,7 +737,7 @@ class CsvCoder:
                 require(self.choices.get("missing") == "drop", f"row {position + 1} has a gap")
                 self.n_dropped += 1
                 continue
-            watched = self.proof.version > 1 and (sums_all or position in named)
+            watched = sums_all or position in self.proof.named_rows
             cells = {j: value for j, value in enumerate(self._values(record, watched)) if value}
             yield position, self._label(record[self.target]), cells
             position += 1
@@ -753,9 +752,28 @@ class CsvCoder:
         )
 
 
+def _records(lines: Iterable[str], quote: str | None) -> Iterator[list[str]]:
+    """A stray quotation mark would join lines, so malformed quoting is refused."""
+    mark = None if quote == "none" else quote or '"'
+    reader = csv.reader(
+        lines,
+        quotechar=mark,
+        quoting=csv.QUOTE_MINIMAL if mark else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
+    )
+    try:
+        for cells in reader:
+            yield [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise ValueError(
+            f"line {reader.line_num} is malformed ({error}); only novikoff verify reads it"
+        ) from None
+
+
 def check_csv(proof: Proof, path: str) -> Subject:
     with open(path, encoding="utf-8-sig", newline="") as file:
-        lines = ([cell.strip() for cell in cells] for cells in csv.reader(file))
+        lines = _records(file, proof.data["read"].get("quote"))
         filled = filter(any, lines)
         names = next(filled, [""])
         coder = CsvCoder(proof, names)
