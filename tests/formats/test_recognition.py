@@ -82,3 +82,15 @@ def test_without_the_formats_extra(cli, tmp_path, monkeypatch, name):
         assert 'pip install ".[formats]"' in cli.refusal(*command)
     else:
         assert cli.json(*command)["rows"] == 4
+
+
+@pytest.mark.parametrize("start", [b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", b"%PDF-1.1\n", b"{\\rtf1\n"])
+def test_a_document_is_an_unknown_format(cli, write, start):
+    refusal = cli.refusal("check", write(start + b"1 0 obj\n2 0 obj\n"), "--target", "y")
+    assert "unknown format" in refusal and "encoding" not in refusal
+
+
+def test_the_hint_names_gbk(cli, write):
+    path = write("价格,y\n1,是\n2,否\n".encode("gbk"))
+    assert "gbk" in cli.refusal("check", path, "--target", "y")
+    cli("check", path, "--target", "y", "--encoding", "gbk")

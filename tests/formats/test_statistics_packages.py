@@ -96,3 +96,32 @@ def test_a_file_cut_short_is_damaged(cli, path, writer):
     WRITERS[writer](pd.DataFrame({"x": np.arange(400) / 7, "y": [0, 1] * 200}), path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 | 1])
     assert "damaged" in cli.refusal("check", path, "--target", "y")
+
+
+def in_bytes(text, encoding="cp1251"):
+    return text.encode(encoding).decode("latin-1")
+
+
+@pytest.mark.parametrize("version", [114, 117])
+@pytest.mark.parametrize(
+    "encoding, name, yes, no", [("cp1251", "город", "да", "нет"), ("gbk", "城市", "是的", "不是")]
+)
+def test_an_old_stata_file_is_in_the_encoding_given(path, version, encoding, name, yes, no):
+    words = [in_bytes(yes, encoding), in_bytes(no, encoding)]
+    placeholder = "n" * len(name.encode(encoding))
+    frame = pd.DataFrame({placeholder: words, "y": [1, 2]})
+    stata(frame, path, {"y": dict(zip([1, 2], words))}, version)
+    path.write_bytes(path.read_bytes().replace(placeholder.encode(), name.encode(encoding)))
+    schema = read(path, encoding=encoding).schema
+    assert schema.columns[0].name == name
+    assert set(schema.classes) == set(schema.columns[0].levels) == {yes, no}
+    with pytest.raises(ValueError, match="is not ascii text"):
+        read(path, encoding="ascii")
+
+
+def test_a_new_stata_file_is_in_unicode_unless_it_cannot_be(path):
+    stata(pd.DataFrame({"x": [1, 2], "y": ["да", "XYZ"]}), path)
+    assert set(read(path, encoding="cp1251").schema.classes) == {"да", "XYZ"}
+    stata(pd.DataFrame({"x": [1, 2], "y": ["no", "XYZ"]}), path)
+    path.write_bytes(path.read_bytes().replace(b"XYZ", "нет".encode("cp1251")))
+    assert set(read(path, encoding="cp1251").schema.classes) == {"no", "нет"}

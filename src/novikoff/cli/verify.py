@@ -1,8 +1,7 @@
 """novikoff verify"""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,10 +12,10 @@ from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, Weight
 from novikoff.cli.options import Json as JsonFlag
 from novikoff.kernels import allowance
 
-if TYPE_CHECKING:
-    from novikoff.cli.loading import Loaded
-    from novikoff.formats.options import ReadOptions
-    from novikoff.tables.schema import Schema
+DECIDED_AGAIN = (
+    "The data stores other values than that version read, and the claims were decided again on "
+    "those. They hold too."
+)
 
 
 def _claim_json(claim: Claim, proof: Proof, subject: Subject) -> Json:
@@ -47,29 +46,6 @@ def _as_json(proof: Proof, subject: Subject) -> Json:
     }
 
 
-def _load_regression(
-    data: str,
-    options: "ReadOptions",
-    formula: str | None,
-    weights: str | None,
-    proof: Proof,
-    schema: "Schema",
-) -> "Loaded":
-    from novikoff.cli import loading
-    from novikoff.diagnosis.verification import regression_source
-    from novikoff.regression.catalogue import family_of
-    from novikoff.regression.files import Asked
-    from novikoff.tables.files import DataFile
-
-    if schema.from_formula and not formula:
-        raise ValueError("The certificate was made with a formula; give it again with --formula.")
-    asked = Asked(formula, weights, proof.intercept, family_of(proof))
-    model, _, loaded = loading.load_regression(DataFile(data, options), asked, like=schema)
-    source = regression_source(model, proof, schema)
-    source.reading = replace(source.reading, n_missing=model.n_missing + model.n_empty)
-    return replace(loaded, source=source)
-
-
 def verify(
     certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE", help="The proof.")],
     data: Data,
@@ -84,7 +60,8 @@ def verify(
 ) -> None:
     """Check a certificate against a file, with no solver, and say in full what it proves."""
     from novikoff.cli import loading
-    from novikoff.diagnosis import verification
+    from novikoff.cli.claimed_data import ClaimedData
+    from novikoff.diagnosis import stored_values, verification
     from novikoff.proofs.verify import verify_source
     from novikoff.tables.coding import MissingValue
     from novikoff.tables.schema import OtherData
@@ -92,20 +69,15 @@ def verify(
     if strict:
         allowance.keep_to_twins()  # so that the answer does not rest on a compiler
     proof, schema = verification.open_certificate(certificate)
-    options = loading.read_options(reading).with_defaults(schema.read, schema.version)
+    claimed = ClaimedData(
+        data, loading.read_options(reading), scale, formula, weights, proof, schema
+    )
+    options = claimed.options
     try:
-        if verification.is_regression(proof):
-            if scale != ScaleFlags():
-                raise ValueError("A certificate of separation needs all the rows in memory.")
-            loaded = _load_regression(data, options, formula, weights, proof, schema)
-        elif formula or weights:
-            raise ValueError(
-                "This certificate is not about separation; drop --formula and --weights."
-            )
-        else:
-            loaded = loading.load(data, options, scale, like=schema)
+        loaded = claimed.load()
         with console.progress("Verifying"):
             verify_source(proof, loaded.source, strict)
+        decided_again = stored_values.is_earlier(proof) and claimed.hold_to_stored_values(loaded)
     except OtherData as error:
         raise verification.other_data(error.in_terminal) from None
     except MissingValue as error:
@@ -124,3 +96,5 @@ def verify(
         return
     for line in checker.statement(proof, subject):
         console.paragraph(line.lstrip(), indent=len(line) - len(line.lstrip()))
+    if decided_again:
+        console.paragraph(DECIDED_AGAIN)

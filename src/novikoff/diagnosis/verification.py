@@ -10,6 +10,7 @@ import numpy as np
 from novikoff import checker
 from novikoff._base.words import listing, quoted
 from novikoff.checker import Proof, Subject, require
+from novikoff.diagnosis import stored_values
 from novikoff.proofs.certificate import Certificate
 from novikoff.proofs.verify import verify_source
 from novikoff.regression.catalogue import family_of
@@ -99,6 +100,21 @@ def _warn_of_choices(X: Any, y: Any, source: Source, like: Schema) -> None:
         warnings.warn(f"The certificate holds, but it {listing(choices)}.", stacklevel=3)
 
 
+def _hold_to_stored_values(proof: Proof, like: Schema, given: Given | None, X: Any, y: Any) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the first reading gave them
+        if given is not None:
+            model = given.regression(proof.intercept, family_of(proof), like)
+            if is_regression(proof):
+                stored_values.hold_to_model(proof, model)
+            else:
+                stored_values.hold_to_rows(proof, regression_source(model, proof, like))
+        elif is_frame(X):  # an array was never converted
+            stored_values.hold_to_rows(
+                proof, as_source(X, y, stored_values.numbers_of(proof), like)
+            )
+
+
 def verify(
     certificate: Certificate | dict[str, Any] | str | os.PathLike[str],
     X: Any = None,
@@ -151,6 +167,7 @@ def verify(
     >>> verify(separability([[1], [2]], [0, 1]).certificate, [[1], [2]], [0, 1])
     """
     proof, schema = open_certificate(certificate)
+    given = None
     try:
         if is_regression(proof) or formula is not None or X is None or isinstance(X, str):
             given = Given(X, y, formula, data, weights, callers_names())
@@ -161,6 +178,8 @@ def verify(
     except OtherData as error:
         raise other_data(error) from None
     verify_source(proof, source, strict)
+    if stored_values.is_earlier(proof):
+        _hold_to_stored_values(proof, stored_values.as_stored(schema), given, X, y)
     if is_frame(X):
         _refuse_labels_as_column(X, y, schema)
         _warn_of_choices(X, y, source, schema)

@@ -8,6 +8,7 @@ import polars as pl
 
 from novikoff._base.extras import require_extra
 from novikoff._base.words import quoted
+from novikoff.formats.counted_times import parsed_instants
 from novikoff.formats.dates import parse_dates
 from novikoff.formats.input_file import Damaged, InputFile
 from novikoff.formats.objects import exact_numbers, scalar_column
@@ -58,12 +59,13 @@ def _declared_as_text(lines: list[str]) -> tuple[list[str], dict[int, str | None
     return changed, typed
 
 
-def _dates(text: pl.Series, java_pattern: str) -> TypedColumn:
+def _dates(text: pl.Series, java_pattern: str, options: ReadOptions) -> TypedColumn:
     if not java_pattern:  # ISO 8601
-        micros = parse_dates(text, "dmy").micros
-        if (row := first_true(text.is_not_null() & micros.is_null())) is not None:
+        times = parse_dates(text, "dmy")
+        if (row := first_true(text.is_not_null() & times.micros.is_null())) is not None:
             return TypedColumn.refused(text.name, len(text), f"{quoted(text[row])} among dates")
-        return TypedColumn(micros.cast(pl.Datetime("us")).alias(text.name))
+        times = times if options.takes_stored_times else times.to_micros(nearest=False)
+        return parsed_instants(text.name, times)
     pattern = re.sub("|".join(_JAVA_DATE_PARTS), lambda m: _JAVA_DATE_PARTS[m[0]], java_pattern)
     try:
         cells = [cell and datetime.datetime.strptime(cell, pattern) for cell in text]
@@ -103,5 +105,5 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         elif (date_pattern := typed[j]) is None:
             columns.append(_numbers(text))
         else:
-            columns.append(_dates(text, date_pattern))
+            columns.append(_dates(text, date_pattern, options))
     return Sheet.of(columns, Origin.TYPED_FILE)

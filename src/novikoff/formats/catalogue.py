@@ -27,6 +27,7 @@ from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet
 
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
+_DOCUMENTS = (b"%PDF-", b"%!PS", b"{\\rtf")  # which begin as text does
 _CONTROL_BYTES = re.compile(rb"[\x00\x02-\x06\x0e-\x19]")
 
 
@@ -38,6 +39,7 @@ class Format:
 
 DELIMITED = Format("CSV and other delimited text", delimited.read)
 PARQUET = Format("Parquet", parquet.read)
+LIBSVM = Format("LIBSVM", libsvm.read)
 WORKBOOK = Format("xlsx", workbook.read)
 NPZ = Format("npz", numpy_arrays.read_npz)
 BY_FIRST_BYTES = {
@@ -50,7 +52,7 @@ BY_FIRST_BYTES = {
 BY_FIRST_LINES: dict[Callable[[list[str]], bool], Format] = {
     arff_file.looks_like_arff: Format("ARFF", arff_file.read),
     json_lines.looks_like_json: Format("JSON lines", json_lines.read),
-    libsvm.looks_like_libsvm: Format("LIBSVM", libsvm.read),
+    libsvm.looks_like_libsvm: LIBSVM,
 }
 FORMATS = [DELIMITED, WORKBOOK, NPZ, *BY_FIRST_BYTES.values(), *BY_FIRST_LINES.values()]
 
@@ -102,6 +104,8 @@ def recognise(file: InputFile, options: ReadOptions) -> Format:
         return _zip_format(file)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise _unknown(file, "if it is an old Excel workbook, save it as .xlsx")
+    if head.startswith(_DOCUMENTS):
+        raise _unknown(file, "it is a document, so export its table as CSV")
     start = _start_of_text(file, options)
     if not options.separator:
         lines = start.split("\n")

@@ -43,6 +43,13 @@ class Damaged(Exception):
     """A library could not read a file that is in its format."""
 
 
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)  # base64 and its like fail only here
+    except LookupError:
+        raise ValueError(f"{quoted(encoding)} is not an encoding; check --encoding.") from None
+
+
 @dataclass(frozen=True)
 class Stamp:
     """What changes when a file does."""
@@ -151,12 +158,8 @@ class InputFile:
 
     @contextmanager
     def open_text(self, encoding: str | None) -> Iterator[io.TextIOWrapper]:
-        try:
-            is_utf8 = codecs.lookup(encoding or "utf-8").name == "utf-8"
-            codec = "utf-8-sig" if is_utf8 else encoding
-            io.TextIOWrapper(io.BytesIO(), codec)  # base64 and its like fail only here
-        except LookupError:
-            raise ValueError(f"{quoted(encoding)} is not an encoding; check --encoding.") from None
+        check_encoding(encoding or "utf-8")
+        codec = "utf-8-sig" if codecs.lookup(encoding or "utf-8").name == "utf-8" else encoding
         try:
             with self.open_bytes() as file:
                 yield io.TextIOWrapper(file, codec)
@@ -166,7 +169,7 @@ class InputFile:
     def not_text(self, encoding: str | None) -> ValueError:
         return ValueError(
             f"{self.title} is not {encoding or 'UTF-8'} text; "
-            "name its encoding with --encoding, such as cp1252 or utf-16."
+            "name its encoding with --encoding, such as cp1252, cp1251, gbk, shift_jis or utf-16."
         )
 
     def text(self, encoding: str | None) -> str:

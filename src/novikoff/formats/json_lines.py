@@ -8,16 +8,12 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from novikoff.formats.dates import parse_dates
 from novikoff.formats.input_file import InputFile
 from novikoff.formats.long_numbers import has_long_numbers
-from novikoff.formats.objects import object_columns
+from novikoff.formats.objects import object_columns, with_iso_dates
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Origin, Sheet, TypedColumn, check_width
-
-_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:?\d\d)?)?$"
 
 
 def looks_like_json(lines: list[str]) -> bool:
@@ -43,20 +39,6 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, record
 
 
-def _with_dates(column: TypedColumn) -> TypedColumn:
-    """JSON has no type for dates, and writes them in ISO 8601."""
-    text = column.values
-    if text.dtype != pl.String or not text.str.contains(_ISO_DATE).all():
-        return column
-    times = parse_dates(text, "dmy")
-    if times.micros.null_count() > text.null_count():
-        return column
-    if (times.finer == "").all():
-        return TypedColumn(times.micros.cast(pl.Datetime("us")).alias(text.name))
-    nanos = times.micros * 1000 + times.finer.str.pad_end(3, "0").cast(pl.Int64)
-    return TypedColumn(nanos.cast(pl.Datetime("ns")).alias(text.name))
-
-
 def _without_markers(cells: list[Any], markers: list[str]) -> list[Any]:
     """R and others write "NA" among numbers. Among text it is a value like any other."""
     texts = {cell for cell in cells if isinstance(cell, str)}
@@ -73,5 +55,5 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
     columns: list[TypedColumn] = []
     for name in names:
         cells = _without_markers([record.get(name) for record in records], options.markers)
-        columns += map(_with_dates, object_columns(name, cells))
+        columns += map(with_iso_dates, object_columns(name, cells))
     return replace(Sheet.of(columns, Origin.TYPED_FILE), lines=np.array(lines))

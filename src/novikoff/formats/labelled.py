@@ -1,4 +1,4 @@
-"""What the files of Stata, SPSS and SAS share: value labels, and '' for missing text."""
+"""What Stata, SPSS and SAS share: value labels, counted times, and '' for missing text."""
 
 import io
 from collections.abc import Callable
@@ -9,17 +9,37 @@ import polars as pl
 
 from novikoff._base.extras import require_extra
 from novikoff.formats import limits
+from novikoff.formats.counted_times import Count
 from novikoff.formats.frames import frame_sheet
 from novikoff.formats.input_file import Damaged, InputFile
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Origin, Sheet
 
+CountOf = Callable[[str], Count | None]  # by a column's format; None leaves its numbers as they are
+
+
+def _with_times(sheet: Sheet, formats: dict[str, str], count_of: CountOf) -> Sheet:
+    columns = []
+    for values in sheet.frame:
+        count = count_of(formats.get(values.name) or "")
+        if count is not None and values.dtype.is_numeric():
+            columns.append(count.column(values))
+    times = Sheet.of(columns, sheet.origin)
+    unreadable = sheet.unreadable | times.unreadable
+    return replace(sheet, frame=sheet.frame.with_columns(times.frame), unreadable=unreadable)
+
 
 def labelled_sheet(
-    frame: Any, value_labels: dict[str, dict[float, str]], options: ReadOptions
+    frame: Any,
+    value_labels: dict[str, dict[float, str]],
+    formats: dict[str, str],
+    count_of: CountOf,
+    options: ReadOptions,
 ) -> Sheet:
     """From a pandas frame of the stored values. A labelled column keeps its codes."""
     sheet = frame_sheet(frame, Origin.TYPED_FILE)
+    if options.takes_stored_times:
+        sheet = _with_times(sheet, formats, count_of)
     kinds = sheet.frame.schema
     labels = {name: found for name, found in value_labels.items() if found and name in kinds}
     labels = {name: found for name, found in labels.items() if kinds[name].is_numeric()}
@@ -32,7 +52,9 @@ def labelled_sheet(
     return replace(sheet, frame=sheet.frame.with_columns(without_marks), value_labels=labels)
 
 
-def read_with_readstat(reader_name: str, file: InputFile, options: ReadOptions) -> Sheet:
+def read_with_readstat(
+    reader_name: str, count_of: CountOf, file: InputFile, options: ReadOptions
+) -> Sheet:
     require_extra("formats", only="pyreadstat")
     import pyreadstat
 
@@ -42,9 +64,14 @@ def read_with_readstat(reader_name: str, file: InputFile, options: ReadOptions) 
         declared = reader(io.BytesIO(content), metadataonly=True, encoding=options.encoding)[1]
         n_values = (declared.number_rows or 0) * declared.number_columns
         limits.check_unpacked(8 * n_values, file.size, file.title)
-        frame, described = reader(io.BytesIO(content), encoding=options.encoding)
+        frame, described = reader(
+            io.BytesIO(content),
+            encoding=options.encoding,
+            disable_datetime_conversion=options.takes_stored_times,
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
         raise Damaged(error) from None
     except UnicodeError:
         raise file.not_text(options.encoding) from None
-    return labelled_sheet(frame, described.variable_value_labels, options)
+    labels, formats = described.variable_value_labels, described.original_variable_types
+    return labelled_sheet(frame, labels, formats, count_of, options)

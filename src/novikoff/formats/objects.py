@@ -10,10 +10,13 @@ import numpy as np
 import polars as pl
 
 from novikoff._base.words import quoted
+from novikoff.formats.counted_times import FARTHEST, TOO_FAR, UNIX_EPOCH, micros_in, parsed_instants
+from novikoff.formats.dates import parse_dates
 from novikoff.formats.sheet import TypedColumn, check_width
 
 _NUMBERS = (int, float, Decimal, Fraction, np.integer, np.floating, np.bool_)
 _VECTORS = (list, tuple, np.ndarray)
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:?\d\d)?)?$"
 
 
 def _digits(number: Any) -> str:
@@ -43,16 +46,46 @@ def _numbers(name: str, cells: Sequence[Any], kinds: set[type]) -> TypedColumn:
     return exact_numbers(pl.Series(name, digits, dtype=pl.String))
 
 
-def _times(name: str, cells: Sequence[Any], kinds: set[type]) -> TypedColumn:
-    import pandas as pd
+def _micros(cell: Any) -> int:
+    """Since 1970 in UTC, or since midnight. pandas 2 would refuse a date past 2262."""
+    if isinstance(cell, datetime.timedelta):
+        return micros_in(cell)
+    if isinstance(cell, datetime.time):
+        cell = datetime.datetime.combine(UNIX_EPOCH, cell, tzinfo=None)
+    elif not isinstance(cell, datetime.datetime):
+        cell = datetime.datetime.combine(cell, datetime.time())
+    offset = cell.utcoffset() or datetime.timedelta()
+    return micros_in(cell.replace(tzinfo=None) - UNIX_EPOCH - offset)
 
+
+def _times(name: str, cells: Sequence[Any], kinds: set[type]) -> TypedColumn:
     if all(issubclass(kind, datetime.time) for kind in kinds):
         return TypedColumn(pl.Series(name, cells, dtype=pl.Time))
-    given = pd.Series(cells, dtype=object)
-    if all(issubclass(kind, datetime.timedelta) for kind in kinds):
-        return TypedColumn(numpy_times(name, pd.to_timedelta(given).to_numpy()))
-    instants = pd.to_datetime(given, utc=True).dt.tz_convert(None)
-    return TypedColumn(numpy_times(name, instants.to_numpy()))
+    are_instants = all(issubclass(kind, datetime.date) for kind in kinds)
+    if any(getattr(cell, "unit", None) == "ns" for cell in cells):  # pandas' own types
+        import pandas as pd
+
+        given = pd.Series(cells, dtype=object)
+        if not are_instants:
+            return TypedColumn(numpy_times(name, pd.to_timedelta(given).to_numpy()))
+        in_utc = pd.to_datetime(given, utc=True).dt.tz_convert(None)
+        return TypedColumn(numpy_times(name, in_utc.to_numpy()))
+    micros = [None if cell is None else _micros(cell) for cell in cells]
+    if any(abs(count or 0) > FARTHEST for count in micros):
+        return TypedColumn.refused(name, len(cells), TOO_FAR)
+    kind = pl.Datetime("us") if are_instants else pl.Duration("us")
+    return TypedColumn(pl.Series(name, micros, dtype=pl.Int64).cast(kind))
+
+
+def with_iso_dates(column: TypedColumn) -> TypedColumn:
+    """For formats that have no type for dates, and write them in ISO 8601."""
+    text = column.values
+    if text.dtype != pl.String or not text.str.contains(_ISO_DATE).all():
+        return column
+    times = parse_dates(text, "dmy")
+    if times.micros.null_count() > text.null_count():
+        return column
+    return parsed_instants(text.name, times)
 
 
 def numpy_times(name: str, values: Any) -> pl.Series:

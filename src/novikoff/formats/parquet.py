@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from novikoff.formats import limits
+from novikoff.formats.counted_times import instants
 from novikoff.formats.frames import pandas_columns, polars_columns
 from novikoff.formats.input_file import Damaged, InputFile
 from novikoff.formats.objects import exact_numbers
@@ -32,14 +33,18 @@ class WideIntegers(ValueError):
 
 
 @contextmanager
-def _opened(file: InputFile) -> Iterator[Any]:
+def _opened(file: InputFile, int96_unit: str = "ns") -> Iterator[Any]:
     import pyarrow
     from pyarrow import parquet
 
     source = file.plain_path or pyarrow.BufferReader(file.content())
     try:
         with parquet.ParquetFile(
-            source, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
+            source,
+            buffer_size=2**16,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit=int96_unit,
         ) as opened:
             check_width(len(opened.schema_arrow))
             yield opened
@@ -95,12 +100,35 @@ def _storage(cells: Any) -> Any:
     return cells.cast(getattr(cells.type, "storage_type", cells.type))
 
 
-def _sheet(table: Any, pandas_metadata: dict[str, Any] | None) -> Sheet:
+def _int96_column(name: str, in_nanos: Any, in_micros: Any) -> TypedColumn:
+    """Nanoseconds wrap outside 1677 to 2262. So does the product, which leaves the rest exact."""
+    nanos, micros = (pl.Series(cells.cast("int64")) for cells in (in_nanos, in_micros))
+    rest = nanos - micros * 1000
+    # Some releases of pyarrow wrote a time of day before 1970 as negative. It reads 2⁶⁴ ns late.
+    is_late = (rest == 2**64 % 1000) & (nanos < 0) & (micros - nanos // 1000 == 2**64 // 1000)
+    is_late = is_late.fill_null(False)
+    return instants(name, (nanos // 1000).zip_with(is_late, micros), rest.set(is_late, 0))
+
+
+def _int96_names(opened: Any, options: ReadOptions) -> list[str]:
+    """Spark's times, for which no one unit of pyarrow's is both wide and fine enough."""
+    leaves = map(opened.schema.column, range(len(opened.schema)))
+    names = [
+        leaf.name for leaf in leaves if leaf.physical_type == "INT96" and leaf.path == leaf.name
+    ]
+    return names if options.takes_stored_times else []
+
+
+def _sheet(table: Any, pandas_metadata: dict[str, Any] | None, in_micros: dict[str, Any]) -> Sheet:
+    """`in_micros` has the INT96 columns again, in that unit."""
     described = pandas_metadata or {}
     in_pandas = {entry.get("field_name"): entry for entry in described.get("columns", [])}
     columns: list[TypedColumn] = []
     for name, cells in zip(table.column_names, table.columns):
-        columns += _columns(name, cells, in_pandas.get(name, {}))
+        if name in in_micros:
+            columns.append(_int96_column(name, cells, in_micros[name]))
+        else:
+            columns += _columns(name, cells, in_pandas.get(name, {}))
     return _with_index(Sheet.of(columns, Origin.TYPED_FILE), described.get("index_columns", []))
 
 
@@ -130,7 +158,11 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         with _opened(file) as opened:
             groups = map(opened.metadata.row_group, range(opened.num_row_groups))
             _check_size(file, sum(map(_values_in, groups)))
-            return _sheet(opened.read(), opened.schema_arrow.pandas_metadata)
+            in_micros = {}
+            if names := _int96_names(opened, options):
+                with _opened(file, "us") as again:
+                    in_micros = dict(zip(names, again.read(names).columns))
+            return _sheet(opened.read(), opened.schema_arrow.pandas_metadata, in_micros)
     except WideIntegers:  # which only polars writes, and only polars reads
         lazy = pl.scan_parquet(file.plain_path or file.content(), glob=False)
         _check_size(file, lazy.select(pl.len()).collect().item() * len(lazy.collect_schema()))
@@ -150,12 +182,22 @@ def group_runs(file: InputFile, block_bytes: int) -> tuple[Heading | None, list[
         start = next(opened.iter_batches(100), None) if runs else None
         if start is None:
             return None, []
-        return _sheet(start, opened.schema_arrow.pandas_metadata).heading, runs
+        return _sheet(start, opened.schema_arrow.pandas_metadata, {}).heading, runs
 
 
-def read_groups(file: InputFile, groups: range, block_bytes: int) -> Iterator[Sheet]:
-    with _opened(file) as opened:
+def _batches(file: InputFile, groups: range, block_bytes: int, int96_unit: str) -> Iterator[Any]:
+    with _opened(file, int96_unit) as opened:
         described = [opened.metadata.row_group(k) for k in groups]
         row_bytes = 8 * sum(map(_values_in, described)) // sum(g.num_rows for g in described)
-        for batch in opened.iter_batches(max(1, block_bytes // row_bytes), groups):
-            yield _sheet(batch, opened.schema_arrow.pandas_metadata)
+        yield from opened.iter_batches(max(1, block_bytes // row_bytes), groups)
+
+
+def read_groups(
+    file: InputFile, groups: range, block_bytes: int, options: ReadOptions
+) -> Iterator[Sheet]:
+    with _opened(file) as opened:
+        names, pandas_metadata = _int96_names(opened, options), opened.schema_arrow.pandas_metadata
+    again = _batches(file, groups, block_bytes, "us")  # of every column, so that it is cut alike
+    for batch in _batches(file, groups, block_bytes, "ns"):
+        in_micros = dict(zip(names, next(again).select(names).columns)) if names else {}
+        yield _sheet(batch, pandas_metadata, in_micros)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from novikoff._base.errors import Refusal
 from novikoff._base.words import listing, quoted
 from novikoff.formats import delimited, parquet
 from novikoff.formats.catalogue import DELIMITED, PARQUET, recognise
 from novikoff.formats.dialect import Dialect
+from novikoff.formats.folder_columns import folder_cells, with_folder_cells
 from novikoff.formats.folders import Parts, find_parts, has_parts
 from novikoff.formats.input_file import InputFile
 from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Heading, NoRows, Sheet
+from novikoff.formats.sheet import Heading, NoRows, Sheet, TypedColumn
 
 TEXT_SHARE = 3  # a byte of text can become several of values
 
@@ -44,12 +45,13 @@ class FileShard:
     block_bytes: int
     span: range | None  # of row groups in Parquet, or of bytes in text; None for all the text
     dialect: Dialect | None = None  # of text, with the line on which the span starts
+    folder_cells: list[TypedColumn] = field(default_factory=list)
 
     def _read(self, keep_text: bool) -> Iterator[Sheet]:
         file, options, dialect = self.file, self.options, self.dialect
         if dialect is None:
             assert self.span is not None
-            yield from parquet.read_groups(file, self.span, self.block_bytes)
+            yield from parquet.read_groups(file, self.span, self.block_bytes, options)
             return
         if keep_text:
             dialect = replace(dialect, floats=[False] * len(dialect.floats))
@@ -62,7 +64,7 @@ class FileShard:
         with naming(self.part), self.file.reading():
             for sheet in self._read(keep_text):
                 self.file.check_unchanged()
-                yield replace(sheet, part=self.part)
+                yield replace(with_folder_cells(sheet, self.folder_cells), part=self.part)
 
 
 @dataclass(frozen=True)
@@ -116,12 +118,16 @@ def plan_shards(data: str, options: ReadOptions, block_bytes: int) -> Shards:
     options = replace(options, decimal=_common_decimal_mark(files, options))
     shards: list[FileShard] = []
     headings: dict[str, Heading] = {}
+    cells = folder_cells(data, parts.taken, options) if several else {"": []}
     for part, file in files.items():
         with suppress(NoRows), naming(part), file.reading():
             cut, heading = _cut(file, options, part, block_bytes)
-            shards += cut
+            shards += [replace(shard, folder_cells=cells[part]) for shard in cut]
             if heading is not None:
-                headings[part] = heading
+                keys = [cell.values.name for cell in cells[part]]
+                added = [key for key in keys if key not in heading.names]
+                headings[part] = replace(heading, names=[*heading.names, *added])
+                parts = replace(parts, columns=tuple(added))
     if not shards:
         raise ValueError(f"{data} has no rows; give a table with at least one row of each class.")
     first = next(iter(headings))

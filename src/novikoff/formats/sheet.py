@@ -1,7 +1,7 @@
 """Named columns of typed cells: what every format gives."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -12,6 +12,7 @@ from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
 from novikoff.formats import limits
 from novikoff.formats.cells import Spelling
+from novikoff.formats.options import Guesses
 
 INDEX_NAMES = ("", "Unnamed: 0", "rownames")  # what pandas and R call an index with no name
 
@@ -35,6 +36,7 @@ class Layout:
     unnamed_index: bool = False  # which is not among the columns
     index_columns: tuple[str, ...] = ()  # which are, but are used only if they are named
     decimal_comma: bool = False
+    guesses: Guesses = Guesses()
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Sheet:
     likely_header_lines: tuple[int, ...] = ()  # the header's, and those below that look like one
     matrix: Matrix | None = None  # sparse columns with no names, in place of named features
     first_index: int = 0  # what the file calls the first of those
+    check_rounding: Callable[[list[int]], None] | None = None  # of rows of the matrix, if put off
 
     @classmethod
     def of(cls, columns: Iterable[TypedColumn], origin: Origin) -> "Sheet":

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from novikoff._base.words import listing, quoted
-from novikoff.formats import limits
+from novikoff.formats import limits, serial_times
 from novikoff.formats.cells import Spelling, parse_numbers, tidy
 from novikoff.formats.dialect import find_spelling
 from novikoff.formats.header import Record, find_header, without_repeats
@@ -59,27 +59,54 @@ def _sheet_name(book: Any, wanted: str | None) -> str:
     return name
 
 
-def _value(cell: Any, version: int) -> Any:
+def _value(cell: Any, options: ReadOptions) -> Any:
     if isinstance(cell, str):
         return cell.replace("\n", " ").replace("\r", " ").strip() or None
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return int(cell)
-    if version == 1 and isinstance(cell, datetime.time):
+    if options.version == 1 and not options.as_stored and isinstance(cell, datetime.time):
         return datetime.datetime.combine(EXCEL_DAY_ZERO, cell)
     return cell
 
 
-def _rows(content: bytes, options: ReadOptions) -> list[list[Any]]:
-    """From the sheet's first row and its first column in use, with None in empty cells."""
+def _cells(content: bytes, options: ReadOptions) -> list[list[Any]]:
+    """From the sheet's first row and its first column in use."""
     import python_calamine
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet))
         rows, first_column = sheet.to_python(skip_empty_area=False), (sheet.start or (0, 0))[1]
-    except python_calamine.CalamineError as error:
+    except (python_calamine.CalamineError, OverflowError) as error:
         raise Damaged(error) from None
-    return [[_value(cell, options.version) for cell in row[first_column:]] for row in rows]
+    return [row[first_column:] for row in rows]
+
+
+def _cells_as_stored(archive: zipfile.ZipFile, options: ReadOptions) -> list[list[Any]]:
+    """One reading says which cells are times, and another what numbers they hold."""
+    rows = _cells(serial_times.with_clocks_as_durations(archive), options)
+    if not any(isinstance(cell, serial_times.TIMES) for row in rows for cell in row):
+        return rows
+    from_1904 = serial_times.counts_from_1904(archive)
+    for row, numbers in zip(rows, _cells(serial_times.without_styles(archive), options)):
+        for j, (cell, days) in enumerate(zip(row, numbers)):
+            if isinstance(cell, serial_times.TIMES) and _is_number(days):
+                is_duration = isinstance(cell, datetime.timedelta)
+                row[j] = serial_times.stored_time(days, is_duration, from_1904)
+    return rows
+
+
+def _rows(file: InputFile, options: ReadOptions) -> list[list[Any]]:
+    """With None in empty cells."""
+    content = file.content()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check_archive(archive, file.title)
+        _check_extent(archive)
+        if options.takes_stored_times and serial_times.STYLES in archive.namelist():
+            rows = _cells_as_stored(archive, options)
+        else:
+            rows = _cells(content, options)
+    return [[_value(cell, options) for cell in row] for row in rows]
 
 
 def _shown(cell: Any) -> str | None:
@@ -109,8 +136,17 @@ def _numbers_and_text(
     return exact_numbers(typed.fill_null(digits).alias(name))
 
 
-def _column(name: str, cells: list[Any], spelling: Spelling, markers: list[str]) -> TypedColumn:
+def _as_duration(cell: Any) -> Any:
+    if isinstance(cell, datetime.time):
+        return datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+    return cell
+
+
+def _column(name: str, cells: list[Any], spelling: Spelling, options: ReadOptions) -> TypedColumn:
+    markers = options.markers
     kinds = {type(cell) for cell in cells if cell is not None and cell not in markers}
+    if kinds == {datetime.time, datetime.timedelta} and options.takes_stored_times:
+        cells = list(map(_as_duration, cells))
     if kinds and str not in kinds and bool not in kinds:
         column = scalar_column(name, [None if isinstance(cell, str) else cell for cell in cells])
         if column.values.dtype != pl.String:
@@ -125,11 +161,7 @@ def _column(name: str, cells: list[Any], spelling: Spelling, markers: list[str])
 
 
 def read(file: InputFile, options: ReadOptions) -> Sheet:
-    content = file.content()
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        limits.check_archive(archive, file.title)
-        _check_extent(archive)
-    rows = _rows(content, options)
+    rows = _rows(file, options)
     filled = [k for k, row in enumerate(rows) if any(cell is not None for cell in row)]
     records = [Record(k + 1, [_shown(c) or "" for c in rows[k]]) for k in filled[:SAMPLE_ROWS]]
     header, body = find_header(records, options)
@@ -147,7 +179,7 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         for name, column in cells.items()
     }
     spelling = find_spelling(texts, options, semicolons=False)
-    columns = [_column(name, column, spelling, options.markers) for name, column in cells.items()]
+    columns = [_column(name, column, spelling, options) for name, column in cells.items()]
     sheet = replace(
         Sheet.of(columns, Origin.TEXT),
         lines=np.array(kept) + 1,

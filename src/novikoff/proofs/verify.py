@@ -65,7 +65,7 @@ def _floats_can_settle(proof: checker.Proof, source: Source) -> bool:
 def verify_source(proof: checker.Proof, source: Source, strict: bool) -> None:
     require(source.n_features == proof.n_features, f"it is about {proof.n_features:,} columns")
     proof.check_data(source.n_rows, source.digest)
-    named = sorted({row for claim in proof.claims for row in claim.named_rows})
+    named = sorted(proof.named_rows)
     if (
         strict
         or source.n_rows * source.n_features <= SMALL

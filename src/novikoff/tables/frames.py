@@ -21,7 +21,12 @@ def frame_options(like: Schema | None) -> ReadOptions:
     if like is None:
         return ReadOptions(case_sensitive=True)
     decimal = "," if like.read.get("decimal") == "," else None
-    return ReadOptions(decimal=decimal, case_sensitive=like.case_sensitive, version=like.version)
+    return ReadOptions(
+        decimal=decimal,
+        case_sensitive=like.case_sensitive,
+        version=like.version,
+        as_stored=bool(like.read.get("as_stored")),
+    )
 
 
 def warn_of_notes(notes: tuple[Note, ...]) -> None:

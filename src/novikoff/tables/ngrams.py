@@ -4,19 +4,22 @@ A value is √(count·rarity² / the row's total), for the words and for the cha
 the last division and root is in integers, so that every machine gets the same bits.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from novikoff._base.types import Array, Matrix
+from novikoff.checker import VERSION
 
 # Han and kana have no spaces, so each character counts as a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
+JOINERS = "\u200c\u200d"  # which stand within words, as in Persian and Sinhala
 RECIPES = (
-    {"analyzer": "word", "ngram_range": (1, 2), "token_pattern": WORD},
+    {"analyzer": "word", "ngram_range": (1, 2)},
     {"analyzer": "char_wb", "ngram_range": (1, 4)},
 )
 MOST_NGRAMS = 2**18  # of each recipe; past that the rarest go
@@ -55,10 +58,23 @@ class Ngrams:
         return cls(terms, rarities)
 
 
-def _vectoriser(recipe: dict[str, Any], terms: Sequence[str] | None = None) -> Any:
+@cache
+def _word_pattern(version: int) -> str:
+    letter = rf"[^\W{UNSPACED}]"
+    if version < 3:  # which cut a word at each vowel sign
+        return f"[{UNSPACED}]|{letter}+"
+    # Python's \w has no combining marks. Past the second plane, Unicode has only selectors.
+    marks = "".join(c for c in map(chr, range(0x20000)) if unicodedata.category(c)[0] == "M")
+    # Looking past ASCII first spares most words the search through so long a list.
+    mark = rf"(?![\0-\x7f])(?:[{marks}\U000e0100-\U000e01ef]|[{JOINERS}](?={letter}))"
+    return f"[{UNSPACED}]|{letter}+(?:{mark}{letter}*)*"
+
+
+def _vectoriser(recipe: dict[str, Any], version: int, terms: Sequence[str] | None = None) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
 
-    return CountVectorizer(vocabulary=terms, **recipe)
+    pattern = _word_pattern(version) if recipe["analyzer"] == "word" else None
+    return CountVectorizer(vocabulary=terms, token_pattern=pattern, **recipe)
 
 
 def _weighted(counts: list[Any], ngrams: Ngrams) -> Matrix:
@@ -86,11 +102,11 @@ def _commonest(in_rows: Array) -> Array:
     return np.flatnonzero(in_rows > least)
 
 
-def learn_ngrams(texts: list[str]) -> tuple[Ngrams, Matrix]:
+def learn_ngrams(texts: list[str], version: int = VERSION) -> tuple[Ngrams, Matrix]:
     """Also codes the texts."""
     counts, terms, rarities = [], [], []
     for recipe in RECIPES:
-        vectoriser = _vectoriser(recipe)
+        vectoriser = _vectoriser(recipe, version)
         if any(map(vectoriser.build_analyzer(), texts)):
             part, names = vectoriser.fit_transform(texts), vectoriser.get_feature_names_out()
         else:
@@ -105,10 +121,10 @@ def learn_ngrams(texts: list[str]) -> tuple[Ngrams, Matrix]:
     return ngrams, _weighted(counts, ngrams)
 
 
-def code_texts(texts: list[str], ngrams: Ngrams) -> Matrix:
+def code_texts(texts: list[str], ngrams: Ngrams, version: int = VERSION) -> Matrix:
     """An n-gram that is new counts for nothing."""
     counts = [
-        _vectoriser(recipe, terms).transform(texts)
+        _vectoriser(recipe, version, terms).transform(texts)
         if terms and texts
         else _no_counts(len(texts), len(terms))
         for recipe, terms in zip(RECIPES, ngrams.terms)

@@ -1,6 +1,6 @@
 """Columns of numbers and of times, as floats. What a float cannot hold is never lost in silence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import polars as pl
@@ -61,6 +61,7 @@ def ambiguous_date(cell: Cell) -> Refusal:
 class Floats:
     values: pl.Series  # Float64, with null where a value is missing
     digits: pl.Series | None = None  # the exact numbers, if the floats may have rounded them
+    are_microseconds: bool = False  # which floats round only centuries from now
 
 
 def _refuse_strays(sheet: Sheet, text: pl.Series, values: pl.Series, among: str) -> None:
@@ -107,12 +108,14 @@ def _numbers_from_text(sheet: Sheet, text: pl.Series, options: ReadOptions) -> F
 
 
 def _from_times(times: Times) -> Floats:
-    return Floats(times.seconds(), None if times.fit_floats else times.digits())
+    if times.fit_floats:
+        return Floats(times.seconds())
+    return Floats(times.seconds(), times.digits(), are_microseconds=(times.finer == "").all())
 
 
 def _parse(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Floats:
     """Text is parsed here whatever its origin, since `column` already says what it holds."""
-    values, is_old = sheet.frame[name], options.version == 1
+    values, is_old = sheet.frame[name], options.version == 1 and not options.as_stored
     if values.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = tidy(values.cast(pl.String), options.markers)
         if column.kind == "number":
@@ -145,9 +148,9 @@ def read_floats(sheet: Sheet, name: str, column: Column, options: ReadOptions) -
     floats = _parse(sheet, name, column, options)
     if column.kind == "number" and (markers := options.numeric_markers):
         is_marker = floats.values.is_in(markers).fill_null(False)
-        floats = Floats(floats.values.clone().scatter(is_marker.arg_true(), None), floats.digits)
+        floats = replace(floats, values=floats.values.clone().scatter(is_marker.arg_true(), None))
     _refuse_rounded_integers(sheet, name, floats)
-    return Floats(floats.values.alias(name), floats.digits)
+    return replace(floats, values=floats.values.alias(name))
 
 
 def in_own_unit(floats: Floats, column: Column) -> pl.Series:

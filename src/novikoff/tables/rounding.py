@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from novikoff._base.types import Array
 from novikoff.formats.long_numbers import Harm, find_rounding, rounding_refusal
+from novikoff.formats.sheet import Sheet
 from novikoff.tables.notes import Note, Rounded
 from novikoff.tables.numbers import Floats
 
@@ -39,7 +41,9 @@ def check_rounding(
         if rounding is None or digits is None:
             continue
         harmed = rounding.rows[:2]
-        if rounding.harm is Harm.NONE:
+        # 9999-12-31 23:59:59.999999 stands for "never", and becomes a whole second.
+        is_far_time = rounding.harm is Harm.SHORTENED and column.are_microseconds
+        if rounding.harm is Harm.NONE or is_far_time:
             harmed = []
             notes.append(Rounded(name))
         elif rounding.harm is Harm.MERGED_PRINTS:
@@ -49,3 +53,21 @@ def check_rounding(
         if harmed:
             raise rounding_refusal(where(harmed[0], name), *digits.gather(harmed))
     return notes
+
+
+def check_rounding_among(
+    sheet: Sheet, columns: list[Floats], keep: Array, rows: list[int] | slice
+) -> None:
+    """Only in some rows, which count among those that are kept."""
+    positions = np.flatnonzero(keep)[rows]
+    if sheet.check_rounding is not None:
+        sheet.check_rounding(positions.tolist())
+
+    def where(row: int, name: str) -> str:
+        return sheet.where(int(positions[row]), name)
+
+    for column in columns:
+        if column.digits is not None:
+            values, digits = column.values.gather(positions), column.digits.gather(positions)
+            taken = replace(column, values=values, digits=digits)
+            check_rounding([taken], where, np.zeros((len(positions), 1)), None)

@@ -24,7 +24,7 @@ def with_ngrams(schema: Schema, names: list[str], sheet: Sheet) -> tuple[Schema,
     for j, (name, column) in enumerate(zip(names, columns)):
         if column.kind != "text" or column.ngrams is not None:
             continue
-        ngrams, coded[name] = learn_ngrams(_texts(sheet, name))
+        ngrams, coded[name] = learn_ngrams(_texts(sheet, name), schema.version)
         if column.n_ngrams not in (0, len(ngrams)):
             raise OtherData(f"Column {quoted(name)} holds other texts.")
         if not len(ngrams):
@@ -42,6 +42,7 @@ def with_texts(
     sheet: Sheet,
     rows: Array | slice,
     coded: dict[str, Matrix],
+    version: int,
 ) -> Matrix:
     """All the columns in their order. `others` has those that are not text, on these rows."""
     from scipy import sparse
@@ -54,7 +55,7 @@ def with_texts(
         elif name in coded:
             parts.append(coded[name][rows])
         elif column.ngrams is not None:
-            parts.append(code_texts(_texts(sheet, name), column.ngrams)[rows])
+            parts.append(code_texts(_texts(sheet, name), column.ngrams, version)[rows])
         else:
             raise ValueError(
                 f"The text in {quoted(name)} must be read whole; give one file, and no --memory "
