@@ -12,6 +12,7 @@ ALL = [
     "language",
     "training",
     "peers",
+    "defaults",
     "family",
     "separation",
     "regression",

@@ -38,6 +38,51 @@ def test_a_full_disk_names_the_file_after_the_verdict(cli, command, option, verd
     assert result.stderr.endswith("Cannot write /dev/full: No space left on device.\n")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_end_leaves_no_draft(cli, tmp_path, name):
+    model, pipe, folder = tmp_path / "model", tmp_path / "pipe", tmp_path / "out"
+    cli("fit", IRIS, "--target", "species", "--output", model)
+    os.mkfifo(pipe)  # which nobody writes to, so the output stays open
+    folder.mkdir()
+    number = signal.Signals[name]
+    command = [*NOVIKOFF, "predict", model, pipe, "--output", folder / "predictions.csv"]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as job:
+        while not any(folder.iterdir()) and job.poll() is None:
+            time.sleep(0.01)
+        job.send_signal(number)
+        assert job.wait(GUARD) == 128 + number
+    assert not any(folder.iterdir())
+
+
+def test_predictions_are_utf8_whatever_the_code_page(cli, write, tmp_path):
+    data = write("x,y\n1,да\n2,нет\n")
+    cli("fit", data, "--target", "y", "--output", tmp_path / "model")
+    command = [*NOVIKOFF, "predict", tmp_path / "model", data]
+    western = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, env=western, capture_output=True, timeout=GUARD)
+    assert done.stdout.decode() == "prediction\nда\nнет\n"
+
+
+def test_windows_leaves_a_glob_to_us(tmp_path):
+    for name, row in (("a.csv", "1,0"), ("b.csv", "2,1")):
+        (tmp_path / name).write_text(f"x,y\n{row}\n")
+    as_on_windows = (
+        "import os, sys, types, typer, novikoff.cli\n"
+        "windows = types.SimpleNamespace(**{**vars(os), 'name': 'nt'})\n"
+        "typer.core.os = windows\n"
+        "novikoff.cli.main()"
+    )
+    command = [sys.executable, "-c", as_on_windows, "check", tmp_path / "*.csv", "--target", "y"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=GUARD)
+    assert done.stdout.startswith("Separable") and "Took 2 parts" in done.stderr
+
+
+def test_a_missing_argument_is_named_without_a_traceback():
+    result = run("check")
+    assert result.returncode == 2 and "DATA" in result.stderr and "Traceback" not in result.stderr
+
+
 def test_a_disk_that_fills_leaves_the_earlier_file(cli, write, monkeypatch):
     def no_space(descriptor):
         raise OSError(28, os.strerror(28))

@@ -113,7 +113,7 @@ def fitted(cli, tmp_path, *arguments):
     "setting", ["tol=auto", "penalty=elasticnet", "average=true", "pocket=true"]
 )
 def test_an_unshuffled_fit_is_the_in_memory_one(cli, data, tmp_path, setting):
-    options = "--scale", "--holdout", 0.2, "--param", "shuffle=false", "--param", setting
+    options = "--model=perceptron", "--holdout", 0.2, "--param", "shuffle=false", "--param", setting
     assert fitted(cli, tmp_path, data[0], *options) == fitted(cli, tmp_path, data[1], *options)
     whole, parts = (cli("predict", tmp_path / "model", path).stdout for path in data)
     assert whole == parts
@@ -141,7 +141,7 @@ def test_killed_and_resumed(cli, data, tmp_path, monkeypatch):
             time.sleep(0.005)
         process.kill()
     assert checkpoint.exists() and not (tmp_path / "never").exists()
-    assert "other data or settings" in cli.refusal(*command[3:], "--scale")
+    assert "other data or settings" in cli.refusal(*command[3:], "--no-scale")
     cli(*command[3:])
     assert novikoff.load(tmp_path / "never").coef_.tolist() == expected[1]
     assert not checkpoint.exists()

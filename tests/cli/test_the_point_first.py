@@ -91,5 +91,5 @@ def test_a_rounded_measurement_as_the_target(cli, write):
 
 def test_sentences_without_the_option(cli, tmp_path):
     path = shared("text/banking77_train.csv")
-    result = cli("fit", path, "--target", "category", "--holdout", 0.2, "--output", tmp_path / "m")
-    assert "--text 'text'" in result.stderr
+    fit = "fit", path, "--target", "category", "--holdout", 0.2, "--output", tmp_path / "m"
+    assert cli.json(*fit)["holdout_accuracy"] > 0.88

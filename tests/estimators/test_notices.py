@@ -25,7 +25,6 @@ EXAMPLES = [
     notices.ConflictOfRoundedValues((0, 1), notices.GivenCell("'a'", 1, "Fraction(1, 3)")),
     notices.ByClass((("yes", notices.StillImproving(7)),)),
     notices.ForeignWarning("Mind the gap."),
-    notices.DrownsText("wait", 900.0),
 ]
 
 

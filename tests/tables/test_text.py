@@ -36,7 +36,8 @@ def notes(tmp_path):
 def test_the_values_are_nearly_tfidf():
     texts = ["a cat sat", "the dog sat down", ""]
     found, X = ngrams.learn_ngrams(texts)
-    theirs = TfidfVectorizer(**ngrams.RECIPES[0]).fit_transform(texts).toarray()
+    words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+")
+    theirs = words.fit_transform(texts).toarray()
     np.testing.assert_allclose(X.toarray()[:, : theirs.shape[1]], theirs, atol=0.02)
     assert (ngrams.code_texts(texts, found) != X).nnz == 0
     with mock.patch.object(ngrams, "MOST_NGRAMS", 3):
@@ -60,12 +61,6 @@ def test_fit_and_predict_beside_other_columns(cli, notes, tmp_path, options):
 def test_each_character_of_an_unspaced_script_is_a_word():
     words = ngrams.learn_ngrams(["iPhone丢了"])[0].terms[0]
     assert set(words) == {"iphone", "丢", "了", "iphone 丢", "丢 了"}
-
-
-def test_a_large_column_beside_text_asks_for_scaling(cli, notes, tmp_path):
-    fit = "fit", notes, "--target", "topic", "--text", "note", "--output", tmp_path / "model"
-    assert "Column 'wait' reaches 9 and an n-gram at most 1" in cli(*fit).stderr
-    assert "reaches" not in cli(*fit, "--scale").stderr + cli(*fit, "--ignore", "wait").stderr
 
 
 def test_a_stored_model_reads_a_file_of_one_column(cli, write):
@@ -99,9 +94,12 @@ def test_a_certificate_records_the_coding(cli, tmp_path, command):
     cli("verify", proof, path, code=1)
 
 
-def test_sentences_without_the_option_get_a_note(cli, notes):
-    assert "--text 'note'" in cli("check", notes, "--target", "topic", "--missing", "drop").stderr
-    assert "--text" not in cli("check", notes, "--target", "topic", "--ignore", "note").stderr
+def test_sentences_are_text_without_the_option(cli, notes, tmp_path):
+    check, proof = ("check", notes, "--target", "topic"), tmp_path / "proof.json"
+    assert cli.json(*check, "--certificate", proof) == cli.json(*check, "--text", "note")
+    assert cli.json("verify", proof, notes)["valid"]
+    as_levels = cli(*check, "--categorical", "note", "--missing", "drop")
+    assert "one-hot coded" in as_levels.stderr and "n-grams" not in as_levels.stderr
 
 
 @pytest.mark.parametrize(
@@ -118,7 +116,7 @@ def test_refusals(cli, notes, options, message):
 
 def test_many_classes_take_one_line(cli, write, tmp_path):
     path = write("x,y\n" + "".join(f"{k},c{k}\n" for k in range(12)))
-    printed = cli("fit", path, "--target", "y", "--output", tmp_path / "model.nvk")
+    printed = cli("fit", path, "--target", "y", "--model=perceptron", "--output", tmp_path / "m")
     assert "not_separable for 10 classes" in printed.stdout and printed.stdout.count("\n") == 3
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import Annotated
@@ -13,7 +14,7 @@ from novikoff import __version__
 from novikoff._base.budget import has_abandoned_work
 from novikoff.cli import console
 from novikoff.cli.check import check
-from novikoff.cli.command import Command, Group, command
+from novikoff.cli.command import Command, Group, Terminated, command
 from novikoff.cli.fit import fit
 from novikoff.cli.predict import predict
 from novikoff.cli.removals import removals
@@ -55,13 +56,20 @@ def _leave_at_once(code: int) -> None:
     os._exit(code)
 
 
+def _terminate(number: int, frame: object) -> None:
+    raise Terminated(number)
+
+
 def main() -> None:
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
     atexit.register(gc.freeze)  # collecting Numba's objects at exit takes a fifth of a second
     allowance.put_off_compiling()
     if sys.stderr.isatty():
         notice.tell_once(console.note)
     try:
-        app(prog_name="novikoff")
+        app(prog_name="novikoff", windows_expand_args=False)  # a glob is ours to expand
     except SystemExit as ending:
         if has_abandoned_work():
             _leave_at_once(int(ending.code or 0))

@@ -51,7 +51,7 @@ def check(
     loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter.of(report, "check")
     budget = Budget(asked.time_limit)
-    options = loading.read_options(reading, text)
+    options = loading.read_options_with_text(reading, text)
     loaded = loading.load(data, options, scale, asked.numbers, budget=budget)
     loading.tell(loaded)
     tasks = loading.tasks_of(loaded.source, asked)

@@ -23,6 +23,13 @@ given_options: ContextVar[dict[str, Any]] = ContextVar("given")  # those not at 
 resources: ContextVar[ExitStack] = ContextVar("resources")  # closed when the command ends
 
 
+class Terminated(KeyboardInterrupt):
+    """A signal to end. It unwinds as Ctrl-C does, so that no half-written file stays."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
 def fail(message: object, code: int) -> NoReturn:
     with suppress(OSError):  # a failure of standard output must not hide this one
         console.flush()
@@ -64,6 +71,8 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
             resources.set(stack)
             function(**arguments)
         console.flush()
+    except Terminated as signal:
+        fail("Terminated.", 128 + signal.number)
     except KeyboardInterrupt:
         fail("Interrupted.", INTERRUPTED)
     except Undecided as error:

@@ -69,6 +69,13 @@ def write(text: str) -> None:
         sys.stdout.write(text)
 
 
+def write_utf8(text: str) -> None:
+    """As a file would have it, since a console's code page may lack some of the letters."""
+    with naming_stdout():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+
+
 def flush() -> None:
     with naming_stdout():
         sys.stdout.flush()

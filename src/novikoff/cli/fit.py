@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from novikoff.models.fitting import Fitted
 
 MODELS = (
-    "perceptron (the default), multiclass, voted, kernel, batch, adaline, squared-hinge, "
-    "least-squares, ho-kashyap or max-margin."
+    "multiclass (the default), perceptron (the default in blocks), voted, kernel, batch, "
+    "adaline, squared-hinge, least-squares, ho-kashyap or max-margin."
 )
 
 
@@ -37,11 +37,13 @@ def fit(
     reading: ReadingFlags,
     size: ScaleFlags,
     text: Text = None,
-    model: Annotated[str, option(MODELS, metavar="NAME")] = "perceptron",
+    model: Annotated[str | None, option(MODELS, metavar="NAME")] = None,
     param: Annotated[
         list[str] | None, option("A parameter of the model; repeat it for more.", metavar="K=V")
     ] = None,
-    scale: Annotated[bool, option("Standardise the columns.", "--scale")] = False,
+    scale: Annotated[
+        bool, option("Standardise the columns (the default).", "--scale/--no-scale")
+    ] = True,
     holdout: Annotated[
         float,
         option("Keep this share of the rows out, to score on.", metavar="SHARE", min=0, max=0.9),
@@ -56,7 +58,9 @@ def fit(
 ) -> None:
     """Train a model on a file, and save it."""
     from novikoff.cli import loading
+    from novikoff.models.catalogue import estimator_named
     from novikoff.models.configuring import configured
+    from novikoff.models.defaults import default_training
     from novikoff.models.files import write_model
     from novikoff.models.fitting import FitOptions, NoHardMargin, fit_table
     from novikoff.report.models import (
@@ -69,12 +73,17 @@ def fit(
     from novikoff.report.training import notice_sentence
 
     loading.check_outputs([data, reading.labels], output, checkpoint)
-    estimator = configured(model, param or [])
+    # A named model is checked before the file is read. The default depends on what is in it.
+    estimator = configured(estimator_named(model)(), param or []) if model else None
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
     budget = Budget(time_limit)
-    loaded = loading.load(data, loading.read_options(reading, text), size, budget=budget)
+    loaded = loading.load(data, loading.read_options_with_text(reading, text), size, budget=budget)
     options = FitOptions(scale, holdout, checkpoint, loaded.bounded)
+    if estimator is None:
+        choose = partial(default_training, loaded.source, options)
+        estimator, options = watched("Reading", choose, budget)
+        configured(estimator, param or [])
     try:
         fitted = watched("Training", partial(fit_table, estimator, loaded.source, options), budget)
     except Undecided as error:

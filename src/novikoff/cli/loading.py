@@ -39,16 +39,16 @@ def _markers(given: str | None) -> tuple[str, ...] | None:
     return tuple(filter(None, (marker.strip() for marker in given.split(","))))
 
 
-def read_options(reading: ReadingFlags, text: list[str] | None = None) -> ReadOptions:
+def read_options(reading: ReadingFlags) -> ReadOptions:
     return ReadOptions(
         target=reading.target,
         features=tuple(reading.features or ()),
         ignore=tuple(reading.ignore or ()),
         categorical=tuple(reading.categorical or ()),
-        text=tuple(text or ()),
         labels=reading.labels,
         missing=reading.missing and reading.missing.value,
         separator=reading.separator,
+        quote=reading.quote,
         decimal=reading.decimal,
         header=reading.header,
         encoding=reading.encoding,
@@ -57,6 +57,11 @@ def read_options(reading: ReadingFlags, text: list[str] | None = None) -> ReadOp
         na_values=_markers(reading.na_values),
         case_sensitive=reading.case_sensitive,
     )
+
+
+def read_options_with_text(reading: ReadingFlags, text: list[str] | None) -> ReadOptions:
+    """For a command that codes sentences as n-grams, whether or not --text names them."""
+    return replace(read_options(reading), text=tuple(text or ()), finds_text=True)
 
 
 def check_outputs(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
@@ -117,8 +122,9 @@ def load(
     numbers: str = "auto",
     like: Schema | None = None,
     budget: Budget | None = None,
+    plan: Plan | None = None,
 ) -> Loaded:
-    plan = plan_for(scale)
+    plan = plan or plan_for(scale)
     if not plan.streams(data, options):
         return load_table(DataFile(data, options), numbers, like, budget)[1]
     stream = _watched(partial(plan.open, data, options, like), budget)

@@ -72,7 +72,8 @@ class ReadingFlags:
     case_sensitive: Annotated[
         bool, option("Keep spellings such as AA and Aa apart.", "--case-sensitive", panel=READING)
     ] = False
-    separator: Annotated[str | None, _reading("A character, tab or space.", "SEP")] = None
+    separator: Annotated[str | None, _reading("A character, tab, space or none.", "SEP")] = None
+    quote: Annotated[str | None, _reading("What encloses a cell, or none.", "MARK")] = None
     decimal: Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")] = None
     header: Annotated[
         str | None, _reading("The line of the names; 1,2 for two lines; or none.", "LINE")
@@ -100,7 +101,7 @@ Formula = Annotated[
     option("Such as 'y ~ a + b', 'wins + losses ~ a' or 'y ~ a | firm + year'.", metavar="TEXT"),
 ]
 Text = Annotated[
-    list[str] | None, _reading("Code this column of sentences as word and letter n-grams.", "COL")
+    list[str] | None, _reading("Code this column as n-grams, as sentences are anyway.", "COL")
 ]
 Weights = Annotated[str | None, option("A column of weights for the rows.", metavar="COL")]
 ReportPath = Annotated[Path | None, option("Write a self-contained page.", metavar="F.html")]

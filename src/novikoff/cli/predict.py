@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, as_flags, option
+from novikoff.cli.options import READING, Data, Json, ReadingFlags, ScaleFlags, as_flags, option
 from novikoff.cli.watching import each_watched
 
 if TYPE_CHECKING:
@@ -59,6 +60,12 @@ def predict(
     keep_columns: Annotated[
         bool, option("Carry the input's columns along.", "--keep-columns")
     ] = False,
+    first_index: Annotated[
+        int | None,
+        option(
+            "What LIBSVM data calls the first column.", panel=READING, metavar="0|1", min=0, max=1
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a CSV with a prediction for each row of a file, and score it if it has labels."""
@@ -69,7 +76,8 @@ def predict(
     loading.check_outputs([data, model, reading.labels], output)
     with console.progress("Loading the model"):
         predictor = Predictor.load(model, with_scores=scores, keeps_columns=keep_columns)
-    options, plan = loading.read_options(reading), loading.plan_for(scale)
+    options = replace(loading.read_options(reading), first_index=first_index)
+    plan = loading.plan_for(scale)
     counted = Counted(each_watched("Predicting", predictor.batches(data, options, plan)))
     batches: Iterable[Batch] = counted
     if as_json:
@@ -84,7 +92,7 @@ def predict(
             if sys.stdout.isatty():
                 console.say(piece.removesuffix("\n"))
             else:
-                console.write(piece)
+                console.write_utf8(piece)
             if console.reader_left.is_set():
                 return
     _tell(counted.totals)

@@ -72,7 +72,7 @@ def removals(
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
     reporter = report and Reporter.of(report, "removals")
-    file = DataFile(data, loading.read_options(reading, text))
+    file = DataFile(data, loading.read_options_with_text(reading, text))
     budget = Budget(asked.time_limit)
     table, loaded = loading.load_table(file, asked.numbers, budget=budget)
     task = loading.only_task(loaded.source, asked)

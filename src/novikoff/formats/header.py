@@ -22,7 +22,7 @@ from novikoff.formats.sheet import (
     match_name,
 )
 
-_NO_HEADER = ("0", "none", "no", "false")
+NO_HEADER = ("0", "none", "no", "false")
 _SOME_HEADER = ("yes", "true")
 
 
@@ -104,9 +104,9 @@ def _holds_names(record: Record, body: list[list[str]], options: ReadOptions) ->
     return bool(as_names) or not (body or has_numbers)
 
 
-def _given_lines(options: ReadOptions) -> list[int]:
+def given_lines(options: ReadOptions) -> list[int]:
     given = (options.header or "").lower().replace(" ", "")
-    if given in ("", *_NO_HEADER, *_SOME_HEADER):
+    if given in ("", *NO_HEADER, *_SOME_HEADER):
         return []
     if not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9})*", given):
         raise ValueError(
@@ -132,6 +132,20 @@ def _is_title(cells: list[str], width: int, filled: int) -> bool:
     return short or (_filled(cells) == 1 < filled and bool(cells[0]))
 
 
+def _is_like(cells: list[str], row: list[str], options: ReadOptions) -> bool:
+    """Whether a line that could be a title, as #ff0000 or empty cells make it, fits a row."""
+    if len(cells) != len(row):
+        return False
+    if options.fitted and not options.fitted.has_names:  # the model knows which columns are numbers
+        numeric = set(options.features) - set(options.categorical)
+        given = [cell for j, cell in enumerate(cells, 1) if str(j) in numeric]
+        return all(is_number(cell) or cell in options.markers for cell in given)
+    if cells[0].startswith(("# ", "// ")) or _filled(cells) == 1 < len(cells):
+        return False
+    pairs = [(ours, theirs) for ours, theirs in zip(cells, row) if ours and theirs]
+    return all(is_number(ours) == is_number(theirs) for ours, theirs in pairs)
+
+
 def _past_wide_titles(records: list[Record], start: int, width: int, name: str) -> int:
     """A title may be as wide as the table, and then a known name shows where the header is."""
     for k, (_, cells) in enumerate(records[: start + 10]):
@@ -144,7 +158,7 @@ def _past_wide_titles(records: list[Record], start: int, width: int, name: str) 
 
 def _find_start(records: list[Record], options: ReadOptions) -> tuple[int, bool]:
     """The place in `records` where the table starts, and whether it starts with names."""
-    if lines := _given_lines(options):
+    if lines := given_lines(options):
         for place, record in enumerate(records):
             if record.line == lines[0]:
                 return place, True
@@ -152,13 +166,16 @@ def _find_start(records: list[Record], options: ReadOptions) -> tuple[int, bool]
     given, known = (options.header or "").lower(), known_names(options)
     width, filled = _usual_shape(records)
     start = next((k for k, r in enumerate(records) if not _is_title(r.cells, width, filled)), 0)
-    if given in _NO_HEADER:
-        return start, False
+    alike = [k for k in range(start) if _is_like(records[k].cells, records[-1].cells, options)]
+    if given in NO_HEADER:
+        return min(alike, default=start), False
     if known and not is_number(known[0]):
         start = _past_wide_titles(records, start, width, known[0])
     body = [cells for _, cells in records[start + 1 :]]
     if given or _holds_names(records[start], body, options):
         return start, True
+    if with_numbers := [k for k in alike if any(map(is_number, records[k].cells))]:
+        return with_numbers[0], False
     if start and records[start - 1].cells[0].startswith("#"):  # as numpy.savetxt writes a header
         above = records[start - 1].cells
         if len(above) == width or (above[0] == "#" and len(above) == width + 1):
@@ -183,7 +200,7 @@ def _lines_of_words(below: list[Record], options: ReadOptions) -> list[int]:
 
 def _header_records(records: list[Record], options: ReadOptions) -> list[Record]:
     """The first record, and those right under it that --header also lists."""
-    header, listed = records[:1], _given_lines(options)
+    header, listed = records[:1], given_lines(options)
     for record in records[1:]:
         if record.line not in listed:
             break
@@ -246,7 +263,7 @@ def find_header(records: list[Record], options: ReadOptions) -> tuple[Header, li
         n_named=len(given),
         records=tuple(header),
         likely_lines=tuple(likely_lines),
-        skips_repeats=len(_given_lines(options)) > 1,
+        skips_repeats=len(given_lines(options)) > 1,
         last_line_above=records[n_above - 1].line if n_above else 0,
         layout=layout,
     )

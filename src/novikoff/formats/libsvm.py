@@ -1,6 +1,7 @@
 """The LIBSVM format: a label, then index:value pairs for the cells that are not zero."""
 
 import re
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -89,6 +90,10 @@ def _check_rounding(pairs: pl.DataFrame) -> None:
             raise rounding_refusal(f"Line {column['line'][rounding.rows[0]]}", *numbers)
 
 
+def _check_rounding_among(pairs: pl.DataFrame, rows: list[int]) -> None:
+    _check_rounding(pairs.filter(pl.col("row").is_in(rows)))
+
+
 def read(file: InputFile, options: ReadOptions) -> Sheet:
     from scipy import sparse
 
@@ -116,5 +121,6 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         rows["line"].to_numpy().astype(np.int64),
         default_target=LABEL,
         matrix=X,
+        check_rounding=partial(_check_rounding_among, pairs) if options.version == 1 else None,
         first_index=first_index,
     )

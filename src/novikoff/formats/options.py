@@ -7,7 +7,17 @@ from typing import TypeAlias
 from novikoff.checker import VERSION, label_key, missing_markers
 
 Choice: TypeAlias = str | bool | list[str]
-TEXT_CHOICES = ("missing", "separator", "decimal", "header", "encoding", "sheet", "date_order")
+LAYOUT_CHOICES = ("separator", "quote", "decimal", "header", "encoding", "sheet")
+TEXT_CHOICES = ("missing", *LAYOUT_CHOICES, "date_order")
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """What the reader worked out about a text file. A model keeps it, so as to guess only once."""
+
+    separator: str | None = None  # as --separator spells it
+    has_names: bool = True
+    decimal: str | None = None  # the mark, if some number could have been read with the other
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,9 @@ class ReadOptions:
     labels: str | None = None  # another file, which holds the target
     missing: str | None = None  # "drop", or else an error
     separator: str | None = None
+    quote: str | None = (
+        None  # "none", or a character; None for the usual one, where it is well used
+    )
     decimal: str | None = None
     header: str | None = None
     encoding: str | None = None
@@ -28,9 +41,19 @@ class ReadOptions:
     na_values: tuple[str, ...] | None = None  # None for the usual markers
     case_sensitive: bool = False
     version: int = VERSION  # of the stored file whose rules of coding apply
+    as_stored: bool = False  # whether an earlier version's rules are to spare its conversions
     expected: tuple[str, ...] = ()  # names that help to find the header, besides the target's
     keep_text: bool = False  # leave a text file's numbers as they are spelled
     keep_empty_rows: bool = False
+    finds_text: bool = False  # whether sentences are coded as n-grams though `text` omits them
+    first_index: int | None = None  # what a LIBSVM file calls a model's first column
+    fitted: Guesses | None = None  # about the file of the model that is to predict this one
+    list_of: str | None = None  # the file is this one column of text, and nothing is guessed
+
+    @property
+    def takes_stored_times(self) -> bool:
+        """Before version 3 each library converted them, and some wrapped or cut them."""
+        return self.version > 2 or self.as_stored
 
     @property
     def markers(self) -> list[str]:

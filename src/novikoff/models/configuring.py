@@ -5,7 +5,7 @@ import math
 
 from novikoff._base.words import listing, quoted
 from novikoff.estimators.base import Classifier
-from novikoff.models.catalogue import estimator_named
+from novikoff.models.catalogue import ESTIMATORS
 from novikoff.tables.schema import Schema
 from novikoff.training.parameters import check_parameters
 
@@ -23,16 +23,22 @@ def _value(text: str) -> object:
         return text
 
 
-def configured(name: str, assignments: list[str]) -> Classifier:
-    """The estimator of that name, with each NAME=VALUE set and checked."""
-    estimator = estimator_named(name)()
+def configured(estimator: Classifier, assignments: list[str]) -> Classifier:
+    """The estimator, with each NAME=VALUE set and checked."""
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         key = key.strip().replace("-", "_")
-        if not equals or key not in estimator.get_params():
-            known = listing(estimator.get_params(), most=30)
+        known = listing(estimator.get_params(), most=30)
+        if not equals:
             raise ValueError(
                 f"--param takes NAME=VALUE, not {quoted(assignment)}; choose from {known}."
+            )
+        if key not in estimator.get_params():
+            others = [short for short, other in ESTIMATORS.items() if key in other().get_params()]
+            elsewhere = f", or give --model {others[0]}" if others else ""
+            raise ValueError(
+                f"{type(estimator).__name__} has no parameter {quoted(key)}; "
+                f"choose from {known}{elsewhere}."
             )
         estimator.set_params(**{key: _value(text.strip())})
     check_parameters(estimator)

@@ -1,13 +1,17 @@
 """Model files. See docs/models.md."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from novikoff import checker
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.sequence import SequencePerceptron
+from novikoff.formats.options import Guesses
+from novikoff.formats.separator import given_separator
 from novikoff.models.catalogue import ESTIMATORS, estimator_named
 from novikoff.models.saved_state import (
     coding_of,
@@ -101,15 +105,16 @@ def write_model(model: StoredModel, path: FilePath) -> None:
     if parameters.get("C") == math.inf:  # JSON has no infinity, and None means the same
         parameters["C"] = None
     sections = {"parameters": parameters, "state": state_of(estimator)}
-    table, version = None, 1  # version 2 changed only how a table is coded
+    table = None
     if coding:
         table = {**coding.schema.to_json(), "classes": list(coding.schema.classes)}
         table["ngrams"] = {
             c.name: c.ngrams.to_json() for c in coding.schema.columns or () if c.ngrams
         }
-        version = coding.schema.version
+        table["rules"] = coding.schema.version
+        table["guesses"] = asdict(coding.schema.guesses)
         sections["scaler"] = vars(coding.scaler) if coding.scaler else {}
-    write_archive(path, FORMAT, sections, version=version, estimator=name, table=table)
+    write_archive(path, FORMAT, sections, estimator=name, table=table)
 
 
 def _write_tagger(tagger: SequencePerceptron, path: FilePath) -> None:
@@ -135,6 +140,36 @@ def _with_stored_ngrams(schema: Schema, stored: Any) -> Schema:
     return replace(schema, columns=tuple(columns)) if columns else schema
 
 
+def _stored_guesses(stored: dict[str, Any]) -> Guesses:
+    guesses = Guesses(**stored)
+    if guesses.separator is not None:
+        given_separator(guesses.separator)
+    if guesses.decimal not in (None, ".", ",") or not isinstance(guesses.has_names, bool):
+        raise ValueError("its layout is of an unknown kind")
+    return guesses
+
+
+def _stored_schema(document: dict[str, Any], n_features: int) -> Schema:
+    table = document["table"]
+    rules = table["rules"] if document["version"] > 2 else document["version"]
+    if rules not in range(1, checker.VERSION + 1):
+        raise ValueError("its table is coded by unknown rules")
+    schema = _with_stored_ngrams(Schema.from_json(table, n_features, rules), table.get("ngrams"))
+    return replace(schema, guesses=_stored_guesses(table.get("guesses", {})))
+
+
+def _stored_scaler(scaling: dict[str, Any], n_features: int) -> Scaler | None:
+    if not scaling:
+        return None
+    scaler = Scaler(**scaling)
+    for values in (scaler.centre, scaler.spread):
+        if values.shape != (n_features,) or values.dtype.kind != "f":
+            raise ValueError("its scaling does not fit its columns")
+    if not np.isfinite([scaler.centre, scaler.spread]).all() or (scaler.spread <= 0).any():
+        raise ValueError("its scaling is out of range")
+    return scaler
+
+
 def _build(archive: Archive) -> StoredModel | SequencePerceptron:
     document = archive.document
     if document["estimator"] == SequencePerceptron.__name__:
@@ -147,11 +182,8 @@ def _build(archive: Archive) -> StoredModel | SequencePerceptron:
     restore(estimator, archive.section("state"))
     if document["table"] is None:
         return StoredModel(estimator, None)
-    schema = Schema.from_json(document["table"], estimator.n_features_in_, document["version"])
-    schema = _with_stored_ngrams(schema, document["table"].get("ngrams"))
-    scaling = archive.section("scaler")
-    if any(values.shape != (schema.n_features,) for values in scaling.values()):
-        raise ValueError("its scaling does not fit its columns")
+    schema = _stored_schema(document, estimator.n_features_in_)
+    scaler = _stored_scaler(archive.section("scaler"), schema.n_features)
     if not 0 <= estimator.classes_.min() <= estimator.classes_.max() < len(schema.classes):
         raise ValueError("its labels do not fit its classes")
-    return StoredModel(estimator, Coding(schema, Scaler(**scaling) if scaling else None))
+    return StoredModel(estimator, Coding(schema, scaler))

@@ -12,14 +12,14 @@ import numpy as np
 
 from novikoff._base.budget import report_progress
 from novikoff._base.errors import NotSeparable
-from novikoff._base.types import Array, Matrix
+from novikoff._base.types import Array
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
 from novikoff.models.configuring import weigh_by_code
 from novikoff.models.files import StoredModel
 from novikoff.models.table_model import Coding
-from novikoff.rows.block import Block, dense, join
+from novikoff.rows.block import Block, join
 from novikoff.rows.parted import PartedSource
 from novikoff.rows.source import MemorySource, Source
 from novikoff.rows.tasks import classes_present
@@ -27,19 +27,19 @@ from novikoff.solvers.standardising import Scaler, scaler_of_source
 from novikoff.tables.schema import Schema
 from novikoff.training.checkpoints import Checkpoint
 from novikoff.training.in_blocks import BlockData
-from novikoff.training.notices import ByClass, DrownsText, Notice
-from novikoff.training.warning import notice_of, warn
+from novikoff.training.notices import ByClass, Notice
+from novikoff.training.warning import notice_of
 
 GOLDEN = (5**0.5 - 1) / 2
-DROWNS_TEXT = 3  # a value past this outweighs a whole text, whose length is √2
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    scale: bool = False
+    scale: bool = True
     holdout: float = 0.0  # the share of the rows that is kept out of training
     checkpoint: Path | None = None
     bounded: bool = False  # whether the rows may not be gathered in memory
+    sample: float = 1.0  # the share of them that is, if they come in blocks
 
 
 class Tally(NamedTuple):
@@ -56,6 +56,7 @@ class Fitted:
     model: StoredModel
     name: str  # of the estimator's class
     n_features: int
+    sample: float  # the share of the training rows that the estimator saw
     training: Tally
     holdout: Tally
     stop_reasons: dict[str, str]  # by the label of each two-class model's positive side
@@ -85,13 +86,14 @@ def fit_table(estimator: Classifier, source: Source, options: FitOptions) -> Fit
             )
         else:
             scaler = _fit_in_memory(estimator, source, options)
-    coding = Coding(schema, scaler)
+    coding = Coding(replace(schema, guesses=source.reading.layout.guesses), scaler)
     report_progress("scoring")
     training, holdout = _tallies(estimator, coding, source, options.holdout)
     return Fitted(
         model=StoredModel(estimator, coding),
         name=name,
         n_features=estimator.n_features_in_,
+        sample=options.sample,
         training=training,
         holdout=holdout,
         stop_reasons=_stop_reasons(estimator, schema),
@@ -109,6 +111,11 @@ def _for_training(share: float, block: Block) -> Block:
     return block.take(np.flatnonzero(~_held_out(block, share))) if share else block
 
 
+def _sampled(block: Block, share: float) -> Block:
+    """Likewise, with a step that has nothing in common with the holdout's."""
+    return block.take(np.flatnonzero((block.positions * 2**0.5) % 1 < share))
+
+
 def _scaled(scaler: Scaler, block: Block) -> Block:
     return replace(block, X=scaler(block.X))
 
@@ -117,37 +124,31 @@ def _coded_among(present: Array, block: Block) -> Block:
     return replace(block, codes=np.searchsorted(present, block.codes).astype(np.int32))
 
 
-def _sparing_text(scaler: Scaler, schema: Schema) -> Scaler:
-    """A text's n-grams have their own scale, which makes the rare ones count as they should."""
-    if schema.columns is None:
+def _scaler(source: Source, estimator: Classifier) -> Scaler:
+    """Indicators and n-grams keep their size, or a rare one would outweigh the rest of its row."""
+    scaler = scaler_of_source(source, centred=getattr(estimator, "fit_intercept", True))
+    columns = source.schema.columns
+    if columns is None:
         return scaler
-    widths = [column.width for column in schema.columns]
-    is_text = np.repeat([column.kind == "text" for column in schema.columns], widths)
-    return replace(scaler, spread=np.where(is_text, 1, scaler.spread))
-
-
-def _warn_if_text_is_drowned(X: Matrix, schema: Schema) -> None:
-    columns = schema.columns or ()
-    if not any(column.kind == "text" for column in columns):
-        return
-    sizes = dense(abs(X).max(axis=0)).ravel()
-    if sizes.max(initial=0) > DROWNS_TEXT:
-        name = schema.feature_name(int(sizes.argmax()))
-        warn(DrownsText(name, float(sizes.max())), UserWarning)
+    kinds = np.repeat([column.kind for column in columns], [column.width for column in columns])
+    return Scaler(
+        centre=np.where(kinds == "text", 0, scaler.centre),
+        spread=np.where(np.isin(kinds, ["text", "category"]), 1, scaler.spread),
+    )
 
 
 def _fit_in_memory(estimator: Classifier, source: Source, options: FitOptions) -> Scaler | None:
-    whole = source.whole if isinstance(source, MemorySource) else join(list(source.blocks()))
+    if isinstance(source, MemorySource):
+        whole = source.whole
+    else:
+        whole = join(list(source.map(_sampled, options.sample)))
     block = _for_training(options.holdout, whole)
     training = MemorySource(block, source.schema)
     classes_present(training)
     scaler = None
     if options.scale:
-        scaler = scaler_of_source(training, centred=getattr(estimator, "fit_intercept", True))
-        scaler = _sparing_text(scaler, source.schema)
+        scaler = _scaler(training, estimator)
         block = _scaled(scaler, block)
-    else:
-        _warn_if_text_is_drowned(block.X, source.schema)
     try:
         estimator.fit(block.X, block.codes)
     except NotSeparable as error:
@@ -182,7 +183,7 @@ def _fit_in_blocks(
     present = np.array(classes_present(source))
     scaler = None
     if options.scale:
-        scaler = scaler_of_source(source, centred=estimator.fit_intercept)
+        scaler = _scaler(source, estimator)
         source = source.transformed(partial(_scaled, scaler))
     if len(present) < len(source.schema.classes):
         source = source.transformed(partial(_coded_among, present), tuple(present.tolist()))

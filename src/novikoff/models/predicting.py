@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from novikoff._base.budget import report_progress
-from novikoff._base.types import Array
+from novikoff._base.types import Array, Matrix
+from novikoff._base.words import quoted
 from novikoff.estimators.base import Classifier
+from novikoff.formats.folders import find_parts
+from novikoff.formats.input_file import InputFile
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet, match_name
 from novikoff.models.files import read_model
+from novikoff.models.new_files import as_list, ways_to_read
 from novikoff.models.saved_state import take_feature_names
 from novikoff.models.table_model import Coding
 from novikoff.models.totals import LabelCounts, Totals
@@ -23,8 +28,6 @@ from novikoff.tables.files import DataFile, code_file_sheet
 from novikoff.tables.levels import MISSING, UNSEEN, code_levels
 from novikoff.tables.schema import Column, Schema, Table
 
-LAYOUT_CHOICES = ("separator", "decimal", "header", "encoding", "sheet")
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -35,15 +38,13 @@ class Batch:
     totals: Totals
 
 
-def _ways_to_read(given: ReadOptions, schema: Schema) -> list[ReadOptions]:
-    """As `fit` read its file; and then, for a file that is laid out otherwise, afresh."""
-    meaning = {name: value for name, value in schema.read.items() if name not in LAYOUT_CHOICES}
-    as_in_fit = given.with_defaults(schema.read, schema.version)
-    if schema.version == 1:  # which was always read afresh
-        ways = [given.with_defaults({}, 1), as_in_fit]
-    else:
-        ways = [as_in_fit, given.with_defaults(meaning, schema.version)]
-    return list(dict.fromkeys(ways))
+def _row_by_row(X: Matrix) -> Matrix:
+    """As sparse rows, which are summed in order. BLAS's last bits depend on the other rows."""
+    if not is_dense(X):
+        return X
+    n_rows, width = X.shape
+    columns = np.tile(np.arange(width, dtype=np.int32), n_rows)
+    return sparse.csr_array((X.ravel(), columns, width * np.arange(n_rows + 1)), shape=X.shape)
 
 
 @dataclass(frozen=True)
@@ -51,20 +52,23 @@ class Predictor:
     estimator: Classifier
     coding: Coding
     labels: list[str]  # how each class that the estimator predicts is spelled
+    first_index: int | None  # of its LIBSVM file, if it was fitted on one
     with_scores: bool
     keeps_columns: bool
 
     @classmethod
     def load(cls, path: Path, with_scores: bool, keeps_columns: bool) -> "Predictor":
         estimator, coding = read_model(path)
+        first_index = None
         if coding is None:  # saved from Python, so it knows at most the names of its columns
             labels = [str(label) for label in estimator.classes_.tolist()]
             columns = tuple(Column(name) for name in take_feature_names(estimator))
-            schema = Schema(estimator.n_features_in_, tuple(labels), columns or None, first_index=1)
-            coding = Coding(schema)
+            coding = Coding(Schema(estimator.n_features_in_, tuple(labels), columns or None))
         else:
             labels = [coding.schema.classes[code] for code in estimator.classes_]
-        return cls(estimator, coding, labels, with_scores, keeps_columns)
+            if coding.schema.columns is None:
+                first_index = coding.schema.first_index
+        return cls(estimator, coding, labels, first_index, with_scores, keeps_columns)
 
     @property
     def schema(self) -> Schema:
@@ -82,7 +86,8 @@ class Predictor:
         if not len(table.codes):
             return np.empty(0, dtype=np.intp), np.empty((0, 1))
         X = table.X if is_dense(table.X) else table.X[:, : self.schema.n_features]
-        scores = self.estimator.decision_function(self.coding.matrix(X)).reshape(X.shape[0], -1)
+        scores = self.estimator.decision_function(_row_by_row(self.coding.matrix(X)))
+        scores = scores.reshape(X.shape[0], -1)
         if scores.shape[1] > 1:
             return scores.argmax(axis=1), scores
         return np.where(scores[:, 0] > 0, len(self.labels) - 1, 0), scores
@@ -96,7 +101,17 @@ class Predictor:
                 return found
         return None
 
+    def _check_coding(self, used: Schema) -> None:
+        """Levels or units that the new file settled would make each row depend on the others."""
+        for column in () if self.schema.columns else used.columns or ():
+            if column.kind != "number":
+                raise ValueError(
+                    f"Column {quoted(column.name)} is not numbers, and the model has no coding "
+                    "for it; leave it out with --ignore, or name it with --target."
+                )
+
     def _batch(self, sheet: Sheet, table: Table, options: ReadOptions) -> Batch:
+        self._check_coding(table.schema)
         header = self._header()
         chosen, scores = self._choose(table)
         positions = np.arange(len(sheet)) if table.positions is None else table.positions
@@ -153,14 +168,19 @@ class Predictor:
         given = replace(given, keep_empty_rows=True, keep_text=self.keeps_columns)
         if given.target and not given.labels:
             given = replace(given, ignore=(*given.ignore, given.target))
+        if given.first_index is None:
+            given = replace(given, first_index=self.first_index)
         file = None
         failures = []
-        for options in _ways_to_read(given, self.schema):
+        for options in ways_to_read(given, self.schema):
             try:
                 if plan.streams(data, options):
+                    part = InputFile(find_parts(data).taken[0])
+                    options = as_list(part, options, given, self.schema) or options
                     batches = self._of_stream(data, options, plan)
                 else:
                     file = file or DataFile(data, options)
+                    options = as_list(file.file, options, given, self.schema) or options
                     batches = self._of_file(file, options)
                 first = next(batches)
             except ValueError as error:
@@ -171,7 +191,8 @@ class Predictor:
                 for name, choice in options.choices().items()
                 if name not in given.choices()
             )
-            yield replace(first, totals=replace(first.totals, remembered=remembered))
+            totals = replace(first.totals, remembered=remembered, is_list=bool(options.list_of))
+            yield replace(first, totals=totals)
             yield from batches
             return
         raise failures[0]

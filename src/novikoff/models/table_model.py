@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from novikoff._base.types import Array, Matrix
 from novikoff.estimators.base import Classifier, Labels, LinearClassifier, Rows
@@ -21,7 +22,19 @@ class Coding:
     schema: Schema
     scaler: Scaler | None = None
 
+    def _is_list_of_texts(self, X: Rows) -> bool:
+        if [column.kind for column in self.schema.columns or ()] != ["text"]:
+            return False
+        if isinstance(X, str):
+            raise ValueError("The model takes a list of texts; put the one text in a list.")
+        return not is_frame(X) and not issparse(X) and np.ndim(np.asarray(X, dtype=object)) == 1
+
     def matrix(self, X: Rows) -> Matrix:
+        if self._is_list_of_texts(X):
+            import pandas as pd
+
+            assert self.schema.columns is not None
+            X = pd.DataFrame({self.schema.columns[0].name: list(X)}, dtype=object)
         if is_frame(X):
             from novikoff.tables.frames import code_frame
 
@@ -80,8 +93,9 @@ class TableModel:
         Parameters
         ----------
         X : data frame, or {array-like, sparse matrix} of shape (n_rows, n_features)
-            A frame with the training file's columns, which are matched by name. Anything else
-            must be coded already, with a 0/1 column for each level, and not yet scaled.
+            A frame with the training file's columns, which are matched by name. A model of one
+            column of text also takes a list of texts. Anything else must be coded already, with a
+            0/1 column for each level, and not yet scaled.
 
         Returns
         -------

@@ -37,6 +37,7 @@ class Totals:
     reading: Reading
     labels: LabelCounts = LabelCounts()
     has_new_columns: bool = False  # past the model's last, in sparse data
+    is_list: bool = False  # whether the file was a plain list of texts
     remembered: tuple[tuple[str, Choice], ...] = ()  # the model's choices of reading that were used
 
     def __add__(self, other: "Totals") -> "Totals":

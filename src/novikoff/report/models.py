@@ -10,7 +10,10 @@ from novikoff.report.training import FEW_CLASSES
 
 
 def fitted_sentence(fitted: Fitted, path: Path) -> str:
-    return f"Fitted {fitted.name} on {count(fitted.training.rows, 'row')}; saved {path}."
+    rows = count(fitted.training.rows, "row")
+    if fitted.sample < 1:
+        rows = f"{100 * fitted.sample:.3g}% of {rows}, since the blocks are sorted by class"
+    return f"Fitted {fitted.name} on {rows}; saved {path}."
 
 
 def fitted_table(fitted: Fitted) -> list[tuple[str, str]]:
@@ -43,10 +46,12 @@ def resume_sentence(checkpoint: Path) -> str:
 def prediction_notes(totals: Totals, remembered_flags: list[str]) -> list[str]:
     """`remembered_flags` spells the choices of reading that came from the model."""
     lines = []
-    if remembered_flags:
+    if totals.is_list:
+        lines.append("Each line was taken as one text.")
+    elif remembered_flags:
         lines.append(f"Read as the model's own file was, with {' '.join(remembered_flags)}.")
     if totals.has_new_columns:
-        lines.append("Columns past the model's last are new, and count as zero.")
+        lines.append("Columns that the model lacks count as zero.")
     if n_empty := totals.reading.n_missing:
         lines.append(f"The output has an empty prediction for {count(n_empty, 'row')}.")
     labels = totals.labels

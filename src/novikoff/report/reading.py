@@ -99,9 +99,7 @@ def note_sentence(note: Note, in_terminal: bool) -> str:
             remedy = ending("leave it out if so", f"leave it out with --ignore {name}")
             return f"Column {name} looks like identifiers, which {harm}{remedy}"
         case notes.Sentences():
-            remedy = ending(
-                "vectorise it first", f"check, removals and fit read its words with --text {name}"
-            )
+            remedy = ending("vectorise it first", f"leave it out with --ignore {name}")
             return (
                 f"Column {name} looks like sentences, and each is taken as a level of its own, "
                 f"which makes any data separable and predicts nothing{remedy}"

@@ -112,11 +112,6 @@ def notice_sentence(notice: Notice, in_terminal: bool = False) -> str:
             )
         case notices.SoftMarginUnfinished():
             return f"The soft margin stopped short of its optimum. {remedies.scale} or lower C."
-        case notices.DrownsText(column, largest):
-            return (
-                f"Column {quoted(column)} reaches {largest:,.6g} and an n-gram at most 1, so the "
-                f"text may count for little. {remedies.scale}."
-            )
         case notices.ConflictOfRoundedValues():
             return _rounded_conflict(notice)
         case notices.ByClass():

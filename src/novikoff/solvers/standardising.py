@@ -11,6 +11,7 @@ from novikoff.rows.constraints import WIDE
 from novikoff.rows.source import Source
 
 LEAST_FLOAT = 5e-324
+LEAST_TERM_WEIGHT = 0.02  # sparse values from here to 1, as in TF-IDF, are best left as they are
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,25 @@ class Scaler:
         return cls(np.zeros(n_features), np.ones(n_features))
 
     def __call__(self, X: Matrix) -> Matrix:
-        """A float64 copy. Sparse rows stay sparse unless some column is centred."""
-        if is_dense(X) or self.centre.any():
-            scaled = (X if is_dense(X) else X.toarray()) - self.centre
+        """A float64 copy. Sparse rows stay sparse, and fill only in the centred columns."""
+        if is_dense(X):
+            scaled = X - self.centre
             scaled /= self.spread
             return scaled
-        scaled = X.astype(np.float64)
+        scaled = _less_row(X, self.centre)
         scaled.data /= self.spread[scaled.indices]
         return scaled
+
+
+def _less_row(X: Matrix, row: Array) -> Matrix:
+    """A sparse float64 copy, with the row taken from each of its own."""
+    from scipy import sparse
+
+    if not row.any():
+        return X.astype(np.float64)
+    return sparse.csr_array(X) - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(
+        row[None]
+    )
 
 
 def _positive_or_one(spread: Array) -> Array:
@@ -48,7 +60,8 @@ def _add_moments(block: Block, origin: Array, sums: Array) -> Array:
     """Sums and sums of squares, strictly in row order, so that block boundaries change no bit."""
     with np.errstate(over="ignore", invalid="ignore"):
         if not is_dense(block.X):
-            total: Array = sums + np.array([block.X.sum(axis=0), (block.X * block.X).sum(axis=0)])
+            X = _less_row(block.X, origin)
+            total: Array = sums + np.array([X.sum(axis=0), (X * X).sum(axis=0)])
             return total
         step = max(1, 2**18 // (len(origin) + 1))
         for start in range(0, len(block), step):
@@ -58,12 +71,24 @@ def _add_moments(block: Block, origin: Array, sums: Array) -> Array:
     return sums
 
 
+def _count_filled(block: Block) -> Array:
+    return np.asarray((block.X != 0).sum(axis=0))
+
+
 def scaler_of_source(source: Source, centred: bool) -> Scaler:
-    """Unit variance. Sparse columns are not centred, and so are scaled to unit mean square."""
-    centred = centred and not source.sparse
-    origin = np.zeros(source.n_features)
-    if centred:  # sums about a row of the data do not cancel
-        origin = dense(next(row for row in source.map(_first_row) if len(row)))[0]
+    """Unit variance, but for those columns of sparse data that are mostly zero.
+
+    They are not centred, and only their other values count: at unit variance, a rare word would
+    outweigh all the rest of its row.
+    """
+    n_rows = source.class_counts.sum()
+    n_filled = np.full(source.n_features, n_rows)
+    if source.sparse:
+        n_filled = np.sum(list(source.map(_count_filled)), axis=0)
+    is_full = 2 * n_filled > n_rows
+    is_centred = is_full & centred
+    first_row = dense(next(row for row in source.map(_first_row) if row.shape[0]))[0]
+    origin = np.where(is_centred, first_row, 0.0)  # sums about a row of the data do not cancel
     sums = np.zeros((2, source.n_features))
     if source.distributed:
         sums = np.sum(list(source.map(_add_moments, origin, sums)), axis=0)
@@ -71,11 +96,12 @@ def scaler_of_source(source: Source, centred: bool) -> Scaler:
         for block in source.blocks():
             sums = _add_moments(block, origin, sums)
     if not np.isfinite(sums).all():
-        raise ValueError("A column is too large to scale, since its squares overflow.")
-    mean, mean_square = sums / source.class_counts.sum()
-    shift = mean if centred else np.zeros(source.n_features)
+        raise ValueError("A column is too large to scale, since its squares overflow; shrink it.")
+    mean, mean_square = sums / np.where(is_full, n_rows, np.maximum(n_filled, 1))
+    shift = np.where(is_centred, mean, 0)
     spread = np.sqrt(np.maximum(mean_square - shift**2, 0))
-    return Scaler(origin + shift, _positive_or_one(spread))
+    is_weighted = ~is_full & (spread > LEAST_TERM_WEIGHT) & (spread < 1)
+    return Scaler(origin + shift, _positive_or_one(np.where(is_weighted, 1, spread)))
 
 
 def dense_pieces(X: Matrix) -> Iterator[tuple[slice, Array]]:

@@ -1,6 +1,8 @@
 """Applies a settled coding to a sheet."""
 
+import shlex
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,14 +10,14 @@ import polars as pl
 from novikoff._base.errors import Refusal
 from novikoff._base.threads import thread_map
 from novikoff._base.types import Array, Matrix
-from novikoff._base.words import quoted
+from novikoff._base.words import listing, quoted
 from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet
 from novikoff.tables.levels import MISSING, UNSEEN, LevelCodes, code_levels, declared_levels
 from novikoff.tables.notes import Merged, NewLevels, Note, Reading
 from novikoff.tables.numbers import Floats, in_own_unit, read_floats
 from novikoff.tables.roles import Roles, roles_for
-from novikoff.tables.rounding import check_rounding
+from novikoff.tables.rounding import check_rounding, check_rounding_among
 from novikoff.tables.schema import Column, OtherData, Schema, Table
 from novikoff.tables.settling import settle
 from novikoff.tables.survey import check_columns, survey
@@ -122,14 +124,17 @@ class Coder:
         keep = self._complete_rows(sheet, numbers, plain, levels)
         notes = self._level_notes(sheet, levels, keep)
         labels = None if self.roles.target is None else levels[self.roles.target].codes
+        put_off = None
         if whole and not self.predicting and self.options.version > 1:
             notes += check_rounding(floats, sheet.where, numbers, labels)
+        elif whole and self.options.as_stored:  # version 1 refused no table for its rounding
+            put_off = partial(check_rounding_among, sheet, floats, keep)
         rows = slice(None) if keep.all() else keep
         others = {name: column for name, column in columns.items() if column.kind != "text"}
         hot = {j: levels[name].codes[rows] for j, name in enumerate(others) if name in levels}
         X = _assemble(np.ascontiguousarray(numbers[rows]), hot, tuple(others.values()))
         if len(others) < len(columns):
-            X = with_texts(X, columns, sheet, rows, texts or {})
+            X = with_texts(X, columns, sheet, rows, texts or {}, self.schema.version)
         codes = np.zeros(len(sheet), dtype=np.int32) if labels is None else labels
         roles, n_missing = self.roles, int((~keep).sum())
         single = np.array([sheet.frame[name].dtype == pl.Float32 for name in columns], dtype=bool)
@@ -141,7 +146,12 @@ class Coder:
             positions=None if keep.all() else np.flatnonzero(keep),
             lines=None if sheet.lines is None else sheet.lines[rows],
             reading=Reading(
-                sheet.layout, roles.target, roles.unused, n_missing, notes=tuple(notes)
+                sheet.layout,
+                roles.target,
+                roles.unused,
+                n_missing,
+                notes=tuple(notes),
+                rounding_check=put_off,
             ),
         )
 
@@ -165,6 +175,8 @@ class Coder:
         gaps = _rows_with_nan(sheet, numbers, names)
         for found in levels.values():
             gaps |= found.codes == MISSING
+        if self.options.keep_empty_rows:  # an empty text is no gap, but an empty row is
+            gaps |= sheet.empty_rows()
         if self.options.missing == "drop" or not gaps.any():
             return ~gaps
         refused = gaps & ~sheet.empty_rows() if self.options.keep_empty_rows else gaps
@@ -175,6 +187,8 @@ class Coder:
         empty += [name for name, found in levels.items() if found.codes[row] == MISSING]
         cell = sheet.frame[empty[0]][row]
         with_flags = "fill it in, or give --missing drop"
+        if not self.predicting and (sparse := _mostly_missing(sheet, self)):
+            with_flags = _leave_out(sparse)
         if isinstance(cell, str) and cell.strip():
             with_flags += f"; if {quoted(cell)} is a value, give --na-values ''"
         problem = f"{sheet.where(row, empty[0])} is missing"
@@ -201,16 +215,36 @@ def merged_notes(settled: list[Note], coded: tuple[Note, ...]) -> tuple[Note, ..
     return tuple(dict.fromkeys([*settled, *later]))
 
 
-def _refuse_empty(sheet: Sheet, coder: Coder) -> None:
+def _gaps_by_column(sheet: Sheet, coder: Coder) -> dict[str, int]:
     gaps = {
         name: int((found.codes == MISSING).sum()) for name, found in coder.levels(sheet).items()
     }
     for floats in coder.floats(sheet, every_column=True):
         gaps[floats.values.name] = floats.values.fill_nan(None).null_count()
-    raise ValueError(
+    return gaps
+
+
+def _mostly_missing(sheet: Sheet, coder: Coder) -> list[str]:
+    """The features for whose sake dropping rows would lose most of the table."""
+    gaps = _gaps_by_column(sheet, coder)
+    return [name for name in coder.roles.features if 2 * gaps.get(name, 0) > len(sheet) > 2]
+
+
+def _leave_out(names: list[str]) -> str:
+    columns, flag = listing(map(quoted, names), 5), shlex.quote(",".join(names))
+    if len(names) == 1:
+        return f"column {columns} is mostly empty, so leave it out with --ignore {flag}"
+    return f"columns {columns} are mostly empty, so leave them out with --ignore {flag}"
+
+
+def _refuse_empty(sheet: Sheet, coder: Coder) -> None:
+    gaps = _gaps_by_column(sheet, coder)
+    problem = (
         f"Every one of the {len(sheet):,} rows has a missing value, most often in column "
-        f"{quoted(max(gaps, key=gaps.__getitem__))}; fill that column in, or leave it out."
+        f"{quoted(max(gaps, key=gaps.__getitem__))}"
     )
+    remedy, sparse = "fill that column in, or leave it out", _mostly_missing(sheet, coder)
+    raise Refusal.of(problem, remedy, _leave_out(sparse) if sparse else remedy)
 
 
 def _in_declared_order(schema: Schema, sheet: Sheet) -> Schema:

@@ -28,11 +28,32 @@ def with_hints(options: ReadOptions, like: Schema | None) -> ReadOptions:
 def _in_earlier_columns(X: Matrix, first_index: int, like: Schema) -> tuple[Matrix, int]:
     """A file that never uses index 0 may still come from data that starts there."""
     shift = int(first_index == 1 and like.first_index == 0 and X.shape[1] < like.n_features)
-    shape = X.shape[0], max(X.shape[1] + shift, like.n_features)
-    return type(X)((X.data, X.indices + shift, X.indptr), shape=shape), first_index - shift
+    return _shifted(X, shift, like.n_features), first_index - shift
 
 
-def _code_sparse(sheet: Sheet, options: ReadOptions, like: Schema | None, labelled: bool) -> Table:
+def _shifted(X: Matrix, shift: int, least_width: int) -> Matrix:
+    """A column that falls off the start goes to the end, among the new ones."""
+    width = max(X.shape[1] + shift, least_width) + (shift < 0)
+    moved = type(X)((X.data, (X.indices + shift) % width, X.indptr), shape=(X.shape[0], width))
+    return moved.sorted_indices()
+
+
+def _evident_first_index(sheet: Sheet, n_features: int) -> int:
+    """For a model that has seen no LIBSVM file. Only its first or last column can tell."""
+    assert sheet.matrix is not None
+    if sheet.first_index == 0:
+        return 0
+    if sheet.matrix.shape[1] >= n_features:
+        return 1
+    raise ValueError(
+        "It is ambiguous whether the file's indices start at 0 or at 1, since the model was not "
+        "fitted on LIBSVM; give --first-index 0 or --first-index 1."
+    )
+
+
+def _code_sparse(
+    sheet: Sheet, options: ReadOptions, like: Schema | None, labelled: bool, predicting: bool
+) -> Table:
     """For a sheet whose features are a matrix, so that only its labels need coding."""
     if options.features or options.ignore or options.categorical or options.text:
         raise ValueError("A LIBSVM file has no named columns; drop the options that name some.")
@@ -42,7 +63,11 @@ def _code_sparse(sheet: Sheet, options: ReadOptions, like: Schema | None, labell
     labels = code_sheet(sheet, label_options, like and replace(like, columns=None), labelled)
     X, first_index = sheet.matrix, sheet.first_index
     assert X is not None
-    if like is not None:
+    if like is not None and predicting:
+        known = options.first_index
+        first_index = _evident_first_index(sheet, like.n_features) if known is None else known
+        X = _shifted(X, sheet.first_index - first_index, like.n_features)
+    elif like is not None:
         X, first_index = _in_earlier_columns(X, first_index, like)
     schema = replace(
         labels.schema, n_features=X.shape[1], columns=None, target=None, first_index=first_index
@@ -65,7 +90,7 @@ def code_file_sheet(
     in_declared_order: bool = False,
 ) -> Table:
     if sheet.matrix is not None:
-        return _code_sparse(sheet, options, like, labelled)
+        return _code_sparse(sheet, options, like, labelled, predicting)
     has_earlier_target = like and like.target and match_name(like.target, sheet.frame.columns)
     if options.labels or not (options.target or has_earlier_target):
         options = replace(options, target=sheet.default_target)

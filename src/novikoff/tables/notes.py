@@ -1,5 +1,6 @@
 """What was read, merged, skipped and left out. `report/reading.py` puts it into words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -80,3 +81,4 @@ class Reading:
     n_missing: int = 0  # rows that were left out for a missing value
     parts: Parts | None = None
     notes: tuple[Note, ...] = ()
+    rounding_check: Callable[[list[int] | slice], None] | None = None  # of rows, if it was put off

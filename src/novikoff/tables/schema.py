@@ -11,7 +11,7 @@ from novikoff._base.errors import Refusal
 from novikoff._base.types import Array, Matrix
 from novikoff._base.words import shortened
 from novikoff.checker import VERSION, Spellings, label_key
-from novikoff.formats.options import TEXT_CHOICES, Choice
+from novikoff.formats.options import TEXT_CHOICES, Choice, Guesses
 from novikoff.tables.ngrams import Ngrams
 from novikoff.tables.notes import Reading
 
@@ -100,6 +100,7 @@ class Schema:
     first_index: int = 0  # what the data calls its first unnamed column
     from_formula: bool = False
     version: int = VERSION  # of the stored formats, whose rules made this coding
+    guesses: Guesses = Guesses()  # a model stores these, and `verify` makes them again
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"version": 1, **state})  # a model pickled at version 1 does not say so

@@ -22,6 +22,7 @@ from novikoff.tables.survey import IS_DATE, IS_NO_DATE, Sign, Tally
 _OTHER_TIMES = (
     r"(-?\d+ days? \+?)?\d+:\d\d(:[\d.]+)? ?([ap]m)?|\d{4}-\d\d|\d\d?[a-z]{3}\d{4}([: ].*)?"
 )
+MANY_SENTENCES = 2000  # too many to be levels, however often they repeat
 _WORD = r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\W\d_]\S*"
 
 
@@ -91,11 +92,19 @@ def _spelled_values(name: str, tally: Tally, options: ReadOptions) -> list[Note]
     return []
 
 
-def _are_sentences(levels: list[str], n_cells: int) -> bool:
-    """Mostly different, and of several words. In a script with no spaces, two signs make a word."""
+def _are_sentences(tally: Tally) -> bool:
+    """Many different texts of several words, or nearly all different and of two or so.
+
+    In a script with no spaces, two signs make a word.
+    """
+    levels, n_cells = sorted(tally.levels), tally.levels.total()
+    if len(levels) <= 4 or tally.counts[Sign.DECLARED_LEVELS]:
+        return False
     sample = levels[:: max(1, len(levels) // 200)]
-    n_words = sum(len(re.findall(_WORD, level)) for level in sample)
-    return len(levels) > max(4, n_cells / 4) and n_words >= 3 * len(sample)
+    words_in_each = sum(len(re.findall(_WORD, level)) for level in sample) / len(sample)
+    if words_in_each >= 3:
+        return len(levels) > min(n_cells / 4, MANY_SENTENCES)
+    return words_in_each > 1.5 and len(levels) > 0.8 * n_cells
 
 
 def _category_column(name: str, tally: Tally, options: ReadOptions) -> tuple[Column, list[Note]]:
@@ -104,15 +113,18 @@ def _category_column(name: str, tally: Tally, options: ReadOptions) -> tuple[Col
         under_either_mark = sum(n for level, n in tally.levels.items() if is_number(level))
         if 2 * under_either_mark > counts[Sign.WORD] > 2 * counts[Sign.NUMBER]:
             raise stray(tally.examples[Sign.WORD], "numbers")
+    are_sentences = _are_sentences(tally)
+    if are_sentences and options.finds_text:
+        return Column(name, "text"), []
     if len(tally.levels) > limits.LEVELS:
         raise Refusal.of(
             f"Column {quoted(name)} has more than {limits.LEVELS:,} different texts, the limit",
             "if it holds identifiers, leave it out",
-            "if it holds identifiers, leave it out with --ignore, and if sentences, give --text",
+            "if it holds identifiers, leave it out with --ignore",
         )
     levels, notes = distinct_levels(name, tally.levels, options.case_sensitive)
     notes += _kept_markers(name, tally, options) + _spelled_values(name, tally, options)
-    if _are_sentences(levels, tally.levels.total()):
+    if are_sentences:
         notes.append(Sentences(name))
     elif len(levels) > max(4, 0.95 * tally.levels.total()):
         notes.append(Identifiers(name, as_levels=True))
@@ -143,7 +155,8 @@ def _classes(name: str, tally: Tally, options: ReadOptions) -> tuple[list[str], 
     measured = len(classes) > 20 and any(re.fullmatch(r"-?\d*\.\d*[1-9]\d*", c) for c in classes)
     if len(classes) > limits.CLASSES or measured or counts[Sign.MANY_NUMBERS]:
         raise TooManyClasses(
-            f"Column {quoted(name)} has too many different values to be class labels; "
+            f"Column {quoted(name)} has too many different values to be class labels (the limit "
+            f"is {limits.CLASSES:,}, or 20 if some are fractions); "
             "name the column of classes with --target."
         )
     are_numbers = all(isinstance(label_key(label), Decimal) for label in classes)

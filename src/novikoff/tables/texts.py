@@ -59,6 +59,6 @@ def with_texts(
         else:
             raise ValueError(
                 f"The text in {quoted(name)} must be read whole; give one file, and no --memory "
-                "or cluster."
+                "or cluster, or else leave it out with --ignore."
             )
     return sparse.hstack(parts, format="csr")

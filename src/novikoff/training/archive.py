@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from novikoff._base.atomic import atomic_write
-from novikoff.checker import VERSION
 from novikoff.formats.input_file import Damaged
 from novikoff.formats.limits import check_archive
 from novikoff.training.codec import decode, encode
 
+VERSION = 3  # of models; certificates have their own
 DOCUMENT = "model.json"
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]

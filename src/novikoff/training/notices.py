@@ -70,14 +70,6 @@ class SoftMarginUnfinished(Notice):
 
 
 @dataclass(frozen=True)
-class DrownsText(Notice):
-    """A column of a file is far larger than the n-grams beside it."""
-
-    column: str
-    largest: float
-
-
-@dataclass(frozen=True)
 class GivenCell:
     """One value as the caller gave it."""
 
