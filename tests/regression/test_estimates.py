@@ -61,9 +61,7 @@ def test_the_limiting_model_when_the_reference_is_separated(build):
         -np.inf,
         pytest.approx(limit.params["x"], 1e-4),
     ]
-    link = sm.families.links.Logit() if build is smf.logit else sm.families.links.Probit()
-    as_glm = sm.GLM(limit.model.endog, limit.model.exog, sm.families.Binomial(link)).fit()
-    assert found["ml_se"]["x"] == pytest.approx(as_glm.bse[-1], rel=1e-4)
+    assert found["ml_se"]["x"] == pytest.approx(limit.bse["x"], rel=1e-6)
     assert found["firth"].notna().all() == (build is smf.logit)
 
 
@@ -95,7 +93,8 @@ def test_the_levels_of_a_large_factor_are_not_profiled():
     frame = pd.DataFrame(
         {"id": np.arange(300) % 50, "x": rng.random(300), "y": rng.random(300) > 0.5}
     )
-    found = detect_separation("y ~ x + C(id)", frame).estimates()
+    with pytest.warns(UserWarning, match="small groups"):
+        found = detect_separation("y ~ x + C(id)", frame).estimates()
     assert found["firth"].notna().all() and found["firth_p"].dropna().index.tolist() == ["x"]
 
 
@@ -157,3 +156,35 @@ def test_a_fit_that_fails_is_named(cli, monkeypatch):
     printed = cli(*command).stdout
     assert "Firth's fit did not converge" in printed and "firth is" not in printed
     assert "Firth's fit did not converge" in cli.json(*command)["notes"][-1]
+
+
+@pytest.mark.parametrize("extra", ["", " + site"])
+@pytest.mark.parametrize(
+    ("start", "degree", "span"), [(2000, 4, 21), (2015, 4, 8), (1_700_000_000, 1, 60)]
+)
+def test_far_from_zero_gives_what_centred_columns_give(start, degree, span, extra):
+    frame = trial().assign(t=np.arange(60) * 11 % span)
+    powers = [f"I(t ** {k})" for k in range(1, degree + 1)]
+    formula = f"y ~ x + {' + '.join(powers)}{extra}"
+    centred = detect_separation(formula, frame).estimates()
+    raw = detect_separation(formula, frame.assign(t=frame["t"] + start)).estimates()
+    same = ["x", powers[-1]]
+    np.testing.assert_allclose(raw.loc[same], centred.loc[same], rtol=2e-3)
+    assert raw.loc[powers].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("n_sets", [20, 60])
+def test_matched_sets_are_sent_to_a_conditional_logit(n_sets):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"stratum": np.arange(3 * n_sets) // 3, "case": [1, 0, 0] * n_sets})
+    frame["x"] = rng.integers(3, size=len(frame))
+    absorbed = detect_separation("case ~ x | stratum", frame)
+    with pytest.raises(ValueError, match=r"small groups of stratum.*ConditionalLogit"):
+        absorbed.estimates()
+    written_out = detect_separation(smf.probit("case ~ x + C(stratum)", frame))
+    with pytest.warns(UserWarning, match="small groups of C.stratum. bias.*ConditionalLogit"):
+        written_out.estimates()
+    for result in (absorbed, written_out, detect_separation("case ~ x + C(stratum)", frame)):
+        assert "biases" in str(result) and "conditional logit" in str(result)
+    counts = detect_separation("case ~ x | stratum", frame, family="poisson")
+    assert "conditional" not in str(counts) + str(detect_separation("y ~ x + site", trial()))

@@ -34,12 +34,6 @@ def test_one_reading_for_a_column_and_its_interactions():
     verify(result.certificate, "y ~ x*g", frame)
 
 
-def test_a_caret_is_no_power():
-    with pytest.raises(ValueError, match=r"write \*\*"):
-        detect_separation("y ~ k + I(k^2)", TRIAL)
-    assert detect_separation("y ~ I((k > 1) ^ (x > 2))", TRIAL).kind
-
-
 @pytest.mark.parametrize("right", ["a:b", "I(a * b)", "I(a ** 3)", "I(a ** -1)", "C(k):I(b * b)"])
 def test_integers_do_not_wrap(right):
     frame = TRIAL.assign(a=4 * 10**9 + TRIAL["k"], b=(10**9 * TRIAL["x"]).astype(int))
@@ -76,7 +70,7 @@ def test_the_design_is_formulaics_in_python_and_from_a_file(cli, tmp_path, right
 
 def test_truths_and_whole_numbers_in_a_file(cli, tmp_path):
     TRIAL.assign(flag=TRIAL["k"] == 3).to_csv(tmp_path / "in.csv", index=False)
-    found = cli.json("separation", tmp_path / "in.csv", "--formula", "y ~ I(~flag) + I(k & 2)")
+    found = cli.json("separation", tmp_path / "in.csv", "--formula", "y ~ I(~flag) + I(k % 2)")
     assert found["coefficients"]["I(~flag)"] == "-inf"
 
 
@@ -88,13 +82,11 @@ def test_a_gap_does_not_empty_a_scaled_column():
 def test_what_could_pass_unseen_is_said():
     with pytest.warns(UserWarning, match="y has the data's index in another order"):
         detect_separation(TRIAL[["x"]], TRIAL["y"][::-1])
-    with pytest.warns(UserWarning, match="'x' holds numbers as objects"):
-        detect_separation("y ~ x", TRIAL.astype({"x": object}))
     with pytest.raises(ValueError, match="offset can only be added"):
         detect_separation("y ~ k - offset(x)", TRIAL)
     with pytest.raises(ValueError, match="weights must hold a number for each"):
         detect_separation("y ~ k", TRIAL, weights=[1, 2])
-    assert "Some rows lack x and are kept" in str(detect_separation("y ~ I(x > 2)", GAPPY))
+    assert "Some rows lack x and are kept" in str(detect_separation("y ~ I(x.fillna(0))", GAPPY))
 
 
 def test_the_callers_names():

@@ -88,7 +88,7 @@ def test_endometrial_after_pca(dtype):
 @pytest.mark.parametrize("formula", ["y ~ a + b + total", "y ~ b + a + I(a * 0.4536)"])
 def test_a_rounded_sum_is_aliased(formula):
     result = detect_separation(formula, TOTAL)
-    assert result.fragile and not result.finite
+    assert result.fragile and result.finite
     assert f"the other terms determine {formula.split(' + ')[-1]};" in str(result)
     assert result.estimates()["ml"].isna().tolist() == [False, False, False, True]
 

@@ -51,7 +51,7 @@ def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
         "family": result.details.family.name,
         "separated_rows": [row + 1 for row in result.separated_rows],
         "fragile": fragile,
-        "finite": result.kind == "overlap" and fragile is False,
+        "finite": fragile is not None and result.finite,
         "nearly_separated_rows": [row + 1 for row in nearly],
         "coefficients": wording.known_fates(result) or undecided,
         "blamed": wording.known_blame(result) or [],

@@ -19,7 +19,7 @@ from novikoff.proofs.null_space import null_space
 from novikoff.proofs.peeling import Peeled, peel
 from novikoff.regression.computed import rounding_tolerances
 from novikoff.regression.family import Cone
-from novikoff.regression.model import Regression
+from novikoff.regression.model import Regression, distinct_names
 from novikoff.rows.block import dense
 from novikoff.rows.source import MemorySource
 
@@ -63,7 +63,7 @@ class Problem:
         spelled = [
             f"{block}: {name}" if block else name for block in blocks for name in names.values()
         ]
-        return dict(zip(self.in_every_block(list(names)), spelled))
+        return dict(zip(self.in_every_block(list(names)), distinct_names(spelled)))
 
     @cached_property
     def columns(self) -> list[int]:

@@ -1,25 +1,29 @@
 """Estimates for a separated regression. statsmodels and firthmodels do all the fitting."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from novikoff._base.errors import Refusal
 from novikoff._base.extras import require_extra
 from novikoff._base.types import Array
 from novikoff._base.words import listing
+from novikoff.diagnosis.basis import Basis, independent
 from novikoff.diagnosis.separation_details import SeparationDetails
+from novikoff.diagnosis.small_groups import CONDITIONAL, small_groups
 from novikoff.regression.family import Family
 from novikoff.regression.model import MOST_COLUMNS, Regression
+from novikoff.regression.refit import IRLS
 from novikoff.rows.block import dense
 
 COLUMNS = ["ml", "ml_se", "firth", "firth_se", "firth_low", "firth_high", "firth_p"]
 LIMIT_BY_FATE = {"+inf": np.inf, "-inf": -np.inf}
 MOST_CELLS = 2**27
-DEPENDENT = 1e-9  # the share of a column, beside the earlier ones, below which it is left out
 # For the score and the step. Under complete separation the likelihood is so flat that floats often
 # cannot meet the first pair; the last leaves an error of about 1e-4 standard errors.
 FIRTH_TOLERANCES = (1e-6, 1e-6), (1e-6, 1e-3), (1e-5, 1e-2)
@@ -27,97 +31,131 @@ FIRTH_TOLERANCES = (1e-6, 1e-6), (1e-6, 1e-3), (1e-5, 1e-2)
 
 @dataclass(frozen=True)
 class _Sample:
-    X: Array  # with columns of about unit size, on which the fitters' tolerances mean something
+    X: Array
     y: Array
     weights: Array
     offset: Array
 
-    def take(self, rows: Array, columns: list[int]) -> "_Sample":
-        return _Sample(
-            self.X[rows][:, columns], self.y[rows], self.weights[rows], self.offset[rows]
-        )
-
 
 def check_estimable(model: Regression, family: Family) -> None:
     if family.name == "multinomial":
-        raise ValueError("Estimates are for binomial and Poisson models; fit one class at a time.")
+        raise ValueError(
+            "Estimates are for binomial and Poisson models; fit a multinomial one with "
+            "statsmodels' MNLogit, or if it is separated with a penalty, as scikit-learn's "
+            "LogisticRegression has."
+        )
     n_rows, width = model.table.X.shape
     if model.has_absorbed or width > MOST_COLUMNS or n_rows * width > MOST_CELLS:
+        problem = "Estimates are not given beside absorbed or very large factors"
+        if groups := small_groups(model, family):
+            problem += (
+                f". The small groups of {groups.term} would bias them, so fit {CONDITIONAL}. A "
+                "biased fit is still possible"
+            )
         raise Refusal.of(
-            "Estimates are not given beside absorbed or very large factors",
+            problem,
             "drop the separated rows, and fit the others with pyfixest",
             "write the rows that can be fitted with --output, and fit them with pyfixest",
         )
+    again = "drop the separated rows, and fit the model again"
     if model.link == "NegativeBinomial":
-        raise ValueError(
-            "Estimates are not given for a negative binomial; drop the separated rows, and fit "
-            "the model again."
-        )
+        raise ValueError(f"Estimates are not given for a negative binomial; {again}.")
+    if model.refit and (unknown := model.refit.covariance.unknown):
+        raise ValueError(f"The standard errors of {unknown} cannot be reproduced here; {again}.")
     require_extra("stats")
 
 
-def _sample(details: SeparationDetails, columns: list[int]) -> tuple[_Sample, Array]:
-    """Also gives each column's scale."""
+def _sample(details: SeparationDetails, rows: Array, columns: list[int]) -> _Sample:
     model, sides = details.model, details.problem.cone.sides
     assert sides is not None
     X = np.c_[dense(model.table.X), np.ones(len(sides))][:, columns]
-    scales = np.ldexp(1.0, -np.frexp(np.abs(X).max(axis=0))[1])
     y = (sides > 0).astype(np.float64) if model.counts is None else model.counts
     weights = np.ones(len(y)) if model.weights is None else model.weights
     offset = np.zeros(len(y)) if model.offset is None else model.offset[model.used]
-    return _Sample(X * scales, y, weights, offset), scales
+    return _Sample(X[rows], y[rows], weights[rows], offset[rows])
 
 
-def _independent(X: Array, order: list[int]) -> list[int]:
-    """The columns, taken in this order, that do not depend on earlier ones."""
-    R, kept = np.asarray(np.linalg.qr(X, mode="r")), []
-    basis = np.empty((len(R), 0))
-    for j in order:
-        rest = R[:, j] - basis @ (basis.T @ R[:, j])
-        rest -= basis @ (basis.T @ rest)
-        if np.linalg.norm(rest) > DEPENDENT * np.linalg.norm(R[:, j]):
-            kept.append(j)
-            basis = np.c_[basis, rest / np.linalg.norm(rest)]
-    return kept
-
-
-def _maximum_likelihood(sample: _Sample, family: str, link: str | None) -> Array:
-    """Estimates and standard errors."""
+def _glm(sample: _Sample, details: SeparationDetails) -> tuple[Basis, Any]:
     import statsmodels.api as sm
 
-    chosen = getattr(sm.families.links, link)() if link else None
-    kind = sm.families.Poisson() if family == "poisson" else sm.families.Binomial(chosen)
-    model = sm.GLM(sample.y, sample.X, kind, offset=sample.offset, var_weights=sample.weights)
-    with warnings.catch_warnings(action="ignore"):  # of separation, where the fit is only exact
-        fit = model.fit(maxiter=200, tol=1e-10, rtol=1e-10)
-    if not fit.converged:
-        return np.full((sample.X.shape[1], 2), np.nan)
-    return np.asarray(np.c_[fit.params, fit.bse])
+    link, basis = details.model.link, Basis.of(sample.X)
+    family = sm.families.Binomial(getattr(sm.families.links, link)() if link else None)
+    family = sm.families.Poisson() if details.family.name == "poisson" else family
+    model = sm.GLM(sample.y, basis.columns, family, sample.offset, var_weights=sample.weights)
+    return basis, model.fit(**IRLS)
 
 
-def _firth(sample: _Sample, profiled: list[int]) -> Array:
-    """Each column that is profiled costs dozens of fits."""
+def _own_fit(details: SeparationDetails, columns: list[int], start: Array) -> tuple[Basis, Any]:
+    """The caller's model, less the separated rows. Rows of no weight stay, as it counts them."""
+    model, refit = details.model, details.model.refit
+    assert refit is not None
+    rows = np.asarray(~np.isnan(refit.y.reshape(len(refit.y), -1)).any(axis=1))
+    rows[model.used[details.table_rows(details.practically_separated)]] = False
+    basis = Basis.of(refit.X[rows][:, columns])
+    scores = refit.X[rows][:, columns] @ start
+    return basis, refit.fit(basis.columns, rows, basis.columns.T @ scores / len(scores))
+
+
+def _maximum_likelihood(details: SeparationDetails, rows: Array, columns: list[int]) -> Array:
+    """Estimates and standard errors."""
+    failures = np.linalg.LinAlgError, ZeroDivisionError  # the second, if one cluster is left
+    # statsmodels warns of separation where the fit is only exact.
+    with warnings.catch_warnings(action="ignore"), suppress(*failures):
+        basis, fit = _glm(_sample(details, rows, columns), details)
+        if details.model.refit:
+            basis, fit = _own_fit(details, columns, basis.back @ fit.params)
+        if fit.mle_retvals["converged"] if hasattr(fit, "mle_retvals") else fit.converged:
+            errors = basis.standard_errors(fit.cov_params())
+            return np.asarray(np.c_[basis.back @ fit.params, errors])
+    return np.full((len(columns), 2), np.nan)
+
+
+def _firth_fit(sample: _Sample, basis: Basis) -> Any:
+    """None if it does not converge."""
     from firthmodels import FirthLogisticRegression
 
-    sample = _with_both_outcomes(sample)
-    found = np.full((sample.X.shape[1], 5), np.nan)
+    sample = _with_both_outcomes(replace(sample, X=basis.columns))
     model: Any = FirthLogisticRegression(
         backend="numpy", fit_intercept=False, max_iter=1000, max_step=20
     )
-    with warnings.catch_warnings(action="ignore"):  # what fails stays NaN, and gets our own note
-        for gtol, xtol in FIRTH_TOLERANCES:
-            model.set_params(gtol=gtol, xtol=xtol)
-            if model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset).converged_:
-                break
-        else:
-            return found
-        found[:, 0], found[:, 1] = model.coef_, model.bse_
-        if profiled:
+    for gtol, xtol in FIRTH_TOLERANCES:
+        model.set_params(gtol=gtol, xtol=xtol)
+        if model.fit(sample.X, sample.y.astype(int), sample.weights, sample.offset).converged_:
             gtol, xtol = FIRTH_TOLERANCES[-1]  # a likelihood's error is the square of these
-            model.set_params(gtol=gtol, xtol=xtol)
-            intervals = model.conf_int(method="pl", features=profiled, max_iter=200, tol=1e-6)
-            found[profiled, 2:] = np.c_[intervals, model.lrt(profiled).lrt_pvalues_][profiled]
+            return model.set_params(gtol=gtol, xtol=xtol)
+    return None
+
+
+def _firth(sample: _Sample, profiled: list[int]) -> Array:
+    """Each column that is profiled costs dozens of fits, in a basis that it leads."""
+    found = np.full((sample.X.shape[1], 5), np.nan)
+    # What fails stays NaN, and gets our own note.
+    with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+        basis = Basis.of(sample.X)
+        if (fit := _firth_fit(sample, basis)) is None:
+            return found
+        found[:, 0] = basis.back @ fit.coef_
+        found[:, 1] = basis.standard_errors(_firth_covariance(sample, basis, fit.coef_))
+        for j in profiled:
+            led = basis.led_by(j)
+            fit, unit = _firth_fit(sample, led), led.back[j, 0]
+            if fit is None or abs(unit * fit.coef_[0] - found[j, 0]) > 0.01 * found[j, 1]:
+                continue  # it has found another peak
+            with suppress(np.linalg.LinAlgError):
+                interval = fit.conf_int(method="pl", features=[0], max_iter=200, tol=1e-6)
+                found[j, 2:4] = unit * interval[0]
+                found[j, 4] = fit.lrt([0]).lrt_pvalues_[0]
     return _without_contradictions(found)
+
+
+def _firth_covariance(sample: _Sample, basis: Basis, coefficients: Array) -> Array:
+    """As in logistf: from the information of rows that each gain their leverage in weight."""
+    X = basis.columns
+    p = expit(X @ coefficients + sample.offset)
+    variances = p * (1 - p)
+    Q = np.linalg.qr(X * np.sqrt(sample.weights * variances)[:, None])[0]
+    weights = (sample.weights + (Q**2).sum(axis=1)) * variances
+    return np.linalg.inv(X.T @ (X * weights[:, None]))
 
 
 def _without_contradictions(found: Array) -> Array:
@@ -142,39 +180,49 @@ def _with_both_outcomes(sample: _Sample) -> _Sample:
     )
 
 
+def _limiting_columns(details: SeparationDetails, rows: Array, fates: dict[int, str]) -> list[int]:
+    """Those that stay independent on these rows. Only one with no finite estimate can go."""
+    problem = details.problem
+    present = [j for j in problem.columns if fates[j] != "aliased"]
+    certain = [j for j in present if fates[j] == "finite" or j == problem.constant]
+    order = list(dict.fromkeys([*certain, *present]))
+    tolerances = np.append(problem.tolerances, 0)[order]
+    kept = independent(_sample(details, rows, order).X, len(certain), tolerances)
+    return [order[k] for k in kept]
+
+
 def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFrame:
-    """`fates` are those that a fit in floats would see. `attrs["notes"]` says what failed."""
-    model, problem = details.model, details.problem
-    columns = list(problem.names)
-    sample, scales = _sample(details, columns)
-    n_rows, values = len(sample.y), np.full((len(columns), len(COLUMNS)), np.nan)
+    """`fates` are those that a fit in floats would see. `attrs["notes"]` says what to know."""
+    model, problem, notes = details.model, details.problem, []
+    names, n_rows = problem.names, len(model.used)
+    table = pd.DataFrame(np.nan, list(names), COLUMNS)
+    table["ml"] = [LIMIT_BY_FATE.get(fates[j], np.nan) for j in names]
     takes_part = problem.cone.constraints.takes_part[:n_rows]
-    values[:, 0] = [LIMIT_BY_FATE.get(fates[j], np.nan) for j in columns]
-    present = [k for k, j in enumerate(columns) if fates[j] != "aliased"]
-    finite = [k for k in present if fates[columns[k]] == "finite"]
-    names, notes = list(problem.names.values()), []
-    if finite:
+    present = [j for j in problem.columns if fates[j] != "aliased"]  # with the constant first
+    if finite := [j for j in present if fates[j] == "finite"]:
         rows = takes_part & ~details.practically_separated[:n_rows]
-        kept = _independent(sample.X[rows], list(dict.fromkeys([*finite, *present])))
-        fit = _maximum_likelihood(sample.take(rows, kept), details.family.name, model.link)
-        shown = [place for place, k in enumerate(kept) if k in finite]
-        values[[kept[place] for place in shown], :2] = fit[shown]
-        if np.isnan(fit).all():
+        kept = _limiting_columns(details, rows, fates)
+        fit = pd.DataFrame(_maximum_likelihood(details, rows, kept), kept, COLUMNS[:2])
+        table.loc[finite, COLUMNS[:2]] = fit.reindex(finite)
+        if table.loc[finite, "ml"].hasnans:
             notes.append("The maximum-likelihood fit did not converge, so it is left out.")
     if details.family.name == "binomial" and model.link is None and present:
-        wanted = set(model.covariates if model.factors else columns)
-        profiled = [place for place, k in enumerate(present) if columns[k] in wanted]
-        fit = _firth(sample.take(takes_part, present), profiled)
-        values[present, 2:] = fit
-        if np.isnan(fit).all():
+        is_plain = model.refit is None or model.refit.covariance.is_plain
+        wanted = set(model.covariates if model.factors else present) if is_plain else set()
+        profiled = [place for place, j in enumerate(present) if j in wanted]
+        firth = _firth(_sample(details, takes_part, present), profiled)
+        firth[:, 1] = firth[:, 1] if is_plain else np.nan
+        table.loc[present, COLUMNS[2:]] = firth
+        if np.isnan(firth).all():
             notes.append("Firth's fit did not converge, so it is left out.")
-        elif failed := [names[present[place]] for place in profiled if np.isnan(fit[place]).any()]:
+        elif failed := [names[present[k]] for k in profiled if np.isnan(firth[k]).any()]:
             notes.append(
                 f"For {listing(failed)}, the search for an end of the profile interval or for "
                 "the p-value failed, so that is left out. The penalised likelihood may have "
                 "several peaks, and Firth's estimate be only one of them."
             )
-    values[:, :-1] *= scales[:, None]
-    table = pd.DataFrame(values, pd.Index(names, name="coefficient"), COLUMNS)
+    if groups := small_groups(model, details.family):
+        notes.append(f"The small groups of {groups.term} bias these estimates; fit {CONDITIONAL}.")
+    table.index = pd.Index(list(names.values()), name="coefficient")
     table.attrs["notes"] = notes
     return table

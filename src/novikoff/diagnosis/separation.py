@@ -87,8 +87,11 @@ class Separation(Shown):
 
     @property
     def finite(self) -> bool:
-        """Whether there is overlap, and it is not fragile."""
-        return self.kind == "overlap" and not self.fragile
+        """Whether there is overlap, also to within rounding. Aliased columns are no obstacle."""
+        near = self.details.near_ties
+        if near is None:
+            return self.kind == "overlap"
+        return not near.separated.any() and (self.kind == "overlap" or bool(near.aliased))
 
     @property
     def notes(self) -> list[str]:
@@ -106,7 +109,9 @@ class Separation(Shown):
             it is not finite. For a logit, `firth` and `firth_se` are Firth's estimate and its
             standard error, `firth_low` and `firth_high` a 95% profile interval, and `firth_p` the
             p-value of the penalised likelihood ratio. For other models those are NaN. So is
-            whatever did not converge, with a warning.
+            whatever did not converge, with a warning. For a statsmodels model or result, `ml_se`
+            is of its own kind, such as clustered. Firth's method has no robust or scaled form, so
+            beside such a covariance only `firth` is given.
         """
         from novikoff.diagnosis.estimates import check_estimable, estimates_of
 

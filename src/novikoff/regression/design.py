@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from novikoff._base.types import Array, Matrix
+from novikoff.regression.columns import as_integers
 from novikoff.regression.model import NO_COLUMN, Factor
 from novikoff.tables.schema import Column
 
@@ -56,7 +57,7 @@ class Design:
 
     def add_levels(self, term: str, column: pd.Series, has_reference: bool) -> list[int]:
         """With the columns and names that formulaic would give."""
-        coded = column.astype("category").cat
+        coded = as_integers(column).astype("category").cat
         levels = list(map(str, coded.categories))
         if has_reference:
             added = self._named([f"{term}[T.{level}]" for level in levels[1:]])

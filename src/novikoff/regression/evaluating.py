@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +12,28 @@ import pandas as pd
 from formulaic.transforms import TRANSFORMS
 
 from novikoff._base.types import Array
-from novikoff.regression.model import check_width
-from novikoff.regression.terms import cause, is_arithmetic, mentioned
+from novikoff.regression.columns import FormulaColumn, as_integers
+from novikoff.regression.expressions import evaluate_expression
+from novikoff.regression.model import AbsentLevel, check_width
+from novikoff.regression.operators import Operators, Unclear
+from novikoff.regression.terms import cause, factors_of, mentioned, variables_in
+
+RESERVED = {*TRANSFORMS, "factor", "offset"}  # a caller's C = 1.0 must not hide the function
 
 
 @dataclass(frozen=True)
 class Variables:
-    frame: pd.DataFrame  # its index gives the rows' positions in the input
-    names: list[str]  # of all the columns on offer, of which `frame` has those in use
+    columns: dict[str, FormulaColumn]  # those in use, with a value for every row of the input
+    names: list[str]  # of all the columns on offer
     n_input: int
-    orders: dict[str, list[Any]]  # of the levels, where the input declares one
     version: int  # of the stored formats, whose rules apply
     first_row: int = 0  # what a message calls the first row
     context: Mapping[str, Any] = field(default_factory=dict)  # the caller's own names
-    other_types: dict[str, type] = field(default_factory=dict)  # that a file's floats may stand for
+
+    def frame(self) -> pd.DataFrame:
+        """As bare terms see them. Its index gives the rows' positions in the input."""
+        values = {name: column.values for name, column in self.columns.items()}
+        return pd.DataFrame(values, index=pd.RangeIndex(self.n_input))
 
 
 @dataclass(frozen=True)
@@ -34,73 +44,109 @@ class Evaluated:
     rhs: Any
     left_values: Array
     right_values: Array
+    absent_levels: list[AbsentLevel]
 
 
-def _bounded_levels(data: Any, *args: Any, **settings: Any) -> Any:
+def _is_categorical(values: Any) -> bool:
+    return type(values) is pd.Series and isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def occurring(values: Any, rows: pd.Index | None) -> Any:
+    """Without the levels that none of these rows has, as in R. None keeps them all."""
+    if rows is None or not _is_categorical(values):
+        return values
+    present = values[values.index.isin(rows)].cat.remove_unused_categories()
+    return values.cat.set_categories(present.cat.categories)
+
+
+def _levels(rows: pd.Index | None, data: Any, *args: Any, **settings: Any) -> Any:
     """formulaic's C(), which would make the columns dense before anyone had counted them."""
-    check_width({str(getattr(data, "name", None) or "C()"): pd.Series(data).nunique() - 1})
-    return TRANSFORMS["C"](data, *args, **settings)
+    data = pd.Series(occurring(getattr(data, "__wrapped__", data), rows))
+    check_width({str(data.name or "C()"): data.nunique() - 1})
+    return TRANSFORMS["C"](as_integers(data), *args, **settings)
 
 
-def _offset(values: Any) -> Any:
-    """The term is known by its name, and taken out of the design."""
-    return values
+def _functions(rows: pd.Index | None) -> dict[str, Any]:
+    return {
+        **TRANSFORMS,
+        "C": partial(_levels, rows),
+        "factor": partial(_levels, rows),
+        "offset": lambda values: values,  # the term is known by its name, and taken out later
+        "exp10": lambda values: 10.0**values,  # formulaic's is the tenth power
+    }
 
 
-OWN_FUNCTIONS = {"C": _bounded_levels, "factor": _bounded_levels, "offset": _offset}
-RESERVED = {*TRANSFORMS, *OWN_FUNCTIONS}  # a caller's C = 1.0 must not hide the function
+def _with_integers(column: pd.Series) -> pd.Series:
+    return column if column.hasnans else as_integers(column)
 
 
-def _once(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
-    context = {**OWN_FUNCTIONS, **variables.context}
+def _value(
+    operators: Operators, frame: pd.DataFrame, variables: Variables, context: dict[str, Any]
+) -> Any:
+    """Numbers are floats, whose arithmetic cannot wrap, unless only integers will do."""
+    columns = {name: frame[name] for name in variables_in(operators.expression) if name in frame}
+    labels = {}
+    for name in columns:
+        if (other := variables.columns[name].labelled) is not None:
+            columns[name], labels[name] = other.codes[frame.index], other.labels[frame.index]
+    try:
+        return evaluate_expression(operators, columns, labels, context)
+    except (TypeError, IndexError):  # as for rates[k]
+        whole = {name: _with_integers(column) for name, column in columns.items()}
+        return evaluate_expression(operators, whole, labels, context)
+
+
+def _once(
+    parsed: Any, frame: pd.DataFrame, variables: Variables, rows: pd.Index | None
+) -> tuple[Evaluated, bool]:
+    """Also says whether any levels depend on `rows`. formulaic is left only to look values up."""
+    terms, values, absent = [*parsed.lhs, *parsed.rhs], {}, []
+    context = {**_functions(rows), **variables.context}
+    looked_up = deepcopy(parsed)
+    for term in (*looked_up.lhs, *looked_up.rhs):
+        for factor in term.factors:
+            if factor.eval_method.value == "python":
+                factor.eval_method = "lookup"
     try:
         with np.errstate(all="ignore"):
-            lhs, rhs = parsed.get_model_matrix(frame, context=context, na_action="drop")
-        return Evaluated(lhs, rhs, lhs.to_numpy(np.float64), rhs.to_numpy(np.float64))
+            for expression in dict.fromkeys(factors_of(terms, "python")):
+                operators = Operators(expression, variables.version)
+                values[expression] = _value(operators, frame, variables, context)
+                absent += operators.absent_levels
+            values |= {name: frame[name] for name in factors_of(terms, "lookup")}
+            trimmed = {name: occurring(value, rows) for name, value in values.items()}
+            lhs, rhs = looked_up.get_model_matrix(frame[[]], context=trimmed, na_action="drop")
+        found = Evaluated(lhs, rhs, lhs.to_numpy(np.float64), rhs.to_numpy(np.float64), absent)
+    except Unclear:
+        raise
     except Exception as error:  # the formula's own code can raise anything
         raise ValueError(f"The formula cannot be evaluated ({cause(error)}); correct it.") from None
+    made = [getattr(value, "__wrapped__", value) for value in values.values()]
+    return found, any(map(_is_categorical, made))
 
 
-def _as_given_or_typed(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
-    try:
-        return _once(parsed, frame, variables)
-    except ValueError:
-        types = {name: kind for name, kind in variables.other_types.items() if name in frame}
-        with suppress(ValueError):
-            return _once(parsed, frame.astype(types), variables)
-        raise
+def _on_rows(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
+    """Which rows are kept is known only afterwards, and a level may go with the others."""
+    if variables.version < 3:
+        return _once(parsed, frame, variables, None)[0]
+    found, has_levels = _once(parsed, frame, variables, frame.index)
+    if has_levels and 0 < len(found.rhs) < len(frame):
+        return _once(parsed, frame, variables, found.rhs.index)[0]
+    return found
 
 
-def _without_wrapping(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
-    """Integers name their levels, but arithmetic on them would wrap, so floats give the values."""
-    arithmetic = [term for term in (*parsed.lhs, *parsed.rhs) if is_arithmetic(term, frame)]
-    integers = [
-        name for name in mentioned(arithmetic, list(frame)) if frame[name].dtype.kind in "iu"
-    ]
-    if not integers or variables.version == 1:
-        return _as_given_or_typed(parsed, frame, variables)
-    try:
-        in_floats = _once(parsed, frame.astype(dict.fromkeys(integers, np.float64)), variables)
-    except ValueError:  # as for k & 1
-        return _once(parsed, frame, variables)
-    with suppress(ValueError):  # as for k ** -1
-        named = _once(parsed, frame, variables)
-        if named.rhs.shape == in_floats.rhs.shape and named.lhs.shape == in_floats.lhs.shape:
-            return Evaluated(named.lhs, named.rhs, in_floats.left_values, in_floats.right_values)
-    return in_floats
-
-
-def evaluate(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
+def evaluate(parsed: Any, variables: Variables) -> Evaluated:
     """On all the rows, as formulaic does, which then drops those whose terms have a gap."""
+    used = mentioned([*parsed.lhs, *parsed.rhs], list(variables.columns), variables.version)
+    frame = variables.frame()[used]
     if variables.version > 1:
         has_gaps = frame.isna().any(axis=None)
         with suppress(*([ValueError] if has_gaps else [])):
-            found = _without_wrapping(parsed, frame, variables)
+            found = _on_rows(parsed, frame, variables)
             if len(found.rhs):
                 return found
     # Some functions, such as scale(), make one gap into a whole column of them.
     complete = frame.dropna()
-    found = _without_wrapping(parsed, complete, variables) if len(complete) else None  # type: ignore[assignment]
-    if found is None or not len(found.rhs):
-        raise ValueError("No row is complete in the formula's columns; fill some in.")
-    return found
+    if len(complete) and len((found := _on_rows(parsed, complete, variables)).rhs):
+        return found
+    raise ValueError("No row is complete in the formula's columns; fill some in.")

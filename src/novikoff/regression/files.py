@@ -11,13 +11,18 @@ from novikoff.formats.options import ReadOptions
 from novikoff.formats.sheet import Sheet, match_name
 from novikoff.regression.binomial import CLASSES_OF_SHARES
 from novikoff.regression.family import Family
-from novikoff.regression.formula_text import FormulaText, split_formula, words_in
+from novikoff.regression.formula_text import (
+    FormulaText,
+    refuse_idle_powers,
+    split_formula,
+    words_in,
+)
 from novikoff.regression.model import Regression, from_table
 from novikoff.regression.response import Response, with_response
 from novikoff.tables.coding import code_sheet
 from novikoff.tables.files import DataFile, code_file_sheet, with_hints
 from novikoff.tables.roles import assign_roles, find_name, roles_like
-from novikoff.tables.schema import Schema, Table
+from novikoff.tables.schema import Column, Schema, Table
 from novikoff.tables.settling import TooManyClasses
 
 
@@ -86,23 +91,23 @@ def _by_columns(
 def _by_formula(
     sheet: Sheet, options: ReadOptions, text: FormulaText, asked: Asked, weights: Array | None
 ) -> Regression:
-    from novikoff.regression.formula import from_formula  # formulaic is slow to import
-    from novikoff.regression.terms import formula_columns
-    from novikoff.regression.variables import table_variables
-
-    def coded(names: list[str]) -> Table:
-        as_levels = tuple(n for n in options.categorical if match_name(n, names))
-        chosen = replace(options, features=tuple(names), ignore=(), categorical=as_levels)
-        return code_sheet(sheet, chosen, labelled=False, in_declared_order=True)
+    from novikoff.regression import earlier, terms  # formulaic is slow to import
+    from novikoff.regression.columns import in_one_unit, sheet_columns
+    from novikoff.regression.evaluating import Variables
+    from novikoff.regression.formula import from_formula
 
     offered = assign_roles(sheet.heading, options, labelled=False).features
     offered += [name for name in sheet.index if name and name in words_in(asked.formula or "")]
-    used = formula_columns(text, offered, options.version)
-    table = coded(used)
-    # A term such as x > x.median() must see the rows whose gaps are in other columns.
-    is_one_table = table.positions is None or options.version == 1
-    tables = [table] if is_one_table else [coded([name]) for name in used]
-    variables = table_variables(tables, sheet, [term.strip("`") for term in text.response])
+    used, parsed = terms.formula_columns(text, offered, options.version), terms.parse(text, offered)
+    as_levels = tuple(name for name in options.categorical if match_name(name, used))
+    chosen = replace(options, features=tuple(used), ignore=(), categorical=as_levels)
+    table = code_sheet(sheet, chosen, labelled=False)  # for its refusals, kinds and notes
+    together = terms.used_together([*parsed.lhs, *parsed.rhs])
+    coded = in_one_unit(sheet, list(table.schema.columns or ()), together)
+    columns = sheet_columns(sheet, coded, options)
+    if options.version < 3:
+        columns = earlier.file_columns(columns, [term.strip("`") for term in text.response])
+    variables = Variables(columns, offered, len(sheet), options.version, sheet.first_row)
     model = from_formula(text, variables, weights, asked.intercept, asked.family)
     located = replace(
         model.table,
@@ -110,7 +115,15 @@ def _by_formula(
         schema=replace(model.table.schema, read=table.schema.read, version=options.version),
         reading=replace(table.reading, target=model.table.schema.target, n_missing=model.n_missing),
     )
-    return replace(model, table=located, source_schema=table.schema)
+    predictors = {*terms.mentioned(parsed.rhs, used), *text.absorbed_columns}
+    as_dummies = {*terms.level_columns(parsed.rhs, variables.frame()), *text.absorbed_columns}
+    shown = [
+        column if column.is_one_number or column.name in as_dummies else Column(column.name)
+        for column in coded
+        if column.name in predictors
+    ]
+    source_schema = Schema(sum(column.width for column in shown), (), tuple(shown))
+    return replace(model, table=located, source_schema=source_schema)
 
 
 def _formula_sheet(file: DataFile, formula: str, weights: str | None) -> Sheet:
@@ -135,13 +148,16 @@ def read_regression(file: DataFile, asked: Asked, like: Schema | None = None) ->
     sheet = _formula_sheet(file, formula, asked.weights) if formula else file.sheet(like=like)
     if sheet.matrix is not None and (formula or asked.weights):
         raise ValueError("A LIBSVM file has no named columns for --formula or --weights.")
-    weights = None
+    weights, name = None, None
     if asked.weights:
         name = find_name(asked.weights, sheet.frame.columns)
         if (weights := _numbers(sheet, name, options)) is None:
             raise ValueError(f"Column {name!r} is not numbers; name another with --weights.")
         if name not in words_in(formula or ""):
             sheet = replace(sheet, frame=sheet.frame.drop(name))
-    if formula:
-        return _by_formula(sheet, options, split_formula(formula), asked, weights)
-    return _by_columns(sheet, options, asked, weights, like)
+    if not formula:
+        return _by_columns(sheet, options, asked, weights, like)
+    text = split_formula(formula, name)
+    if like is None:
+        refuse_idle_powers(text.right_side)
+    return _by_formula(sheet, options, text, asked, weights)

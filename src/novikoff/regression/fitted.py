@@ -7,53 +7,18 @@ from typing import Any
 import numpy as np
 
 from novikoff._base.types import Array
+from novikoff._base.words import quoted
 from novikoff.regression.formula_text import without_quoted, words_in
-from novikoff.regression.model import Regression, Term, check_width
+from novikoff.regression.known_models import (
+    check_result,
+    class_name,
+    family_and_link,
+    statsmodels_model,
+)
+from novikoff.regression.model import Regression, Term, check_width, distinct_names
 from novikoff.regression.response import Response
 from novikoff.tables.arrays import numeric_matrix
 from novikoff.tables.schema import Column, Schema, Table
-
-# By class: the family whose constraints hold, and the link or variance where it is not the usual.
-MODELS = {
-    "Logit": ("binomial", None),
-    "Probit": ("binomial", "Probit"),
-    "MNLogit": ("multinomial", None),
-    "Poisson": ("poisson", None),
-    "NegativeBinomial": ("poisson", "NegativeBinomial"),
-    "NegativeBinomialP": ("poisson", "NegativeBinomial"),
-}
-# By a GLM's family and link. Other links reach the edge of the range at a finite score.
-GLM_LINKS = {
-    ("binomial", "logit"): ("binomial", None),
-    ("binomial", "probit"): ("binomial", "Probit"),
-    ("binomial", "cloglog"): ("binomial", "CLogLog"),
-    ("binomial", "loglog"): ("binomial", "LogLog"),
-    ("binomial", "cauchy"): ("binomial", "Cauchy"),
-    ("poisson", "log"): ("poisson", None),
-    ("negativebinomial", "log"): ("poisson", "NegativeBinomial"),
-}
-
-
-def statsmodels_model(given: Any) -> Any:
-    """The model, if this is one or its result; else None."""
-    is_theirs = any(kind.__module__.startswith("statsmodels.") for kind in type(given).__mro__)
-    return getattr(given, "model", given) if is_theirs else None
-
-
-def family_and_link(model: Any) -> tuple[str, str | None]:
-    # GEE and the penalised models derive from these, but maximise something else.
-    what = next(k.__name__ for k in type(model).__mro__ if k.__module__.startswith("statsmodels."))
-    found = MODELS.get(what)
-    if what == "GLM":
-        family, link = type(model.family).__name__, type(model.family.link).__name__
-        what = f"GLM of the {family} family with the {link} link"
-        found = GLM_LINKS.get((family.lower(), link.lower()))
-    if found is None:
-        raise ValueError(
-            f"Separation is not defined here for statsmodels' {what}; give a logit, probit, "
-            "Poisson, negative binomial or multinomial model."
-        )
-    return found
 
 
 def _positions(model: Any) -> tuple[Array, int]:
@@ -84,26 +49,67 @@ def _variables(model: Any, term: str, positions: Array) -> dict[str, Array]:
     }
 
 
-def _response(model: Any, family: str, positions: Array, n_input: int) -> Response:
+def _check_endog(model: Any, family: str, positions: Array) -> None:
+    """statsmodels takes the numbers as they are, and then maximises no likelihood of ours."""
+    if family == "multinomial":
+        wrong = ~np.isclose(np.sum(model.wendog, axis=1), 1)
+        wanted = "shares that sum to 1; for counts, give X and y with family='multinomial'"
+    elif class_name(model) == "Probit":
+        wrong = ~np.isin(model.endog, (0, 1))
+        wanted = "0 or 1; for shares, use a GLM with the probit link"
+    else:
+        wrong = (family == "binomial") & ((model.endog < 0) | (model.endog > 1))
+        wanted = "between 0 and 1; statsmodels does not recode it, so make it 0 or 1"
+    if wrong.any():
+        raise ValueError(
+            f"The model's response in row {positions[wrong.argmax()]} is not {wanted}."
+        )
+
+
+def _classes(model: Any, positions: Array, n_input: int) -> Response:
+    """The likelihood uses `wendog`, which may hold shares. `endog` has only the largest."""
+    shares = np.full((n_input, model.J), np.nan)
+    shares[positions] = model.wendog
+    spelled = getattr(model, "_ynames_map", None) or {k: k for k in range(model.J)}
+    order = [str(spelled[k]) for k in range(model.J)]
+    if not (occurs := shares[positions].any(axis=0)).all():
+        raise ValueError(
+            f"No row is of the model's class {quoted(order[occurs.argmin()])}, so its fit is not "
+            "finite; remove that class from the response."
+        )
+    name = model.endog_names if isinstance(model.endog_names, str) else None
+    if not np.isin(shares[positions], (0, 1)).all():
+        return Response(shares, name, columns=order, are_shares=True)
+    return Response(shares @ np.arange(model.J), name, order, is_coded=True)
+
+
+def _outcomes(model: Any, positions: Array, n_input: int) -> Response:
     values, weights = np.full(n_input, np.nan), np.ones(n_input)
     values[positions] = model.endog
     for kind in ("freq_weights", "var_weights", "n_trials"):
         weights[positions] *= getattr(model, kind, 1)
-    name = model.endog_names if isinstance(model.endog_names, str) else None
-    if family == "multinomial":
-        spelled = getattr(model, "_ynames_map", None) or {k: k for k in range(model.J)}
-        order = [str(spelled[k]) for k in range(model.J)]
-        return Response(values, name, order, weights, is_coded=True)
-    if name is None and len(model.endog_names) == 2:  # statsmodels counts the first as success
-        name = str(model.endog_names[0])
-    return Response(values, name, None, weights)
+    names = model.endog_names  # of two, statsmodels counts the first as success
+    return Response(values, names if isinstance(names, str) else str(names[0]), None, weights)
 
 
-def from_statsmodels(model: Any) -> tuple[Regression, Response, int]:
+def _row_labels(model: Any, positions: Array) -> Array | None:
+    """The frame's own, unless they are the positions. Of a subset, only they tell the rows."""
+    labels = model.data.row_labels
+    return None if labels is None or np.array_equal(labels, positions) else np.asarray(labels)
+
+
+def from_statsmodels(given: Any) -> tuple[Regression, Response, int]:
     """Also gives the number of rows in the input. A column of ones stands for the intercept."""
+    from novikoff.regression.refit import Covariance, Refit, covariance_of  # which needs pandas
+
+    model = statsmodels_model(given)
     family, link = family_and_link(model)
+    if model.exog is None:
+        raise ValueError("The model has no design, as after remove_data(); build it again.")
+    if given is not model:
+        check_result(given)
     X = numeric_matrix(model.exog).copy()
-    names = list(map(str, model.exog_names))[: X.shape[1]]  # a dispersion may be named too
+    names = distinct_names(model.exog_names[: X.shape[1]])  # a dispersion may be named too
     columns = _term_columns(model, names)
     check_width({term: len(places) for term, places in columns.items()})
     positions, n_input = _positions(model)
@@ -118,5 +124,12 @@ def from_statsmodels(model: Any) -> tuple[Regression, Response, int]:
     regression = Regression(table, dict(enumerate(names)), terms, False, np.arange(len(X)))
     offsets = [getattr(model, name, None) for name in ("offset", "exposure")]  # both as logs
     offset = sum((np.asarray(part) for part in offsets if part is not None), np.zeros(len(X)))
-    response = _response(model, family, positions, n_input)
-    return replace(regression, offset=offset, link=link), response, n_input
+    _check_endog(model, family, positions)
+    regression = replace(
+        regression, offset=offset, link=link, row_labels=_row_labels(model, positions)
+    )
+    if family == "multinomial":
+        return regression, _classes(model, positions, n_input), n_input
+    covariance = Covariance() if given is model else covariance_of(given, link)
+    refit = Refit.of(model, np.asarray(X), offset, covariance)
+    return replace(regression, refit=refit), _outcomes(model, positions, n_input), n_input

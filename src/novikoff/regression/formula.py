@@ -11,8 +11,9 @@ import pandas as pd
 from novikoff._base.types import Array
 from novikoff._base.words import quoted
 from novikoff.regression import terms as reading
+from novikoff.regression.columns import FormulaColumn
 from novikoff.regression.design import Design
-from novikoff.regression.evaluating import Evaluated, Variables, evaluate
+from novikoff.regression.evaluating import Evaluated, Variables, evaluate, occurring
 from novikoff.regression.family import Family
 from novikoff.regression.formula_text import FormulaText
 from novikoff.regression.model import NO_COLUMN, Regression, Term, check_width
@@ -26,9 +27,10 @@ def _values(frame: pd.DataFrame, names: list[str]) -> dict[str, Array]:
     return {name: frame[name].to_numpy() for name in names}
 
 
-def _stand_in(column: pd.Series) -> pd.Categorical:
-    """Two levels, beside which formulaic codes the other terms as it would beside many."""
-    return pd.Categorical.from_codes(np.where(column.isna(), -1, 0), ["first", "second"])
+def _stand_in(column: pd.Series) -> pd.Series:
+    """A factor that is cheap to code, and beside which the other terms are coded the same."""
+    codes = np.where(column.isna(), -1, 0)
+    return pd.Series(pd.Categorical.from_codes(codes, ["first", "second"]))
 
 
 def _failures(events_and_trials: Array, row_numbers: Array) -> Array:
@@ -45,7 +47,7 @@ def _response(
     text: FormulaText, found: Evaluated, frame: pd.DataFrame, variables: Variables, weights: Any
 ) -> Response:
     """Labels or counts for every row of the input, with NaN where a row was left out."""
-    names = [str(term).strip("`") for term in found.lhs.model_spec.formula]
+    names = [term.factors[0].expr for term in found.lhs.model_spec.formula]
     values, positions = found.left_values[found.rhs.index.isin(frame.index)], frame.index.to_numpy()
     y = np.full((variables.n_input, len(text.response)), np.nan)
     if len(text.response) > 1:
@@ -56,7 +58,7 @@ def _response(
             y[positions, 1] = _failures(values, positions + variables.first_row)
         return Response(y, None, None, weights, variables.first_row, columns=names)
     (name,) = names
-    order, is_coded = variables.orders.get(name), False
+    order, is_coded = variables.columns[name].order if name in frame else None, False
     if name in frame and frame[name].dtype.kind not in "iuf":
         y, values = y.astype(object), frame[[name]].to_numpy(dtype=object)
     elif any(str(label).startswith(f"{name}[") for label in found.lhs.columns):  # as from C(y)
@@ -94,6 +96,7 @@ def _read_as_binary(design: Design, by_parts: dict[frozenset[str], list[int]]) -
 
 def _model(
     text: FormulaText,
+    parsed: Any,
     found: Evaluated,
     frame: pd.DataFrame,
     large: dict[str, str],
@@ -105,7 +108,11 @@ def _model(
     _check_finite(values, labels, positions + variables.first_row)
     design, terms, rounded, offset = Design(len(frame)), {}, [], None
     single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
-    for term, places in found.rhs.model_spec.term_indices.items():
+    indices = found.rhs.model_spec.term_indices
+    if sum(map(len, indices.values())) != len(labels):
+        raise ValueError("Two of the model's columns have one name, such as Intercept; rename one.")
+    for term in parsed.rhs:
+        places = indices[term]
         name, used = str(term), reading.mentioned([term], list(frame))
         if name == "1":
             intercept = not text.absorbed
@@ -114,7 +121,9 @@ def _model(
             offset = values[:, places].sum(axis=1) + (0 if offset is None else offset)
             continue
         if name in large:
-            columns = design.add_levels(name, frame[large[name]], has_reference=len(places) == 1)
+            has_reference = not any(labels[k].endswith("[first]") for k in places)
+            levels = occurring(frame[large[name]], frame.index if variables.version > 2 else None)
+            columns = design.add_levels(name, levels, has_reference)
         else:
             columns = design.add_numbers([labels[k] for k in places], values[:, places])
             if parts := reading.numeric_parts(term, frame):
@@ -143,23 +152,24 @@ def _model(
 def from_formula(
     text: FormulaText, variables: Variables, weights: Any, intercept: bool, family: Family
 ) -> Regression:
-    parsed, frame = reading.parse(text, variables.names, intercept), variables.frame
+    parsed, frame = reading.parse(text, variables.names, intercept), variables.frame()
     terms = [*parsed.lhs, *parsed.rhs]
-    if variables.version > 1:
-        reading.refuse_carets(terms, frame)
     large = reading.large_terms(parsed, frame)
     others = [term for term in terms if str(term) not in (*large, "1")]
     check_width({str(term): reading.least_width(term, frame) for term in others})
-    stand_ins = {name: _stand_in(frame[name]) for name in large.values()}
-    shown = frame[reading.mentioned(terms, list(frame), variables.version)].assign(**stand_ins)
-    found = evaluate(parsed, shown, variables)
+    stand_ins = {name: FormulaColumn(_stand_in(frame[name])) for name in large.values()}
+    found = evaluate(parsed, replace(variables, columns=variables.columns | stand_ins))
     kept = frame if len(found.rhs) == len(frame) else frame.loc[found.rhs.index]
     if text.absorbed:
         kept = kept.dropna(subset=text.absorbed_columns)
     if not len(kept):
         raise ValueError("No row is complete in the formula's columns; fill some in.")
-    model = _model(text, found, kept, large, variables)
-    model = replace(model, kept_gaps=[name for name in kept if kept[name].hasnans])
+    model = replace(
+        _model(text, parsed, found, kept, large, variables),
+        kept_gaps=[name for name in kept if kept[name].hasnans],
+        absent_levels=found.absent_levels,
+        date_units={name: c.unit for name, c in variables.columns.items() if c.unit},
+    )
     in_factors = {factor.name for factor in model.factors}
     check_width({name: len(t.columns) for name, t in model.terms.items() if name not in in_factors})
     response = _response(text, found, kept, variables, weights)

@@ -15,6 +15,7 @@ class FormulaText:
     right_side: str
     absorbed: list[list[str]]  # for each factor, the columns that it combines
     out_of: bool = False  # whether the response is events/trials
+    weights: str | None = None  # their column, which a dot does not stand for
 
     def for_formulaic(self, intercept: bool = True) -> str:
         """Absorbed factors hold the constant, so other terms are coded as beside an intercept."""
@@ -47,6 +48,39 @@ def _split(text: str, marks: str) -> list[str]:
     return [*parts, text[start:].strip()]
 
 
+def _refuse_unbracketed_logic(text: str) -> None:
+    """In a > 1 & b, R compares first, and Python last. Only the text shows its brackets."""
+    rest = without_quoted(text)
+    while innermost := re.search(r"[(\[{]([^()\[\]{}]*)[)\]}]", rest):
+        for part in innermost[1].split(","):
+            if re.search("[<>]|[=!]=", part) and re.search("[&|]", part):
+                raise ValueError(
+                    f"In {quoted(text)}, R and Python would take a comparison and & or | in "
+                    "different orders; put each comparison in brackets, as in I((a > 1) & b)."
+                )
+        rest = f"{rest[: innermost.start()]}_{rest[innermost.end() :]}"
+
+
+def refuse_idle_powers(right_side: str) -> None:
+    """Between terms, a power crosses them with each other, and so leaves a lone one as it is.
+
+    R reads it so too, and a certificate about that model is true. But nobody means it.
+    """
+    before, *others = _split(re.sub(r"\*\*", "^", right_side), "^")
+    for after in others:
+        base = _split(before, "+-*/:")[-1]
+        is_several = base.startswith("(") and len(_split(base[1:-1], "+*/")) > 1
+        if not is_several and not re.match(r"\(*\s*\.(?!\w)", base):
+            raise ValueError(
+                f"Outside I(), a power of {quoted(base)} would be just that term; for its square "
+                f"write I({base} ** 2)."
+            )
+        before = after
+    for term in _split(right_side, "+-*/:^"):
+        if term.startswith("(") and term.endswith(")"):
+            refuse_idle_powers(term[1:-1])
+
+
 def _is_one_term(text: str) -> bool:
     has_no_operator = len(_split(text, "+-*/:^%<>=!&|~ ")) == 1
     return has_no_operator and not text.startswith("(")
@@ -55,15 +89,18 @@ def _is_one_term(text: str) -> bool:
 def _response(text: str) -> tuple[list[str], bool]:
     counts = re.fullmatch(r"cbind\s*\((.*)\)", text, flags=re.DOTALL)
     out_of = False
-    if counts and len(_split(text, "+-*/")) == 1:
+    if len(_split(text, "<>=&|")) > 1:  # these take in whole sums, as in a + b > 0
+        parts = [text]
+    elif counts and len(_split(text, "+-*/")) == 1:
         parts = _split(counts[1], ",")
     elif len(parts := _split(text, "+")) == 1:
         parts = _split(text, "/")
         out_of = len(parts) > 1
-    if not all(parts) or (out_of and len(parts) > 2):
+    is_arithmetic = out_of and (len(parts) > 2 or len(_split(text, "-*%")) > 1)
+    if not all(parts) or is_arithmetic:
         raise ValueError(
-            f"The response {quoted(text)} is not clear; write y, successes + failures, or "
-            "events/trials."
+            f"The response {quoted(text)} is not clear; write y, successes + failures, "
+            "events/trials, or arithmetic inside I()."
         )
     return [part if _is_one_term(part) else f"I({part})" for part in parts], out_of
 
@@ -77,7 +114,7 @@ def _factor_column(text: str) -> str:
     return (found[1] or found[2]).strip("`")
 
 
-def split_formula(formula: str) -> FormulaText:
+def split_formula(formula: str, weights: str | None = None) -> FormulaText:
     if not isinstance(formula, str):
         raise ValueError("The formula must be text, as in 'y ~ a + b'.")
     sides = _split(formula, "~")
@@ -92,4 +129,6 @@ def split_formula(formula: str) -> FormulaText:
             names = list(map(_factor_column, _split(factor, "^:")))
             absorbed += [] if names in absorbed else [names]
     response, out_of = _response(sides[0])
-    return FormulaText(response, parts[0] or "1", absorbed, out_of)
+    for text in (*response, parts[0]):
+        _refuse_unbracketed_logic(text)
+    return FormulaText(response, parts[0] or "1", absorbed, out_of, weights)

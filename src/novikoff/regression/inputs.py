@@ -12,8 +12,9 @@ import numpy as np
 
 from novikoff.checker import VERSION
 from novikoff.regression.family import Family
-from novikoff.regression.fitted import family_and_link, from_statsmodels, statsmodels_model
-from novikoff.regression.formula_text import split_formula
+from novikoff.regression.fitted import from_statsmodels
+from novikoff.regression.formula_text import refuse_idle_powers, split_formula
+from novikoff.regression.known_models import family_and_link, statsmodels_model
 from novikoff.regression.model import Regression, from_table
 from novikoff.regression.response import Response, declared_order, with_response
 from novikoff.tables import arrays
@@ -60,18 +61,34 @@ def _from_arrays(
     return with_response(from_table(table, intercept), response, family, n_input)
 
 
-def _from_formula(given: "Given", intercept: bool, family: Family, version: int) -> Regression:
+def _weights_column(data: Any, weights: Any) -> str | None:
+    """The one that they name, or that they were taken from."""
+    if isinstance(weights, str):
+        return find_name(weights, list(getattr(data, "columns", data)))
+    name = arrays.name_of(weights)
+    if name is None or name not in getattr(data, "columns", data):
+        return None
+    return name if type(weights) is type(data[name]) and weights.equals(data[name]) else None
+
+
+def _from_formula(
+    given: "Given", intercept: bool, family: Family, like: Schema | None
+) -> Regression:
     from novikoff.regression.formula import from_formula  # formulaic is slow to import
     from novikoff.regression.variables import frame_variables
 
     assert given.formula is not None
-    text, data, weights = split_formula(given.formula), given.data, given.weights
+    data, weights = given.data, given.weights
     if isinstance(data, str | os.PathLike):
         raise ValueError("data must be a frame; read the file first, or use novikoff separation.")
     _warn_if_reordered(data, weights=weights)
-    if isinstance(weights, str):
-        weights = data[find_name(weights, list(getattr(data, "columns", data)))]
-    variables = frame_variables(text, data, version, given.names)
+    column = _weights_column(data, weights)
+    if column is not None:
+        weights = data[column]
+    text = split_formula(given.formula, column)
+    if like is None:
+        refuse_idle_powers(text.right_side)
+    variables = frame_variables(text, data, like.version if like else VERSION, given.names)
     return from_formula(text, variables, weights, intercept, family)
 
 
@@ -110,15 +127,15 @@ class Given:
             as_keywords = replace(self, X=None, y=None, formula=self.X, data=data)
             return as_keywords.regression(intercept, family, like)
         named = {name for name in ("X", "y", "formula", "data") if getattr(self, name) is not None}
-        if (model := statsmodels_model(self.X)) is not None:
+        if statsmodels_model(self.X) is not None:
             if named != {"X"} or self.weights is not None:
                 raise ValueError("A model holds its own data and weights; give it alone.")
-            regression, response, n_input = from_statsmodels(model)
+            regression, response, n_input = from_statsmodels(self.X)
             return with_response(regression, response, family, n_input)
         if named == {"X", "y"}:
             return _from_arrays(
                 self, intercept, family, None if like and like.from_formula else like
             )
         if named == {"formula", "data"}:
-            return _from_formula(self, intercept, family, like.version if like else VERSION)
+            return _from_formula(self, intercept, family, like)
         raise ValueError("Give X and y, a formula and data, or a statsmodels model.")

@@ -1,8 +1,9 @@
 """The model matrix of a regression, with its terms and factors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from novikoff._base.types import Array, Matrix
 from novikoff._base.words import quoted
 from novikoff.rows.block import dense, is_dense
 from novikoff.tables.schema import Column, Schema, Table, plain_labels
+
+if TYPE_CHECKING:
+    from novikoff.regression.refit import Refit
 
 MOST_COLUMNS = 2000  # outside the factors; each coefficient's sign takes exact linear algebra
 MANY_LEVELS = 50  # from which a term of levels is treated as a factor
@@ -34,6 +38,15 @@ class Factor:
 
 
 @dataclass(frozen=True)
+class AbsentLevel:
+    """Text that a formula looks for in a column, and that no row has."""
+
+    expression: str
+    wanted: list[str]
+    levels: list[str]
+
+
+@dataclass(frozen=True)
 class Regression:
     """A row of the input with several outcomes is one row of the table for each."""
 
@@ -47,7 +60,11 @@ class Regression:
     link: str | None = None  # where it is not the family's usual one
     rounded: list[str] = field(default_factory=list)  # the columns that a formula computed
     kept_gaps: list[str] = field(default_factory=list)  # columns whose gaps a formula filled
-    source_schema: Schema | None = None  # of the columns that a formula drew on, in a file
+    absent_levels: list[AbsentLevel] = field(default_factory=list)
+    date_units: dict[str, str] = field(default_factory=dict)  # of a formula's columns of dates
+    source_schema: Schema | None = None  # of the predictors that a formula drew on, in a file
+    refit: "Refit | None" = None  # of a statsmodels model
+    row_labels: Array | None = None  # of that model's frame, for the rows described
     # What the response adds:
     grouped: bool = False  # whether it counts outcomes
     counted: str | None = None  # the name of its first column of counts
@@ -68,6 +85,18 @@ class Regression:
         for factor in self.factors:
             in_factor[factor.columns] = True
         return [j for j in self.names if not in_factor[j]]
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """A name that comes again is numbered: x, x (2)."""
+    found: dict[str, None] = {}
+    for name in map(str, names):
+        numbered, times = name, 1
+        while numbered in found:
+            times += 1
+            numbered = f"{name} ({times})"
+        found[numbered] = None
+    return list(found)
 
 
 def check_width(widths: dict[str, int], factors_allowed: bool = True) -> None:

@@ -23,6 +23,7 @@ class Response:
     first_row: int = 0  # what a message calls the first row
     is_coded: bool = False  # whether `values` holds places in `order`
     columns: list[str] | None = None  # the names of the columns of counts
+    are_shares: bool = False  # whether those columns need not be whole
 
 
 def declared_order(column: Any) -> list[Any] | None:
@@ -42,7 +43,7 @@ def _values_and_gaps(y: Any, n_rows: int) -> tuple[Array, Array]:
 def _tallies(values: Array, response: Response, row_numbers: Array) -> Tallies:
     counts = amounts(values, "count", row_numbers)
     fractional = (counts % 1).any(axis=1)
-    if fractional.any():
+    if fractional.any() and not response.are_shares:
         raise ValueError(
             f"The counts in row {row_numbers[fractional.argmax()]} are not whole numbers; "
             "give counts, or one column of shares with the trials as weights."

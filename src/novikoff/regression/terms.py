@@ -18,22 +18,37 @@ _VARIABLE = (
     r"""`(.+?)`|\bQ\(['"](.+?)['"]\)|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)(?![\w(]|=[^=])"""
 )
 _AS_LEVELS = r"(?:C|factor)\(`?([^`,()]+)`?(,.*)?\)"
+ONLY_IN_R = {
+    "!(?!=)": "for R's ! write ~, as in I(~(a > 1))",
+    "%%": "for R's %% write %",
+    "%/%": "for R's %/% write //",
+    "%in%": "for R's %in% write x.isin([a, b])",
+    r"&&|\|\|": "write & or | only once",
+}
 
 
 def cause(error: Exception) -> str:
     return re.sub(r"\x1b\[[0-9;]*m", "", str(error)).strip().split("\n")[0].rstrip(".")[:200]
 
 
-def parse(text: FormulaText, names: list[str], intercept: bool = True) -> Any:
-    offered = [name for name in names if name not in text.absorbed_columns]
-    available = {"__formulaic_variables_available__": offered}
+def _formula(formula: str, offered: list[str]) -> Any:
     try:
-        parsed: Any = Formula(text.for_formulaic(intercept), _context=available)
+        parsed: Any = Formula(formula, _context={"__formulaic_variables_available__": offered})
     except (FormulaicError, SyntaxError, ValueError) as error:
-        raise ValueError(f"The formula does not parse ({cause(error)}); correct it.") from None
+        code = without_quoted(formula)
+        known = (remedy for pattern, remedy in ONLY_IN_R.items() if re.search(pattern, code))
+        remedy = next(known, "correct it")
+        raise ValueError(f"The formula does not parse ({cause(error)}); {remedy}.") from None
     if not hasattr(parsed, "lhs") or isinstance(parsed.rhs, tuple) or not len(parsed.lhs):
         raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
     return parsed
+
+
+def parse(text: FormulaText, names: list[str], intercept: bool = True) -> Any:
+    """A dot stands for the columns with no other role. formulaic misses some of the response's."""
+    response = _formula(f"{' + '.join(text.response)} ~ 1", []).lhs
+    taken = {*mentioned(response, names), *text.absorbed_columns, text.weights}
+    return _formula(text.for_formulaic(intercept), [name for name in names if name not in taken])
 
 
 def factors_of(terms: Iterable[Any], method: str) -> list[str]:
@@ -78,19 +93,9 @@ def respellings(text: FormulaText, names: list[str]) -> dict[str, str]:
     return {name: w for w in words if (name := match_name(w, names)) and name not in words}
 
 
-def refuse_carets(terms: Collection[Any], frame: pd.DataFrame) -> None:
-    """R reads ^ as a power, and Python as exclusive or, which only truths can mean."""
-    for expression in factors_of(terms, "python"):
-        used = [name for name in variables_in(expression) if name in frame]
-        on_truths = all(frame[name].dtype.kind == "b" for name in used)
-        if (
-            "^" in without_quoted(expression)
-            and not on_truths
-            and not re.search("[<=>]", expression)
-        ):
-            raise ValueError(
-                f"In {quoted(expression)}, ^ would be exclusive or; for a power, write ** instead."
-            )
+def used_together(terms: Collection[Any]) -> list[list[str]]:
+    """The names in each expression."""
+    return list(map(variables_in, factors_of(terms, "python")))
 
 
 def _level_variable(factor: Any, frame: pd.DataFrame) -> str | None:
@@ -100,6 +105,12 @@ def _level_variable(factor: Any, frame: pd.DataFrame) -> str | None:
         return str(factor.expr) if is_levels else None
     found = re.fullmatch(_AS_LEVELS, factor.expr)
     return found[1] if found and found[1] in frame else None
+
+
+def level_columns(terms: Iterable[Any], frame: pd.DataFrame) -> list[str]:
+    """Those whose levels become columns of the design."""
+    found = (_level_variable(factor, frame) for term in terms for factor in term.factors)
+    return list(filter(None, found))
 
 
 def is_arithmetic(term: Any, frame: pd.DataFrame) -> bool:
@@ -116,8 +127,7 @@ def numeric_parts(term: Any, frame: pd.DataFrame) -> frozenset[str]:
 
 
 def least_width(term: Any, frame: pd.DataFrame) -> int:
-    variables = filter(None, (_level_variable(factor, frame) for factor in term.factors))
-    return math.prod(max(1, frame[name].nunique() - 1) for name in variables)
+    return math.prod(max(1, frame[name].nunique() - 1) for name in level_columns([term], frame))
 
 
 def large_terms(parsed: Any, frame: pd.DataFrame) -> dict[str, str]:

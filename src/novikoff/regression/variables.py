@@ -1,74 +1,56 @@
-"""The columns that a formula uses, as formulaic wants them: from a caller's frame or a file."""
+"""The columns that a formula uses, from a caller's frame and from the caller's own names."""
 
-import warnings
 from collections.abc import Mapping
-from decimal import Decimal
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from pandas.api.types import infer_dtype
 
-from novikoff._base.words import quoted
-from novikoff.checker import label_key
-from novikoff.formats.frames import frame_sheet
-from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Sheet
+from novikoff.formats import limits
+from novikoff.formats.frames import pandas_columns, polars_columns
+from novikoff.formats.sheet import Origin, Sheet, TypedColumn, check_names
+from novikoff.regression import earlier
+from novikoff.regression.columns import FormulaColumn, as_given, in_one_unit, sheet_columns
 from novikoff.regression.evaluating import RESERVED, Variables
 from novikoff.regression.formula_text import FormulaText, words_in
-from novikoff.regression.model import level_codes
-from novikoff.regression.response import declared_order
-from novikoff.regression.terms import factors_of, formula_columns, mentioned, parse
-from novikoff.rows.block import dense
-from novikoff.tables.frames import refuse_lazy
+from novikoff.regression.operators import is_text
+from novikoff.regression.terms import factors_of, formula_columns, mentioned, parse, used_together
+from novikoff.tables.frames import frame_options, refuse_lazy
 from novikoff.tables.fresh_process import with_polars
 from novikoff.tables.numbers import read_floats
+from novikoff.tables.roles import Roles
 from novikoff.tables.rounding import check_rounding
-from novikoff.tables.schema import Column, Table, plain_labels
-from novikoff.tables.survey import check_readable
-
-NUMBERS = ("integer", "floating", "mixed-integer-float")
+from novikoff.tables.settling import settle
+from novikoff.tables.survey import check_readable, survey
 
 
-def _from_polars(column: pl.Series) -> Any:
-    if column.dtype.is_integer() and column.null_count():
-        return pd.array(column.to_list(), dtype="Int64")
-    if isinstance(column.dtype, pl.Enum):
-        return pd.Categorical(column.to_numpy(), declared_order(column))
-    return column.to_numpy()
+def _no_file_holds(column: Any, sheet: Sheet, name: str) -> bool:
+    """Such as lists, the intervals of pd.cut, or more levels than a file may have."""
+    if name in sheet.vectors or name in sheet.unreadable:
+        return True
+    if isinstance(column.dtype, pd.CategoricalDtype) and not is_text(column):
+        return True
+    is_levels = sheet.frame[name].dtype in (pl.String, pl.Categorical, pl.Enum)
+    return is_levels and sheet.frame[name].n_unique() > limits.LEVELS
 
 
-def _as_floats(sheet: Sheet, name: str, version: int) -> Any:
-    """None for a column that formulaic can take as it is."""
-    kind = sheet.frame.schema.get(name)
-    if kind is None or not (kind.is_integer() or kind.is_temporal() or name in sheet.spelled):
-        return None
-    floats = read_floats(sheet, name, Column(name), ReadOptions(version=version))
-    if version > 1:
-        check_rounding([floats], sheet.where, np.zeros((len(sheet), 1)), None)
-    keeps_its_type = kind.is_integer() or kind in (pl.Duration, pl.Time)
-    return None if keeps_its_type else floats.values.to_numpy()
-
-
-def _variable(column: Any, name: str, version: int) -> Any:
-    sheet = frame_sheet(column.to_frame())
-    if isinstance(column, pl.Series):
-        check_readable(sheet, list(sheet.unreadable))
-    if (floats := _as_floats(sheet, name, version)) is not None:
-        return floats
-    return _from_polars(column) if isinstance(column, pl.Series) else column
-
-
-def _plain(column: Any) -> Any:
-    """With types that formulaic knows, and integers wide enough for a product."""
-    if not isinstance(column, pd.Series):
-        column = pd.Series(column)
-    if isinstance(column.dtype, pd.StringDtype | pd.ArrowDtype) and column.dtype.kind in "OU":
-        return column.astype(object).where(column.notna(), None)
-    if column.dtype.kind in "iu" and not column.hasnans:
-        return column.astype(f"{column.dtype.kind}8")
-    return column
+def _as_from_a_file(
+    given: dict[str, Any], bare: list[str], together: list[list[str]]
+) -> dict[str, FormulaColumn]:
+    typed: list[TypedColumn] = []
+    for name, column in given.items():
+        is_polars = isinstance(column, pl.Series)
+        typed += polars_columns(column) if is_polars else pandas_columns(name, column)
+    sheet, options = replace(Sheet.of(typed, Origin.PYTHON), first_row=0), frame_options(None)
+    check_readable(sheet, bare)
+    odd = {name: as_given(c) for name, c in given.items() if _no_file_holds(c, sheet, name)}
+    roles = Roles(None, [name for name in given if name not in odd], set())
+    columns = list(settle(survey(sheet, roles, options), roles, options)[0].columns or ())
+    floats = [read_floats(sheet, c.name, c, options) for c in columns if c.is_one_number]
+    check_rounding(floats, sheet.where, np.zeros((len(sheet), 1)), None)
+    return odd | sheet_columns(sheet, in_one_unit(sheet, columns, together), options)
 
 
 def _aligned(value: Any, index: Any, n_rows: int) -> Any:
@@ -99,7 +81,6 @@ def _is_column(value: Any, n_rows: int) -> bool:
 def frame_variables(
     text: FormulaText, data: Any, version: int, known: Mapping[str, Any]
 ) -> Variables:
-    """Times become seconds, and exact numbers floats. All else stays as the caller has it."""
     refuse_lazy(data)
     if not isinstance(data, pl.DataFrame):
         data = pd.DataFrame(data)
@@ -109,76 +90,21 @@ def frame_variables(
     names = list(data.columns)
     outside = {name: value for name, value in context.items() if _is_column(value, len(data))}
     used = formula_columns(text, names, version, outside)
+    check_names(used)
     parsed = parse(text, names)
     terms = [*parsed.lhs, *parsed.rhs]
+    bare = factors_of(terms, "lookup")
     given = {name: data[name] for name in used}
-    for name in {*factors_of(terms, "lookup"), *text.absorbed_columns} & set(outside):
+    for name in {*bare, *text.absorbed_columns} & set(outside):
         given[name] = pd.Series(outside[name], name=name)
-    computed, columns, orders = mentioned(terms, list(given), version), {}, {}
-    for name, column in given.items():
-        if version == 1 and isinstance(column.dtype, pd.DatetimeTZDtype):
-            column = column.dt.tz_localize(None)  # the time on the wall
-        if name in computed:
-            columns[name] = _plain(with_polars(_variable, column, name, version))
-        else:  # only absorbed, so that any values will do
-            columns[name] = _from_polars(column) if isinstance(column, pl.Series) else column
-        if order := declared_order(column):
-            orders[name] = order
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(data)))
-    for name in dict.fromkeys(factors_of(parsed.rhs, "lookup")):
-        if frame[name].dtype == object and infer_dtype(frame[name]) in NUMBERS:
-            warnings.warn(
-                f"Column {quoted(name)} holds numbers as objects, which a formula takes as levels; "
-                f"convert it with astype(float), or write C({name}) if levels are meant.",
-                stacklevel=5,
-            )
-    return Variables(frame, names, len(data), orders, version, context=context)
-
-
-def _table_columns(table: Table, sheet: Sheet) -> dict[str, pd.Series]:
-    """A file's coded columns, as pandas would have read them."""
-    columns, start = {}, 0
-    positions = np.arange(len(sheet)) if table.positions is None else table.positions
-    is_current = table.schema.version > 1
-    for column in table.schema.columns or ():
-        part, start = table.X[:, start : start + column.width], start + column.width
-        values: Any
-        if column.levels:
-            values = pd.Categorical.from_codes(level_codes(part), plain_labels(column.levels))
-            if is_current and _is_plain_text(sheet, column):
-                values = values.reorder_categories(sorted(values.categories))
-        else:
-            is_single = is_current and sheet.frame[column.name].dtype == pl.Float32
-            values = np.ravel(dense(part)).astype(np.float32 if is_single else np.float64)
-        columns[column.name] = pd.Series(values, index=positions)
-    return columns
-
-
-def _is_plain_text(sheet: Sheet, column: Column) -> bool:
-    is_numbers = all(isinstance(label_key(level), Decimal) for level in column.levels)
-    return sheet.exact(column.name).dtype != pl.Enum and not is_numbers
-
-
-def _other_type(column: pd.Series, sheet: Sheet, name: str) -> type | None:
-    if column.dtype.kind != "f" or column.hasnans or (column % 1).any():
-        return None
-    return bool if str(sheet.frame[name].drop_nulls()[0]).lower() in ("true", "false") else int
-
-
-def table_variables(tables: list[Table], sheet: Sheet, outcomes: list[str]) -> Variables:
-    """Each table holds some of the columns, on the rows in which those have no gap.
-
-    The `outcomes` keep the order of their labels, in which the last is success.
-    """
-    columns = {name: c for table in tables for name, c in _table_columns(table, sheet).items()}
-    frame, orders = pd.DataFrame(columns).sort_index(), {}
-    complete = frame.dropna()
-    for column in (column for table in tables for column in table.schema.columns or ()):
-        if column.levels and column.name in outcomes:
-            orders[column.name] = plain_labels(column.levels)
-        elif column.levels:
-            occurring = complete[column.name].cat.remove_unused_categories().cat.categories
-            frame[column.name] = frame[column.name].cat.set_categories(occurring)
-    types = {name: kind for name in frame if (kind := _other_type(frame[name], sheet, name))}
-    version = tables[0].schema.version
-    return Variables(frame, list(frame), len(sheet), orders, version, sheet.first_row, {}, types)
+    computed = {name: given[name] for name in mentioned(terms, list(given), version)}
+    if version > 2:
+        columns = with_polars(_as_from_a_file, computed, bare, used_together(terms))
+    else:
+        columns = {
+            name: with_polars(earlier.callers_column, column, name, version)
+            for name, column in computed.items()
+        }
+    # The others are only absorbed, so that any values will do.
+    columns = {name: columns.get(name) or as_given(column) for name, column in given.items()}
+    return Variables(columns, names, len(data), version, context=context)

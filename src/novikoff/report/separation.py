@@ -7,12 +7,14 @@ import numpy as np
 
 from novikoff._base.errors import Undecided
 from novikoff._base.types import Array
-from novikoff._base.words import count, figure, listing
+from novikoff._base.words import count, figure, listing, quoted
 from novikoff.diagnosis.pure_levels import PureLevel, pure_groups, pure_levels
 from novikoff.diagnosis.separation import Separation
 from novikoff.diagnosis.separation_details import SeparationDetails
+from novikoff.diagnosis.small_groups import CONDITIONAL, small_groups
 from novikoff.proofs.near_ties import NearTies
 from novikoff.regression.binomial import CLASSES_OF_SHARES
+from novikoff.regression.model import Regression
 from novikoff.report.names import row_name
 from novikoff.report.reading import note_sentence, numbers_clause
 from novikoff.rows.tasks import Task
@@ -101,7 +103,8 @@ def shown_fates(result: Separation) -> dict[str, str]:
         return {}
     if not details.model.factors or details.problem.cone.sides is None:
         return fates
-    return {details.model.names[j]: fates[details.model.names[j]] for j in details.model.covariates}
+    names = [details.problem.names[j] for j in details.model.covariates]
+    return {name: fates[name] for name in names}
 
 
 def coefficient_table(result: Separation) -> list[list[str]]:
@@ -134,6 +137,26 @@ def separated_rows_sentence(result: Separation) -> str:
     named = [row_name(table, int(row)) for row in rows[:15]]
     more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
     return f"Separated: {listing(named + more, 16)}." if named else ""
+
+
+def _labelled_rows_sentences(result: Separation) -> list[str]:
+    """For a statsmodels model whose frame's index is not the positions, as after `subset`."""
+    model, rows = result.details.model, rows_to_name(result)
+    if model.row_labels is None or not len(rows):
+        return []
+    positions = listing((model.table.position(row) for row in rows), 15)
+    labels = listing(model.row_labels[model.used[rows]], 15)
+    return [
+        f"Separated, counting from 0 in the rows that the model was given: {positions}. "
+        f"By the frame's index: {labels}."
+    ]
+
+
+def _python_row_name(model: Regression, row: int) -> str:
+    name = f"row {model.table.position(row)}"
+    if model.row_labels is None:
+        return name
+    return f"{name} (index label {model.row_labels[model.used[row]]})"
 
 
 def _outcome(details: SeparationDetails, side: int) -> str:
@@ -191,6 +214,8 @@ def _cure(details: SeparationDetails, in_terminal: bool) -> str:
     estimates = "--estimates" if in_terminal else "estimates()"
     if details.family.name == "multinomial":
         return "fit with a penalty"
+    if small_groups(model, details.family):
+        return "fit a conditional logit, to which a group with one outcome adds nothing"
     if model.has_absorbed or model.factors or model.link == "NegativeBinomial":
         output = ", which --output writes" if in_terminal else ""
         return f"fit the other rows{output}, and say which were left out"
@@ -255,7 +280,7 @@ def _warnings(result: Separation, in_terminal: bool) -> list[str]:
     lines, table = [], details.model.table
     if lone := details.lone_rows:
         names = [
-            row_name(table, one.row) if in_terminal else f"row {table.position(one.row)}"
+            row_name(table, one.row) if in_terminal else _python_row_name(details.model, one.row)
             for one in lone
         ]
         counting = "" if in_terminal else " (counting from 0)"
@@ -267,6 +292,24 @@ def _warnings(result: Separation, in_terminal: bool) -> list[str]:
         )
     if known_fates(result) is None:
         lines.append("The time ran out before the coefficients' signs were known.")
+    return lines
+
+
+def _formula_notes(model: Regression, in_terminal: bool) -> list[str]:
+    lines = []
+    for absent in model.absent_levels:
+        lines.append(
+            f"In {absent.expression}, no row has {listing(map(quoted, absent.wanted))}; the levels "
+            f"are {listing(map(quoted, absent.levels), MOST_GROUPS)}."
+        )
+    if model.kept_gaps:
+        lines.append(
+            f"Some rows lack {listing(model.kept_gaps, 5)} and are kept, since the formula gives "
+            "them values."
+        )
+    if model.date_units and not in_terminal:  # which has said how the file was read
+        units = (f"{name} in {unit}" for name, unit in model.date_units.items())
+        lines.append(f"Times count from 1970: {listing(units)}.")
     return lines
 
 
@@ -283,10 +326,12 @@ def notes(result: Separation, in_terminal: bool = False) -> list[str]:
         gaps.append(f"{count(model.n_empty, 'row')} with no trials or no weight")
     if gaps:
         lines.append(f"Left out {listing(gaps)}.")
-    if model.kept_gaps:
+    lines += _formula_notes(model, in_terminal)
+    if groups := small_groups(model, details.family):
         lines.append(
-            f"Some rows lack {listing(model.kept_gaps, 5)} and are kept, since the formula gives "
-            "them values; a comparison with a gap is false."
+            f"The {groups.n_groups:,} groups of {groups.term} are small, with a median size of "
+            f"{groups.size:g}. A coefficient for each biases the other estimates, even where those "
+            f"are finite. For matched sets or a short panel, fit {CONDITIONAL}."
         )
     if not _near_ties(result) and (faint := details.problem.faint_columns):
         lines.append(
@@ -332,7 +377,7 @@ def separation_summary(result: Separation) -> str:
         if names := [name for name, found in fates.items() if found == fate]:
             lines.append(f"{words}: {listing(names)}.")
     read = result.details.model.table.reading.notes
-    lines += explanation(result, in_terminal=False)
+    lines += _labelled_rows_sentences(result) + explanation(result, in_terminal=False)
     return "\n".join(
         lines + [note_sentence(note, in_terminal=False) for note in read] + notes(result)
     )
