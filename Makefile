@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Two test workers whose BLAS threads spin on the same cores are many times slower.
+ONE_BLAS_THREAD = OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test test-released test-lowest lint docs bench
 
@@ -11,7 +13,7 @@ demo: $(VENV)/.has-core
 	$(BIN)/novikoff verify $(VENV)/wdbc-proof.json examples/wdbc.csv
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+	$(ONE_BLAS_THREAD) $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff check .
@@ -35,7 +37,7 @@ test-lowest: | $(BIN)/python
 	$(BIN)/python -m pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)-lowest
 	$(BIN)/uv pip install -q --python $(VENV)-lowest --resolution lowest-direct -e ".[test]"
-	NUMBA_CACHE_DIR=$(abspath $(VENV))-lowest/numba $(VENV)-lowest/bin/python -m pytest -q -n 2 --dist loadfile
+	$(ONE_BLAS_THREAD) NUMBA_CACHE_DIR=$(abspath $(VENV))-lowest/numba $(VENV)-lowest/bin/python -m pytest -q -n 2 --dist loadfile
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -176,3 +176,10 @@ def test_alligators():
     assert (result.kind, len(result.separated_rows)) == ("quasi-complete", 17)
     assert "17 of 39 rows" in str(result)
     verify(result.certificate, **asked)
+
+
+def test_a_certificate_about_counts_verifies_beside_a_date(cli, write, tmp_path):
+    data = write("day,x,n\n2020-01-01,1,0\n2020-01-05,2,3\n2020-02-01,1,2\n2020-03-01,5,0\n")
+    proof = tmp_path / "proof.json"
+    cli("separation", data, "--target", "n", "--family", "poisson", "--certificate", proof)
+    assert cli.json("verify", proof, data)["valid"]

@@ -75,3 +75,14 @@ def test_a_version_2_model_opens_in_python():
     frame = pd.read_csv(V2 / "table.csv", sep=";", decimal=",", skiprows=[5], na_filter=False)
     frame["seen"] = pd.to_datetime(frame["seen"])
     assert novikoff.load(V2 / "table.nvk").predict(frame).tolist() == frame["y"].tolist()
+
+
+def test_a_version_3_model_predicts_its_stored_answers(cli):
+    """It remembers that its file had semicolons, decimal commas and no header."""
+    folder = V2.with_name("models-v3")
+    stored = json.loads((folder / "answers.json").read_text())
+    answer = cli.json("predict", folder / "table.nvk", folder / "table.csv", "--scores")
+    pd.testing.assert_frame_equal(pd.DataFrame(answer), pd.DataFrame(stored), rtol=1e-9)
+    line = (folder / "table.csv").read_text(encoding="utf-8").splitlines()[0]
+    alone = cli.json("predict", folder / "table.nvk", "-", "--scores", input=line)
+    assert alone["score"] == answer["score"][:1]

@@ -75,7 +75,9 @@ def _by_columns(
             # This refuses a certificate whose columns do not fit the file and the options.
             target = sheet.default_target if options.labels else options.target
             roles_like(sheet.heading, replace(options, target=target), like, labelled=True)
-        options, like = with_hints(options, like), None  # these are not the column's own labels
+        levelled = tuple(column.name for column in like.columns or () if column.kind == "category")
+        options = replace(with_hints(options, like), categorical=levelled)
+        like = None  # its classes are not the column's own labels
     try:
         table = code_file_sheet(sheet, options, like, in_declared_order=True)
         codes, schema = _spread(table.codes, table, len(sheet)), table.schema
