@@ -212,3 +212,24 @@ def test_python_gives_a_text_model_any_sequence_of_texts(fitted, tmp_path):
 def test_a_first_row_that_looks_like_a_title_is_kept(cli, write):
     data = write("#ff0000,1,0\n#00ff00,2,1\n#0000ff,3,1\n")
     assert json.loads(cli("check", data, "--target", 3, "--json").stdout)["rows"] == 3
+
+
+@pytest.mark.parametrize(
+    "content, target",
+    [
+        ("when,y\n2023-01-01 09:00,early\n2023-12-01 10:30,late\n", "y"),
+        ("2023-01-01 09:00,0\n2023-12-01 10:30,1\n", 2),
+        ("when,y\nMon 09:00,early\nTue 10:30,late\n", "y"),
+    ],
+)
+def test_a_clock_time_is_no_libsvm_pair(fitted, content, target):
+    predict = fitted(content, "--target", target)
+    first_column = "".join(line.partition(",")[0] + "\n" for line in content.splitlines())
+    assert len(predict(first_column)["score"]) == 2
+    assert predict(first_column)["score"] == predict(content)["score"]
+
+
+def test_dates_are_not_taken_for_a_column_of_numbers(fitted, tmp_path):
+    fitted("month,y\n720,early\n740,late\n", "--target", "y")
+    with pytest.raises(ValueError, match="holds dates"):
+        novikoff.load(tmp_path / "model").predict(pd.DataFrame({"month": [pd.Timestamp(0)]}))

@@ -8,6 +8,7 @@ import polars as pl
 
 from novikoff._base.words import quoted
 from novikoff.formats import limits
+from novikoff.formats.cells import is_number
 from novikoff.formats.input_file import InputFile
 from novikoff.formats.long_numbers import LONG, Harm, find_rounding, rounding_refusal
 from novikoff.formats.options import ReadOptions
@@ -15,6 +16,7 @@ from novikoff.formats.sheet import Origin, Sheet
 
 LABEL = "label"
 _LINE = re.compile(r"[^\s:;]*(\s+qid:\S+)?((^|\s+)[0-9]+:[^\s:;]+)+\s*")
+_DATE = re.compile(r"[0-9]+[-/.]\w+[-/.][0-9]+")
 _LIST_OF_LABELS = re.compile(r"[+-]?\w+(,[+-]?\w+)+\s+(qid:\S+\s+)?[0-9]+:[^\s,]+(\s|$)")
 
 
@@ -23,7 +25,10 @@ def looks_like_libsvm(lines: list[str]) -> bool:
     paired = [text for text in content if len(text.split(None, 1)) > 1 or ":" in text]
     if not paired:
         return False
-    start = paired[0].split()[:20]
+    start, labels = paired[0].split()[:20], {text.split()[0] for text in paired}
+    has_header = content[0] != paired[0] and content[0] not in labels and not is_number(content[0])
+    if has_header or _DATE.fullmatch(start[0]):  # and then 10:30 is a time
+        return False
     if "," in start[0] and not _LIST_OF_LABELS.match(paired[0]):
         return False
     return _LINE.fullmatch(" ".join(start)) is not None

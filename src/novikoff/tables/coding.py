@@ -76,6 +76,15 @@ def _rows_with_nan(sheet: Sheet, numbers: Array, names: list[str]) -> Array:
     return has_nan
 
 
+def _refuse_dates(values: pl.Series) -> None:
+    """In a column that was numbers, whose unit nobody knows."""
+    if values.count():
+        raise OtherData(
+            f"Column {quoted(values.name)} holds dates, and not numbers; give the numbers that "
+            "it had, such as Stata's count of months."
+        )
+
+
 @dataclass(frozen=True)
 class Coder:
     """All that is needed to code any block of one input."""
@@ -94,6 +103,8 @@ class Coder:
         kinds, every_column = sheet.frame.schema, every_column or bool(self.options.na_values)
         found = []
         for name, column in self._columns.items():
+            if column.kind == "number" and kinds[name] in (pl.Date, pl.Datetime):
+                _refuse_dates(sheet.frame[name])
             is_ready = kinds[name] == pl.Float64 and column.kind == "number"
             if column.is_one_number and (every_column or not is_ready or name in sheet.spelled):
                 found.append(read_floats(sheet, name, column, self.options))

@@ -88,9 +88,10 @@ def _features_like(names: list[str], like: Schema) -> list[str]:
         else:
             found.append(name)
     if lacking:
-        raise OtherData(
-            f"The data lacks {listing(map(quoted, lacking))}; it has {_choices(names)}."
-        )
+        problem = f"The data lacks {listing(map(quoted, lacking))}; it has {_choices(names)}."
+        if not like.guesses.has_names:
+            problem += " With no header, each column must keep its place, the labels' too."
+        raise OtherData(problem)
     return found
 
 
