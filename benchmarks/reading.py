@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from harness import heading, planted, race, report
 
-from novikoff.formats.options import ReadOptions
-from novikoff.tables.files import DataFile
+from novikoff.reading.files import DataFile
+from novikoff.reading.formats.options import ReadOptions
 
 
 def main():

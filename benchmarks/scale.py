@@ -20,15 +20,15 @@ from harness import heading, race, report
 from sklearn import linear_model
 
 import novikoff
-from novikoff.rows.dask_runner import OnDask
-from novikoff.rows.source import Source
+from novikoff.core.rows.source import Source
+from novikoff.reading.streaming.dask_runner import OnDask
 
 NORMAL = np.random.default_rng(0).standard_normal(50)
 # The command line, with its passes over the shards counted and its peak memory printed.
 COUNTED = """
 import atexit, re, sys
 from novikoff import cli
-from novikoff.rows.runner import Here
+from novikoff.reading.streaming.runner import Here
 passes, run = [], Here.run
 Here.run = lambda *arguments, **options: passes.append(1) or run(*arguments, **options)
 peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]

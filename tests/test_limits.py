@@ -8,9 +8,9 @@ import pytest
 from support import IRIS
 
 import novikoff
-from novikoff._base import budget
-from novikoff._base.budget import Budget, Clock
-from novikoff.tables.files import DataFile
+from novikoff.core import budget
+from novikoff.core.budget import Budget, Clock
+from novikoff.reading.files import DataFile
 
 
 class TickingClock(Clock):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 
 __all__ = ["flip_labels", "logic_gate", "make_separable", "make_slow", "make_tight"]
 

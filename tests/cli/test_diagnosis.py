@@ -9,11 +9,11 @@ from hypothesis import given
 from support import IRIS, feasible, grids
 
 import novikoff
-from novikoff._base.budget import Budget
-from novikoff.diagnosis.check import conclude, examine
-from novikoff.proofs.decide import decide
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import chosen_tasks
+from novikoff.core.budget import Budget
+from novikoff.core.rows.tasks import chosen_tasks
+from novikoff.reading.inputs import as_source
+from novikoff.separable.check.findings import conclude, examine
+from novikoff.separable.prove.decide import decide
 
 CLINIC = "site,age,w,ill\na,1,1,no\na,2,1,yes\n,3,1,yes\nb,1,1,yes\n"
 CLINIC += "b,2,1,no\nc,1,1,yes\nc,5,0,no\na,3,1,no\nb,3,1,yes\n"

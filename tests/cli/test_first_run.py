@@ -12,7 +12,7 @@ from support import IRIS, planted, shared
 # Stands in for a library call that was left behind, and a shutdown that it would disturb.
 ABANDONING = """
 import atexit, threading
-from novikoff._base.budget import WATCHED
+from novikoff.core.budget import WATCHED
 from novikoff.cli import main
 atexit.register(print, "shutting down")
 threading.Thread(target=threading.Event().wait, name=WATCHED, daemon=True).start()

@@ -6,10 +6,10 @@ import pytest
 from sklearn.datasets import make_blobs
 from support import IRIS, planted
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import Undecided
-from novikoff.diagnosis import check
-from novikoff.proofs import decide, machine
+from novikoff.core.budget import Budget
+from novikoff.core.errors import Undecided
+from novikoff.separable.check import findings as check
+from novikoff.separable.prove import decide, machine
 
 
 def table(X, y):

@@ -17,7 +17,7 @@ import novikoff
 from novikoff.cli import scale
 from novikoff.cli.options import ScaleFlags
 from novikoff.cli.scale import planned
-from novikoff.rows.plan import Plan
+from novikoff.reading.streaming.plan import Plan
 
 MEMORY = "--memory", "500MB"
 

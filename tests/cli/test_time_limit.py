@@ -10,10 +10,10 @@ import threading
 import pytest
 from support import IRIS, WDBC
 
-from novikoff._base.budget import WATCHED, clock, progress_listener
+from novikoff.core.budget import WATCHED, clock, progress_listener
+from novikoff.estimators.training.checkpoints import Checkpoint
 from novikoff.models import fitting
 from novikoff.models.catalogue import ESTIMATORS
-from novikoff.training.checkpoints import Checkpoint
 
 GUARD = 120  # seconds, against a hang
 FIT = ["fit", WDBC, "--target", "diagnosis"]

@@ -10,11 +10,11 @@ from support import IRIS
 
 import novikoff as nv
 from novikoff.estimators.sequence import SequencePerceptron
+from novikoff.estimators.training.archive import SIGNS_OF_DAMAGE, write_archive
+from novikoff.estimators.training.parameters import check_parameters
 from novikoff.models.catalogue import ESTIMATORS
 from novikoff.models.files import FORMAT
 from novikoff.models.saved_state import restore, restore_sequence, sequence_state, state_of
-from novikoff.training.archive import SIGNS_OF_DAMAGE, write_archive
-from novikoff.training.parameters import check_parameters
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

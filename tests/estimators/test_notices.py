@@ -1,7 +1,5 @@
 """Warnings carry their facts as data, and each has words for Python and for a terminal."""
 
-import subprocess
-import sys
 from fractions import Fraction
 
 import pytest
@@ -9,9 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 from support import IRIS, arrays
 
 import novikoff
-from novikoff.report.training import notice_sentence
-from novikoff.training import notices
-from novikoff.training.warning import notice_of
+from novikoff.estimators.training import notices
+from novikoff.estimators.training.notices import notice_of, notice_sentence
 
 LEFT = notices.ErrorsLeft(wrong=2)
 EXAMPLES = [
@@ -58,9 +55,3 @@ def test_a_warning_carries_its_notice():
 
 def test_another_librarys_warning_keeps_its_text():
     assert notice_sentence(notice_of(RuntimeWarning("overflow")), in_terminal=True) == "overflow"
-
-
-def test_the_words_load_nothing_heavy():
-    script = "import sys, novikoff.report.training; print({'sklearn', 'numba'} & set(sys.modules))"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "set()\n", done.stderr

@@ -23,7 +23,7 @@ from support import IRIS, SQUARE, WDBC, XOR, arrays, grids, planted, shared
 
 import novikoff
 from novikoff import Perceptron
-from novikoff.training import stopping
+from novikoff.estimators.training import stopping
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

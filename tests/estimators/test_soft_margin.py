@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from support import SQUARE, WDBC, XOR, arrays, planted, shared
 
 import novikoff as nv
-from novikoff.solvers import soft_margin as solver
+from novikoff.separable.propose import soft_margin as solver
 
 
 def age_and_income(n=300):

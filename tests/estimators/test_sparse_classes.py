@@ -10,7 +10,7 @@ from scipy import sparse
 
 import novikoff
 from novikoff import Perceptron
-from novikoff.solvers import interleaved
+from novikoff.perceptron import interleaved
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 FITTED = ["coef_", "intercept_", "n_updates_", "n_iter_", "stop_reason_", "t_"]

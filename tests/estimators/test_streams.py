@@ -167,7 +167,7 @@ def test_to_river_names_what_is_missing():
     with pytest.raises(ValueError, match="does not learn a row at a time"):
         novikoff.to_river(novikoff.Adaline())
     with (
-        mock.patch("novikoff._base.extras.find_spec", return_value=None),
+        mock.patch("novikoff.core.extras.find_spec", return_value=None),
         pytest.raises(ModuleNotFoundError, match=r"\.\[river\]"),
     ):
         novikoff.to_river(Perceptron())

@@ -129,7 +129,7 @@ def test_text_is_literal_and_inside_the_figure():
 
 def test_without_the_extra(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(
-        "novikoff._base.extras.find_spec",
+        "novikoff.core.extras.find_spec",
         lambda name: (name != "jinja2" and importlib.util.find_spec(name)) or None,
     )
     message = cli.refusal("check", IRIS, "--target", "species", "--report", tmp_path / "page.html")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import shared
 
 from novikoff import Undecided, checker, detect_separation, verify
-from novikoff.proofs import absorbed
-from novikoff.proofs.whole_columns import WholeColumns
+from novikoff.regression.fixed_effects import peeling as absorbed
+from novikoff.regression.fixed_effects.whole_columns import WholeColumns
 
 
 def without_the_dense_method():
@@ -83,7 +83,7 @@ def groups_frame(n_groups, size=6):
 def test_a_large_factor_has_the_coefficients_of_its_dummies(right):
     frame = groups_frame(60)
     result = detect_separation(f"y ~ {right}", frame)
-    with mock.patch("novikoff.regression.terms.MANY_LEVELS", 100):
+    with mock.patch("novikoff.regression.formulas.terms.MANY_LEVELS", 100):
         dense = detect_separation(f"y ~ {right}", frame)
     assert list(result.coefficients.items()) == list(dense.coefficients.items())
     assert result.separated_rows == dense.separated_rows
@@ -148,7 +148,7 @@ def test_the_dense_method_takes_over_where_floats_cannot_see():
 def test_no_room_is_undecided():
     with (
         without_the_dense_method(),
-        mock.patch("novikoff.proofs.span.MOST_CORE_COLUMNS", 0),
+        mock.patch("novikoff.regression.fixed_effects.span.MOST_CORE_COLUMNS", 0),
         pytest.raises(Undecided, match="drop a factor"),
     ):
         detect_separation("y ~ x | id", groups_frame(20))

@@ -108,7 +108,7 @@ def test_on_the_command_line(cli, tmp_path):
     printed = cli(*asked).stdout
     assert "firth_low" in printed and "firth_low" in page.read_text()
     assert "the other estimates will then move" in printed
-    with mock.patch("novikoff._base.extras.find_spec", return_value=None):
+    with mock.patch("novikoff.core.extras.find_spec", return_value=None):
         assert 'pip install ".[stats]"' in cli(*asked, code=2).stderr
 
 
@@ -149,7 +149,7 @@ def test_firth_solves_its_equations_under_complete_separation(data):
 
 
 def test_a_fit_that_fails_is_named(cli, monkeypatch):
-    monkeypatch.setattr("novikoff.diagnosis.estimates.FIRTH_TOLERANCES", [(1e-300, 1e-300)])
+    monkeypatch.setattr("novikoff.regression.estimates.FIRTH_TOLERANCES", [(1e-300, 1e-300)])
     with pytest.warns(UserWarning, match="Firth's fit did not converge"):
         assert detect_separation(*setosa()).estimates()["firth"].isna().all()
     command = "separation", IRIS, "--target", "species", "--positive", "setosa", "--estimates"

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import novikoff as nv
-from novikoff.rows.constraints import WIDE
-from novikoff.rows.inputs import as_source
-from novikoff.solvers.dual import Kernel, resolve_gamma
+from novikoff.core.rows.constraints import WIDE
+from novikoff.perceptron.dual import Kernel, resolve_gamma
+from novikoff.reading.inputs import as_source
 from novikoff.theorem.kernel_values import kernel_matrix
 
 CLOSE = [[3e7], [3e7 + 0.1]]

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from sklearn.exceptions import ConvergenceWarning
 
 import novikoff as nv
-from novikoff._base.words import count_above, figure_above, figure_below
+from novikoff.core.words import count_above, figure_above, figure_below
 from novikoff.plot import boundary, convergence
-from novikoff.report.trace import step_table
+from novikoff.theorem.trace_wording import step_table
 
 VALUES = st.floats(allow_nan=False, allow_infinity=False) | st.fractions()
 

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from novikoff import __version__
-from novikoff._base.budget import has_abandoned_work
 from novikoff.cli import console
 from novikoff.cli.check import check
 from novikoff.cli.command import Command, Group, Terminated, command
@@ -21,7 +20,8 @@ from novikoff.cli.removals import removals
 from novikoff.cli.separation import separation
 from novikoff.cli.trace import trace
 from novikoff.cli.verify import verify
-from novikoff.kernels import allowance, notice
+from novikoff.core.budget import has_abandoned_work
+from novikoff.core.compiled import allowance, notice
 
 app = typer.Typer(
     cls=Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False

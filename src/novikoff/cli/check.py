@@ -4,8 +4,6 @@ from enum import StrEnum
 from functools import partial
 from typing import Annotated
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import Undecided
 from novikoff.cli import console
 from novikoff.cli.command import FAILED, fail
 from novikoff.cli.options import (
@@ -19,6 +17,8 @@ from novikoff.cli.options import (
     Text,
     option,
 )
+from novikoff.core.budget import Budget
+from novikoff.core.errors import Undecided
 
 
 class Expectation(StrEnum):
@@ -44,9 +44,9 @@ def check(
     """Prove whether a file is linearly separable."""
     from novikoff.cli import check_output, loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.check import Finding, conclude, examine
-    from novikoff.proofs.decide import decide
-    from novikoff.report.check import unfinished_sentence
+    from novikoff.separable.check.findings import Finding, conclude, examine
+    from novikoff.separable.check.wording import unfinished_sentence
+    from novikoff.separable.prove.decide import decide
 
     loading.check_outputs([data, reading.labels], certificate, report)
     reporter = report and Reporter.of(report, "check")
@@ -89,7 +89,7 @@ def check(
         with console.progress("Saving"):
             checked.certificate().save(certificate)
     if reporter:
-        from novikoff.report.check_page import check_page
+        from novikoff.pages.check import check_page
 
         reporter.write(loaded, partial(check_page, checked))
     wanted = expect == Expectation.separable

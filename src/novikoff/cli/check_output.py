@@ -7,15 +7,14 @@ from fractions import Fraction
 from novikoff.checker import Json
 from novikoff.cli import console
 from novikoff.cli.loading import Loaded
-from novikoff.diagnosis.check import Checked, Finding
-from novikoff.proofs.conflict import Conflict, has_rows
-from novikoff.proofs.numbers import ZERO, float_above, float_below
-from novikoff.proofs.verdict import Verdict
-from novikoff.report import check as wording
-from novikoff.report import overview
-from novikoff.report.reading import numbers_clause
-from novikoff.rows.tasks import Task
-from novikoff.tables.schema import Locator
+from novikoff.core.rows.tasks import Task
+from novikoff.core.schema import Locator
+from novikoff.reading.wording import numbers_clause
+from novikoff.separable.check import overview, wording
+from novikoff.separable.check.findings import Checked, Finding
+from novikoff.separable.prove.conflict import Conflict, has_rows
+from novikoff.separable.prove.numbers import ZERO, float_above, float_below
+from novikoff.separable.prove.verdict import Verdict
 
 MOST_WEIGHTS, MOST_ROWS, MOST_IN_DETAIL = 32, 10, 1000  # rows are counted on each side
 MOST_LETTERS = 18  # of a class's name, so that the table fits 80 columns

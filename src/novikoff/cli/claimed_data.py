@@ -8,14 +8,14 @@ from novikoff.checker import Proof
 from novikoff.cli import loading
 from novikoff.cli.loading import Loaded
 from novikoff.cli.options import ScaleFlags
-from novikoff.diagnosis import stored_values
-from novikoff.diagnosis.verification import is_regression, regression_source
-from novikoff.formats.options import ReadOptions
-from novikoff.regression.catalogue import family_of
+from novikoff.core.schema import OtherData, Schema
+from novikoff.reading.files import DataFile
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.regression.families.catalogue import family_of
 from novikoff.regression.files import Asked
 from novikoff.regression.model import Regression
-from novikoff.tables.files import DataFile
-from novikoff.tables.schema import OtherData, Schema
+from novikoff.verifying import stored_values
+from novikoff.verifying.verify import is_regression, regression_source
 
 
 class ClaimedData:

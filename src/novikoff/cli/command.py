@@ -11,10 +11,10 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from novikoff._base.atomic import WRITE_ERRORS
-from novikoff._base.errors import Refusal, Undecided
 from novikoff.checker import DamagedCertificate, InvalidCertificate
 from novikoff.cli import console
+from novikoff.core.atomic import WRITE_ERRORS
+from novikoff.core.errors import Refusal, Undecided
 
 FAILED, BAD_INPUT, UNDECIDED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 PATH_ERRORS = errno.ENOENT, errno.ENOTDIR, errno.EISDIR

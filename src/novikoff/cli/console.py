@@ -14,8 +14,8 @@ from typing import TextIO
 
 from rich.cells import cell_len
 
-from novikoff._base.budget import progress_listener
-from novikoff._base.words import inert, wrapped
+from novikoff.core.budget import progress_listener
+from novikoff.core.words import inert, wrapped
 
 WIDEST = 100  # cells of a terminal; longer lines are hard to read
 

@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import Undecided
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, Text, option
 from novikoff.cli.watching import watched
+from novikoff.core.budget import Budget
+from novikoff.core.errors import Undecided
 
 if TYPE_CHECKING:
     from novikoff.models.fitting import Fitted
@@ -58,19 +58,19 @@ def fit(
 ) -> None:
     """Train a model on a file, and save it."""
     from novikoff.cli import loading
+    from novikoff.estimators.training.notices import notice_sentence
     from novikoff.models.catalogue import estimator_named
     from novikoff.models.configuring import configured
     from novikoff.models.defaults import default_training
     from novikoff.models.files import write_model
     from novikoff.models.fitting import FitOptions, NoHardMargin, fit_table
-    from novikoff.report.models import (
+    from novikoff.models.wording import (
         fitted_sentence,
         fitted_table,
         no_hard_margin_sentence,
         resume_sentence,
     )
-    from novikoff.report.names import row_name
-    from novikoff.report.training import notice_sentence
+    from novikoff.separable.names import row_name
 
     loading.check_outputs([data, reading.labels], output, checkpoint)
     # A named model is checked before the file is read. The default depends on what is in it.

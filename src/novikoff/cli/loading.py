@@ -10,24 +10,24 @@ from typing import TypeVar
 
 import polars as pl
 
-from novikoff._base.budget import Budget
-from novikoff._base.words import listing, quoted
 from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
 from novikoff.cli.options import ReadingFlags, ScaleFlags, TaskFlags
 from novikoff.cli.scale import planned
-from novikoff.formats.folders import find_parts
-from novikoff.formats.options import ReadOptions
+from novikoff.core.budget import Budget
+from novikoff.core.rows.source import MemorySource, Source
+from novikoff.core.rows.tasks import Task, chosen_tasks
+from novikoff.core.schema import Locator, Schema, Table
+from novikoff.core.words import listing, quoted
+from novikoff.reading.export import file_cells
+from novikoff.reading.files import DataFile
+from novikoff.reading.formats.folders import find_parts
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.inputs import source_from_table, wants_binary
+from novikoff.reading.streaming.plan import Plan
+from novikoff.reading.wording import measured_target_lines, reading_lines
 from novikoff.regression.files import Asked, read_regression
 from novikoff.regression.model import Regression
-from novikoff.report.reading import measured_target_lines, reading_lines
-from novikoff.rows.inputs import source_from_table, wants_binary
-from novikoff.rows.plan import Plan
-from novikoff.rows.source import MemorySource, Source
-from novikoff.rows.tasks import Task, chosen_tasks
-from novikoff.tables.export import file_cells
-from novikoff.tables.files import DataFile
-from novikoff.tables.schema import Locator, Schema, Table
 
 T = TypeVar("T")
 READING_GRACE = 1.0  # seconds, so that a small file is read whatever the limit

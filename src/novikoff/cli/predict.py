@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _csv_pieces(batches: Iterable["Batch"], for_spreadsheet: bool) -> Iterator[str]:
-    from novikoff.tables.export import csv_text
+    from novikoff.reading.export import csv_text
 
     for k, batch in enumerate(batches):
         with console.progress("Writing"):
@@ -38,8 +38,8 @@ def _print_json(batches: list["Batch"], accuracy: float | None) -> None:
 
 
 def _tell(totals: "Totals") -> None:
-    from novikoff.report.models import prediction_notes
-    from novikoff.report.reading import reading_lines
+    from novikoff.models.wording import prediction_notes
+    from novikoff.reading.wording import reading_lines
 
     n_predicted = totals.n_rows - totals.reading.n_missing
     for line in reading_lines(n_predicted, totals.schema, totals.reading):
@@ -69,8 +69,8 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Write a CSV with a prediction for each row of a file, and score it if it has labels."""
-    from novikoff._base.atomic import atomic_write, is_on_disk
     from novikoff.cli import loading
+    from novikoff.core.atomic import atomic_write, is_on_disk
     from novikoff.models.predicting import Counted, Predictor
 
     loading.check_outputs([data, model, reading.labels], output)

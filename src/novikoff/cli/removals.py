@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.options import (
     CertificatePath,
@@ -17,17 +16,18 @@ from novikoff.cli.options import (
     Text,
     option,
 )
+from novikoff.core.budget import Budget
 
 if TYPE_CHECKING:
-    from novikoff.diagnosis.removals import Removals
-    from novikoff.rows.tasks import Task
-    from novikoff.tables.schema import Table
+    from novikoff.core.rows.tasks import Task
+    from novikoff.core.schema import Table
+    from novikoff.separable.removals.result import Removals
 
 DEFAULT_SECONDS, MOST_SHOWN = 10, 15
 
 
 def _as_json(result: "Removals", table: "Table") -> dict[str, object]:
-    from novikoff.report.removals import notes
+    from novikoff.separable.removals.wording import notes
 
     return {
         "removed_rows": [table.position(row) + 1 for row in result.removed_rows],
@@ -40,8 +40,8 @@ def _as_json(result: "Removals", table: "Table") -> dict[str, object]:
 
 
 def _print(result: "Removals", task: "Task", table: "Table", file: str) -> None:
-    from novikoff.report import removals as wording
-    from novikoff.report.reading import numbers_clause
+    from novikoff.reading.wording import numbers_clause
+    from novikoff.separable.removals import wording
 
     console.paragraph(wording.named_headline(result, task, file))
     if result.removed_rows:
@@ -66,9 +66,9 @@ def removals(
     """Find the fewest rows whose removal makes the data separable, in 10 seconds by default."""
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.removals import find_removals
-    from novikoff.tables.export import original_rows, write_csv
-    from novikoff.tables.files import DataFile
+    from novikoff.reading.export import original_rows, write_csv
+    from novikoff.reading.files import DataFile
+    from novikoff.separable.removals.result import find_removals
 
     loading.check_outputs([data, reading.labels], output, certificate, report)
     reporter = report and Reporter.of(report, "removals")
@@ -93,6 +93,6 @@ def removals(
         with console.progress("Saving"):
             result.certificate.save(certificate)
     if reporter:
-        from novikoff.report.removals_page import removals_page
+        from novikoff.pages.removals import removals_page
 
         reporter.write(loaded, partial(removals_page, result, task))

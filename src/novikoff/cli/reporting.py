@@ -6,16 +6,16 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from novikoff._base.extras import require_extra
 from novikoff.cli import console
 from novikoff.cli.command import given_options
 from novikoff.cli.loading import Loaded, bare_name
 from novikoff.cli.options import ReadingFlags, TaskFlags, as_flags
-from novikoff.report.reading import numbers_clause
+from novikoff.core.extras import require_extra
+from novikoff.reading.wording import numbers_clause
 
 if TYPE_CHECKING:
-    from novikoff.report.page import Page
-    from novikoff.report.row_tables import Input
+    from novikoff.pages.page import Page
+    from novikoff.pages.row_tables import Input
 
 FILES = ("data", "labels", "certificate", "output", "report")
 SHARED = {field.name for flags in (ReadingFlags, TaskFlags) for field in fields(flags)}
@@ -58,8 +58,8 @@ class Reporter:
         return [_line(command, self.data, options=options | {"certificate": proof}), verify]
 
     def write(self, loaded: Loaded, make_page: Callable[["Input"], "Page"]) -> None:
-        from novikoff.report.page import Origin, write_page
-        from novikoff.report.row_tables import Input
+        from novikoff.pages.page import Origin, write_page
+        from novikoff.pages.row_tables import Input
 
         console.flush()
         counts, *warnings = loaded.notes

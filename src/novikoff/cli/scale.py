@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 
-from novikoff._base.extras import require_extra
-from novikoff._base.words import quoted
 from novikoff.cli.options import ScaleFlags
-from novikoff.rows.plan import Plan
-from novikoff.rows.runner import Here
+from novikoff.core.extras import require_extra
+from novikoff.core.words import quoted
+from novikoff.reading.streaming.plan import Plan
+from novikoff.reading.streaming.runner import Here
 
 RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
 CONNECT_SECONDS = 10
@@ -94,7 +94,7 @@ def planned(scale: ScaleFlags) -> Iterator[Plan]:
     from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 
-    from novikoff.rows.dask_runner import OnDask
+    from novikoff.reading.streaming.dask_runner import OnDask
 
     with ExitStack() as stack:
         _connect(scale, stack)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.options import (
     CertificatePath,
@@ -20,17 +19,18 @@ from novikoff.cli.options import (
     Weights,
     option,
 )
+from novikoff.core.budget import Budget
 
 if TYPE_CHECKING:
-    from novikoff.diagnosis.separation import Separation
-    from novikoff.regression.family import Family
+    from novikoff.regression.families.family import Family
+    from novikoff.regression.separation import Separation
 
 FamilyName = StrEnum("FamilyName", ["binomial", "poisson", "multinomial"])
 
 
 def _family(name: FamilyName | None, asked: TaskFlags) -> "Family":
-    from novikoff.regression.binomial import Binomial
-    from novikoff.regression.catalogue import family_named
+    from novikoff.regression.families.binomial import Binomial
+    from novikoff.regression.families.catalogue import family_named
 
     if name in (None, FamilyName.binomial):
         return Binomial(asked.positive, asked.negative)
@@ -40,7 +40,7 @@ def _family(name: FamilyName | None, asked: TaskFlags) -> "Family":
 
 
 def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
-    from novikoff.report import separation as wording
+    from novikoff.regression import wording
 
     fragile = wording.known_fragility(result)
     nearly = result.separated_rows if fragile is None else result.nearly_separated_rows
@@ -69,7 +69,7 @@ def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
 
 
 def _print_details(result: "Separation") -> None:
-    from novikoff.report import separation as wording
+    from novikoff.regression import wording
 
     with console.progress("Working out the coefficients' signs"):
         fates, cut = wording.short_coefficient_table(result)
@@ -82,7 +82,7 @@ def _print_details(result: "Separation") -> None:
 
 
 def _print_estimates(result: "Separation", table: Any) -> None:
-    from novikoff.report import separation as wording
+    from novikoff.regression import wording
 
     console.say()
     console.table(wording.estimates_table(table))
@@ -108,14 +108,14 @@ def separation(
     as_json: Json = False,
 ) -> None:
     """Say whether a logit, Poisson or multinomial fit is finite, and what makes it blow up."""
-    from novikoff._base.words import count
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.diagnosis.separation import find_separation
+    from novikoff.core.words import count
+    from novikoff.reading.export import file_cells, write_csv
+    from novikoff.reading.files import DataFile
+    from novikoff.regression import wording
     from novikoff.regression.files import Asked
-    from novikoff.report import separation as wording
-    from novikoff.tables.export import file_cells, write_csv
-    from novikoff.tables.files import DataFile
+    from novikoff.regression.separation import find_separation
 
     loading.check_outputs([data, reading.labels], certificate, report, output)
     chosen = _family(family, asked)
@@ -128,7 +128,7 @@ def separation(
     described = Asked(formula, weights, not asked.no_intercept, chosen)
     model, source, loaded = loading.load_regression(file, described, asked.numbers, budget=budget)
     if estimates:
-        from novikoff.diagnosis.estimates import check_estimable
+        from novikoff.regression.estimates import check_estimable
 
         check_estimable(model, chosen)
     with console.progress("Looking for separation"):
@@ -157,6 +157,6 @@ def separation(
             write_csv(output, cells.columns, cells[kept].iter_rows())
             console.note(f"Wrote the {count(len(kept), 'row')} that can be fitted to {output}.")
     if reporter:
-        from novikoff.report.separation_page import separation_page
+        from novikoff.pages.separation import separation_page
 
         reporter.write(loaded, partial(separation_page, result, table))

@@ -8,12 +8,12 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from novikoff._base.budget import Budget
 from novikoff.cli import console
 from novikoff.cli.options import Data, Json, ReadingFlags, ReportPath, TaskFlags, option
+from novikoff.core.budget import Budget
 
 if TYPE_CHECKING:
-    from novikoff.rows.tasks import Task
+    from novikoff.core.rows.tasks import Task
     from novikoff.theorem.steps import Step
     from novikoff.theorem.trace import Trace
 
@@ -93,9 +93,9 @@ def trace(
     """Show every update of a run, beside the quantities of the proof."""
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
-    from novikoff.report import trace as words
-    from novikoff.report.names import row_number
-    from novikoff.tables.files import DataFile
+    from novikoff.reading.files import DataFile
+    from novikoff.separable.names import row_number
+    from novikoff.theorem import trace_wording as words
     from novikoff.theorem.rule import Rule
     from novikoff.theorem.trace import trace_task
 
@@ -131,6 +131,6 @@ def trace(
             console.paragraph(f"{cut}; --json has them all.")
         console.paragraph(words.trace_summary(run))
     if reporter is not None:
-        from novikoff.report.trace_page import trace_page
+        from novikoff.pages.trace import trace_page
 
         reporter.write(loaded, partial(trace_page, run))

@@ -10,7 +10,7 @@ from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
 from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, Weights, option
 from novikoff.cli.options import Json as JsonFlag
-from novikoff.kernels import allowance
+from novikoff.core.compiled import allowance
 
 DECIDED_AGAIN = (
     "The data stores other values than that version read, and the claims were decided again on "
@@ -61,10 +61,11 @@ def verify(
     """Check a certificate against a file, with no solver, and say in full what it proves."""
     from novikoff.cli import loading
     from novikoff.cli.claimed_data import ClaimedData
-    from novikoff.diagnosis import stored_values, verification
-    from novikoff.proofs.verify import verify_source
-    from novikoff.tables.coding import MissingValue
-    from novikoff.tables.schema import OtherData
+    from novikoff.core.schema import OtherData
+    from novikoff.reading.coding.coding import MissingValue
+    from novikoff.verifying import stored_values
+    from novikoff.verifying import verify as verification
+    from novikoff.verifying.claims import verify_source
 
     if strict:
         allowance.keep_to_twins()  # so that the answer does not rest on a compiler

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from novikoff._base.budget import Budget, progress_listener
 from novikoff.cli.console import progress
+from novikoff.core.budget import Budget, progress_listener
 
 T = TypeVar("T")
 WINDING_UP = 0.5  # seconds for work that is told to stop, so that it can finish writing a file

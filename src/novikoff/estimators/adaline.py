@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from novikoff._base.budget import report_progress
-from novikoff._base.types import Array
+from novikoff.core.budget import report_progress
+from novikoff.core.rows.block import Block, check_finite
+from novikoff.core.rows.design import Design
+from novikoff.core.types import Array
 from novikoff.estimators.base import Labels, LinearClassifier, Rows
-from novikoff.rows.block import Block, check_finite
-from novikoff.solvers.design import Design
-from novikoff.solvers.least_squares import batch_descent, online_descent
-from novikoff.solvers.online import OverflowInTraining
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData, sample_weights
-from novikoff.training.order import Seed, epoch_permutation
-from novikoff.training.stopping import Descent, descend
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.squared_error import batch_descent, online_descent
+from novikoff.estimators.training.stopping import Descent, descend
+from novikoff.perceptron.online import OverflowInTraining
 
 # Any step below 2/max‖z‖² shrinks each row's error. A tenth of that also keeps the jitter small.
 SAFE_SHARE = 0.2

@@ -12,11 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from novikoff._base.types import Array, Matrix
-from novikoff._base.words import listing, quoted
-from novikoff.rows.block import check_finite, dense, is_dense
-from novikoff.rows.inputs import check_order_repeats
-from novikoff.tables.arrays import (
+from novikoff.core.rows.block import check_finite, dense, is_dense
+from novikoff.core.types import Array, Matrix
+from novikoff.core.words import listing, quoted
+from novikoff.estimators.training.conversion import GivenColumn, check_conversion
+from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.notices import NotConverged, warn
+from novikoff.estimators.training.parameters import check_parameters
+from novikoff.estimators.training.scores import linear_scores
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.reading.coding.arrays import (
     canonical_csr,
     encode_labels,
     is_dask,
@@ -24,13 +29,7 @@ from novikoff.tables.arrays import (
     refuse_dask,
     safe_after_fork,
 )
-from novikoff.training.conversion import GivenColumn, check_conversion
-from novikoff.training.data import TrainingData, sample_weights
-from novikoff.training.notices import NotConverged
-from novikoff.training.parameters import check_parameters
-from novikoff.training.scores import linear_scores
-from novikoff.training.stopping import StopReason
-from novikoff.training.warning import warn
+from novikoff.reading.inputs import check_order_repeats
 
 Rows: TypeAlias = (
     Any  # a caller's X: an array, lists, a sparse matrix, a frame or a Dask collection
@@ -153,7 +152,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             The share of the rows, or of their weight, that is predicted right.
         """
         if is_dask(X) and sample_weight is None:
-            from novikoff.rows.on_dask import share_right
+            from novikoff.reading.streaming.on_dask import share_right
 
             check_is_fitted(self)
             return share_right(copy.deepcopy(self).predict, X, y)
@@ -261,7 +260,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def _lazily(method: Callable[[Matrix], Array], X: Rows, empty: Array) -> Array:
     """A Dask array. The method should be a copy's, since the model may change before it runs."""
-    from novikoff.rows.on_dask import map_rows
+    from novikoff.reading.streaming.on_dask import map_rows
 
     lazy: Array = map_rows(method, X, empty)
     return lazy

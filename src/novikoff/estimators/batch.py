@@ -4,13 +4,13 @@ from itertools import islice
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff.core.rows.design import Design
+from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier, per_class
-from novikoff.solvers.batch import batch_steps
-from novikoff.solvers.design import Design
-from novikoff.training.data import TrainingData
-from novikoff.training.settings import LearningRate
-from novikoff.training.stopping import StopReason
+from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.settings import LearningRate
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.batch import batch_steps
 
 
 class BatchPerceptron(LinearClassifier):

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from novikoff._base.budget import Budget, report_progress
-from novikoff._base.types import Array
+from novikoff.core.budget import Budget, report_progress
+from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier
-from novikoff.proofs.conflict import Conflict
-from novikoff.proofs.decide import decide
-from novikoff.solvers.least_squares import LeastSquares, ho_kashyap
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData, counted_rows
-from novikoff.training.stopping import StopReason
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData, counted_rows
+from novikoff.estimators.training.squared_error import LeastSquares, ho_kashyap
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.separable.prove.conflict import Conflict
+from novikoff.separable.prove.decide import decide
 
 
 class Run(NamedTuple):

@@ -5,10 +5,15 @@ from typing import Literal
 import numpy as np
 from sklearn.utils import Tags
 
-from novikoff._base.types import Array, Matrix
+from novikoff.core.rows.block import dense
+from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier, per_class
-from novikoff.rows.block import dense
-from novikoff.solvers.dual import (
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.scores import in_blocks
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.dual import (
     KERNELS,
     Kernel,
     KernelCache,
@@ -16,11 +21,6 @@ from novikoff.solvers.dual import (
     resolve_gamma,
     train_dual,
 )
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData
-from novikoff.training.order import Seed, epoch_permutation
-from novikoff.training.scores import in_blocks
-from novikoff.training.stopping import StopReason
 
 
 @allow.allows(

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier
-from novikoff.solvers.least_squares import LeastSquares
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.squared_error import LeastSquares
 
 
 @allow.allows(b=allow.POSITIVE | allow.one_of("fisher"))

@@ -7,23 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from novikoff._base.budget import Budget, report_progress
-from novikoff._base.errors import NotSeparable
-from novikoff._base.types import Array, Matrix
+from novikoff.core.budget import Budget, report_progress
+from novikoff.core.errors import NotSeparable
+from novikoff.core.rows.block import dense, is_dense
+from novikoff.core.rows.constraints import Constraints
+from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import LinearClassifier, per_class
-from novikoff.proofs.decide import decide
-from novikoff.proofs.hyperplane import SideTest
-from novikoff.proofs.margin import bracket_margin
-from novikoff.proofs.verdict import Verdict
-from novikoff.rows.block import dense, is_dense
-from novikoff.rows.constraints import Constraints
-from novikoff.solvers.hard_margin import widest_separator
-from novikoff.solvers.soft_margin import SoftMargin, fits_densely, is_narrow, soft_margin
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData, counted_rows
-from novikoff.training.notices import MarginTooThin, SoftMarginUnfinished
-from novikoff.training.scores import linear_scores
-from novikoff.training.warning import warn
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData, counted_rows
+from novikoff.estimators.training.notices import MarginTooThin, SoftMarginUnfinished, warn
+from novikoff.estimators.training.scores import linear_scores
+from novikoff.separable.propose.hard_margin import widest_separator
+from novikoff.separable.propose.soft_margin import SoftMargin, fits_densely, is_narrow, soft_margin
+from novikoff.separable.prove.decide import decide
+from novikoff.separable.prove.hyperplane import SideTest
+from novikoff.separable.prove.margin import bracket_margin
+from novikoff.separable.prove.verdict import Verdict
 
 TIGHT = 1e-3  # how near to ±1 the scores of an optimum's support must be
 LEAST_SVC_STEPS, SVC_STEPS_A_ROW = 200_000, 200

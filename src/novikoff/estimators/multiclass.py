@@ -7,22 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from novikoff._base.types import Array
+from novikoff.core.rows.block import check_finite, dense
+from novikoff.core.types import Array
 from novikoff.estimators.base import Labels, Rows
 from novikoff.estimators.open_stream import StreamClassifier
-from novikoff.kernels.argmax import RUN
-from novikoff.proofs.conflict import Conflict
-from novikoff.rows.block import check_finite, dense
-from novikoff.solvers.linear_machine import LinearMachine
-from novikoff.training import parameters as allow
-from novikoff.training.columns import columns_worth_keeping, narrowed, spread
-from novikoff.training.data import TrainingData, sample_weights
-from novikoff.training.machines import train_machine
-from novikoff.training.notices import NotConverged
-from novikoff.training.order import Seed, is_grouped
-from novikoff.training.state import classes_with
-from novikoff.training.streams import MachineLearner
-from novikoff.training.warning import warn
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.columns import columns_worth_keeping, narrowed, spread
+from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.machines import train_machine
+from novikoff.estimators.training.notices import NotConverged, warn
+from novikoff.estimators.training.order import Seed, is_grouped
+from novikoff.estimators.training.state import classes_with
+from novikoff.estimators.training.streams import MachineLearner
+from novikoff.perceptron.compiled.argmax import RUN
+from novikoff.perceptron.linear_machine import LinearMachine
+from novikoff.separable.prove.conflict import Conflict
 
 
 def published_machine(machine: LinearMachine) -> tuple[Array, Array]:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff.core.rows.block import dense
+from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier
-from novikoff.rows.block import dense
-from novikoff.training.cells import (
+from novikoff.estimators.training.cells import (
     Cells,
     cells_by_name,
     cells_by_place,
@@ -17,7 +17,7 @@ from novikoff.training.cells import (
     row_weight,
     row_width,
 )
-from novikoff.training.streams import RowLearner, Stream
+from novikoff.estimators.training.streams import RowLearner, Stream
 
 # These cost as much as the whole model to make, so an open stream makes them only when asked.
 ON_DEMAND = ("coef_", "intercept_", "feature_names_in_", "_models", "_machine", "_published")

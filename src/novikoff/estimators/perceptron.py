@@ -7,31 +7,28 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from novikoff._base.types import Array, Matrix
+from novikoff.core.rows.block import check_finite, is_dense
+from novikoff.core.rows.tasks import classes_present
+from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Labels, Rows, per_class
 from novikoff.estimators.open_stream import StreamClassifier
-from novikoff.kernels.perceptron import learn_row
-from novikoff.proofs.conflict import Conflict
-from novikoff.rows.block import check_finite, is_dense
-from novikoff.rows.tasks import classes_present
-from novikoff.solvers.online import UNWEIGHTED, Examples, Models, raise_fault
-from novikoff.tables.arrays import encode_labels, is_dask
-from novikoff.training import parameters as allow
-from novikoff.training.cells import is_named, named_values, row_numbers
-from novikoff.training.columns import columns_worth_keeping, narrowed, widened
-from novikoff.training.data import TrainingData, sample_weights
-from novikoff.training.in_blocks import BlockData, RowsInBlocks
-from novikoff.training.in_memory import RowsInMemory
-from novikoff.training.incremental import (
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.cells import is_named, named_values, row_numbers
+from novikoff.estimators.training.columns import columns_worth_keeping, narrowed, widened
+from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.in_blocks import BlockData, RowsInBlocks
+from novikoff.estimators.training.in_memory import RowsInMemory
+from novikoff.estimators.training.incremental import (
     Prepared,
     check_works_online,
     is_whole_row,
     online_parameters,
 )
-from novikoff.training.loop import Outcome, train
-from novikoff.training.order import Seed, epoch_permutation
-from novikoff.training.settings import ClassWeight, LearningRate, PenaltyName, Settings
-from novikoff.training.state import (
+from novikoff.estimators.training.loop import Outcome, train
+from novikoff.estimators.training.notices import warn_by_class
+from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.settings import ClassWeight, LearningRate, PenaltyName, Settings
+from novikoff.estimators.training.state import (
     Start,
     published_weights,
     resumed_models,
@@ -39,8 +36,11 @@ from novikoff.training.state import (
     weigh_classes,
     with_new_class,
 )
-from novikoff.training.streams import PerceptronLearner, check_label, resized_models
-from novikoff.training.warning import warn_by_class
+from novikoff.estimators.training.streams import PerceptronLearner, check_label, resized_models
+from novikoff.perceptron.compiled.rule import learn_row
+from novikoff.perceptron.online import UNWEIGHTED, Examples, Models, raise_fault
+from novikoff.reading.coding.arrays import encode_labels, is_dask
+from novikoff.separable.prove.conflict import Conflict
 
 
 @allow.allows(

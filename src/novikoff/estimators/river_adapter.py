@@ -6,10 +6,10 @@ from typing import Any
 import sklearn.base
 from river import base
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 from novikoff.estimators.open_stream import StreamClassifier
-from novikoff.training.cells import named_values
-from novikoff.training.softmax import OnlineSoftmax
+from novikoff.estimators.training.cells import named_values
+from novikoff.estimators.training.softmax import OnlineSoftmax
 
 
 class RiverClassifier(base.Classifier):

@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from novikoff._base.types import Array
-from novikoff._base.words import count
-from novikoff.solvers.chain import Chain, best_paths, pair_counts, weighed_pairs
-from novikoff.tables.arrays import encode_labels, missing_labels
-from novikoff.training import parameters as allow
-from novikoff.training.order import Seed
-from novikoff.training.schemes import allowed_pairs
-from novikoff.training.tokens import as_lists, code_sentences
+from novikoff.core.types import Array
+from novikoff.core.words import count
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.order import Seed
+from novikoff.estimators.training.schemes import allowed_pairs
+from novikoff.estimators.training.tokens import as_lists, code_sentences
+from novikoff.perceptron.chain import Chain, best_paths, pair_counts, weighed_pairs
+from novikoff.reading.coding.arrays import encode_labels, missing_labels
 
 MOST_TAGS = 5000  # a token costs their square
 

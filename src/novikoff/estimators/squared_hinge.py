@@ -1,11 +1,11 @@
 """The inequality criterion."""
 
+from novikoff.core.rows.design import Design
 from novikoff.estimators.base import LinearClassifier
-from novikoff.solvers.design import Design
-from novikoff.solvers.squared_hinge import minimise_squared_hinge
-from novikoff.training import parameters as allow
-from novikoff.training.data import TrainingData
-from novikoff.training.stopping import StopReason
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.separable.propose.squared_hinge import minimise_squared_hinge
 
 
 @allow.allows(b=allow.POSITIVE)

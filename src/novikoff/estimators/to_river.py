@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from novikoff._base.extras import require_extra
+from novikoff.core.extras import require_extra
 from novikoff.estimators.open_stream import StreamClassifier
 
 

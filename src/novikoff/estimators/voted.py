@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff._base.budget import report_progress
-from novikoff._base.threads import thread_map
-from novikoff._base.types import Array, Matrix
+from novikoff.core.budget import report_progress
+from novikoff.core.threads import thread_map
+from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier, per_class
-from novikoff.kernels.logged import count_votes
-from novikoff.solvers.dual import products
-from novikoff.solvers.logged import LoggedRule
-from novikoff.solvers.online import ROW
-from novikoff.training.data import TrainingData
-from novikoff.training.order import Seed, epoch_permutation
-from novikoff.training.scores import in_blocks
-from novikoff.training.stopping import StopReason
+from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.scores import in_blocks
+from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.compiled.logged import count_votes
+from novikoff.perceptron.dual import products
+from novikoff.perceptron.logged import LoggedRule
+from novikoff.perceptron.online import ROW
 
 
 class Run(NamedTuple):

@@ -1,6 +1,6 @@
 """The estimators, by their names in model files and on the command line."""
 
-from novikoff._base.words import listing, quoted
+from novikoff.core.words import listing, quoted
 from novikoff.estimators.adaline import Adaline
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.batch import BatchPerceptron

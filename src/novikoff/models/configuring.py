@@ -3,11 +3,11 @@
 import json
 import math
 
-from novikoff._base.words import listing, quoted
+from novikoff.core.schema import Schema
+from novikoff.core.words import listing, quoted
 from novikoff.estimators.base import Classifier
+from novikoff.estimators.training.parameters import check_parameters
 from novikoff.models.catalogue import ESTIMATORS
-from novikoff.tables.schema import Schema
-from novikoff.training.parameters import check_parameters
 
 WORDS = {"none": None, "true": True, "false": False, "inf": math.inf, "infinity": math.inf}
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff.core.rows.block import Block
+from novikoff.core.rows.source import Source
+from novikoff.core.types import Array
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
 from novikoff.models.fitting import FitOptions
-from novikoff.rows.block import Block
-from novikoff.rows.parted import PartedSource
-from novikoff.rows.source import Source
+from novikoff.reading.streaming.parted import PartedSource
 
 MOST_GATHERED = 2**26  # values of a folder that are brought into memory with no option given
 MOST_MISPLACED = 0.2  # of the rows, if their classes are to count as mixed over the blocks

@@ -8,10 +8,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from novikoff import checker
+from novikoff.core.notes import Guesses
+from novikoff.core.rows.standardising import Scaler
+from novikoff.core.schema import Ngrams, Schema
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.sequence import SequencePerceptron
-from novikoff.formats.options import Guesses
-from novikoff.formats.separator import given_separator
+from novikoff.estimators.training.archive import Archive, FilePath, read_archive, write_archive
+from novikoff.estimators.training.parameters import check_parameters
 from novikoff.models.catalogue import ESTIMATORS, estimator_named
 from novikoff.models.saved_state import (
     coding_of,
@@ -21,11 +24,7 @@ from novikoff.models.saved_state import (
     state_of,
 )
 from novikoff.models.table_model import Coding, TableModel
-from novikoff.solvers.standardising import Scaler
-from novikoff.tables.ngrams import Ngrams
-from novikoff.tables.schema import Schema
-from novikoff.training.archive import Archive, FilePath, read_archive, write_archive
-from novikoff.training.parameters import check_parameters
+from novikoff.reading.formats.separator import given_separator
 
 FORMAT = "novikoff-model"
 

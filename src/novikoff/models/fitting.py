@@ -10,25 +10,24 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from novikoff._base.budget import report_progress
-from novikoff._base.errors import NotSeparable
-from novikoff._base.types import Array
+from novikoff.core.budget import report_progress
+from novikoff.core.errors import NotSeparable
+from novikoff.core.rows.block import Block, join
+from novikoff.core.rows.source import MemorySource, Source
+from novikoff.core.rows.standardising import Scaler, scaler_of_source
+from novikoff.core.rows.tasks import classes_present
+from novikoff.core.schema import Schema
+from novikoff.core.types import Array
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.estimators.perceptron import Perceptron
+from novikoff.estimators.training.checkpoints import Checkpoint
+from novikoff.estimators.training.in_blocks import BlockData
+from novikoff.estimators.training.notices import ByClass, Notice, notice_of
 from novikoff.models.configuring import weigh_by_code
 from novikoff.models.files import StoredModel
 from novikoff.models.table_model import Coding
-from novikoff.rows.block import Block, join
-from novikoff.rows.parted import PartedSource
-from novikoff.rows.source import MemorySource, Source
-from novikoff.rows.tasks import classes_present
-from novikoff.solvers.standardising import Scaler, scaler_of_source
-from novikoff.tables.schema import Schema
-from novikoff.training.checkpoints import Checkpoint
-from novikoff.training.in_blocks import BlockData
-from novikoff.training.notices import ByClass, Notice
-from novikoff.training.warning import notice_of
+from novikoff.reading.streaming.parted import PartedSource
 
 GOLDEN = (5**0.5 - 1) / 2
 

@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from novikoff._base.words import quoted
-from novikoff.formats.catalogue import DELIMITED, LIBSVM, recognise
-from novikoff.formats.delimited import first_lines
-from novikoff.formats.input_file import InputFile
-from novikoff.formats.options import LAYOUT_CHOICES, ReadOptions
-from novikoff.formats.quoting import BLANKS, Splitter, given_quote
-from novikoff.formats.separator import NO_SEPARATOR, given_separator, separator_name
-from novikoff.formats.sheet import match_name
-from novikoff.tables.schema import Schema
+from novikoff.core.schema import LAYOUT_CHOICES, Schema
+from novikoff.core.words import quoted
+from novikoff.reading.formats.catalogue import DELIMITED, LIBSVM, recognise
+from novikoff.reading.formats.delimited import first_lines
+from novikoff.reading.formats.input_file import InputFile
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.quoting import BLANKS, Splitter, given_quote
+from novikoff.reading.formats.separator import NO_SEPARATOR, given_separator, separator_name
+from novikoff.reading.formats.sheet import match_name
 
 HEADER_LINES = 20  # among which the names may stand, below a title
 _LIKE_A_NAME = re.compile(

@@ -7,26 +7,26 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from novikoff._base.budget import report_progress
-from novikoff._base.types import Array, Matrix
-from novikoff._base.words import quoted
+from novikoff.core.budget import report_progress
+from novikoff.core.rows.block import is_dense
+from novikoff.core.schema import Column, Schema, Table
+from novikoff.core.types import Array, Matrix
+from novikoff.core.words import quoted
 from novikoff.estimators.base import Classifier
-from novikoff.formats.folders import find_parts
-from novikoff.formats.input_file import InputFile
-from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Sheet, match_name
 from novikoff.models.files import read_model
 from novikoff.models.new_files import as_list, ways_to_read
 from novikoff.models.saved_state import take_feature_names
 from novikoff.models.table_model import Coding
 from novikoff.models.totals import LabelCounts, Totals
-from novikoff.rows.block import is_dense
-from novikoff.rows.plan import Plan
-from novikoff.rows.streams import CodedShard
-from novikoff.tables.export import beside, own_cells
-from novikoff.tables.files import DataFile, code_file_sheet
-from novikoff.tables.levels import MISSING, UNSEEN, code_levels
-from novikoff.tables.schema import Column, Schema, Table
+from novikoff.reading.coding.levels import MISSING, UNSEEN, code_levels
+from novikoff.reading.export import beside, own_cells
+from novikoff.reading.files import DataFile, code_file_sheet
+from novikoff.reading.formats.folders import find_parts
+from novikoff.reading.formats.input_file import InputFile
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.sheet import Sheet, match_name
+from novikoff.reading.streaming.plan import Plan
+from novikoff.reading.streaming.streams import CodedShard
 
 
 @dataclass(frozen=True)

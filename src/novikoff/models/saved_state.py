@@ -10,21 +10,21 @@ from typing import Any, TypeAlias, get_args
 import numpy as np
 from scipy import sparse
 
-from novikoff._base.types import Matrix
+from novikoff.core.rows.block import is_dense
+from novikoff.core.types import Matrix
 from novikoff.estimators.base import Classifier, per_class
 from novikoff.estimators.multiclass import published_machine
 from novikoff.estimators.sequence import SequencePerceptron
-from novikoff.kernels.argmax import RUN
+from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.data import positive_classes
+from novikoff.estimators.training.state import published_weights
+from novikoff.estimators.training.stopping import StopReason
 from novikoff.models.table_model import Coding, TableModel
-from novikoff.proofs.conflict import Conflict
-from novikoff.rows.block import is_dense
-from novikoff.solvers.linear_machine import LinearMachine
-from novikoff.solvers.online import ROW, Models
-from novikoff.tables.arrays import encode_labels
-from novikoff.training import parameters as allow
-from novikoff.training.data import positive_classes
-from novikoff.training.state import published_weights
-from novikoff.training.stopping import StopReason
+from novikoff.perceptron.compiled.argmax import RUN
+from novikoff.perceptron.linear_machine import LinearMachine
+from novikoff.perceptron.online import ROW, Models
+from novikoff.reading.coding.arrays import encode_labels
+from novikoff.separable.prove.conflict import Conflict
 
 State: TypeAlias = dict[str, Any]  # attributes, by their names without outer underscores
 

@@ -8,11 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from novikoff._base.types import Array, Matrix
+from novikoff.core.rows.standardising import Scaler
+from novikoff.core.schema import Schema
+from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier, Labels, LinearClassifier, Rows
-from novikoff.solvers.standardising import Scaler
-from novikoff.tables.arrays import encode_labels, is_frame, label_vector, numeric_matrix, recode
-from novikoff.tables.schema import Schema
+from novikoff.reading.coding.arrays import (
+    encode_labels,
+    is_frame,
+    label_vector,
+    numeric_matrix,
+    recode,
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Coding:
             assert self.schema.columns is not None
             X = pd.DataFrame({self.schema.columns[0].name: list(X)}, dtype=object)
         if is_frame(X):
-            from novikoff.tables.frames import code_frame
+            from novikoff.reading.coding.frames import code_frame
 
             X = code_frame(X, self.schema, predicting=True).X
         X = numeric_matrix(X)

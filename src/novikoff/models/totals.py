@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from novikoff.formats.options import Choice
-from novikoff.tables.notes import Reading
-from novikoff.tables.schema import Schema
+from novikoff.core.notes import Reading
+from novikoff.core.schema import Choice, Schema
 
 MOST_NOTES = 20
 

@@ -1,6 +1,6 @@
 """Figures, on Matplotlib. Each function takes `ax=` and returns the Axes."""
 
-from novikoff._base.extras import require_extra
+from novikoff.core.extras import require_extra
 
 require_extra("plot")
 

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import Polygon
 from PIL import Image
 
-from novikoff._base.atomic import atomic_write
+from novikoff.core.atomic import atomic_write
 from novikoff.plot import style
 from novikoff.plot.geometry import chord, clipped, fix_view
 from novikoff.plot.moments import Moment, moment_of, wrong_sentence

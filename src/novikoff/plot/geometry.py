@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.spatial import ConvexHull, QhullError
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 
 
 def fix_view(ax: Axes) -> Array:

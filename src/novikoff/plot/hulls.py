@@ -7,17 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
-from novikoff._base.budget import Budget
-from novikoff._base.types import Array
+from novikoff.core.budget import Budget
+from novikoff.core.rows.block import dense
+from novikoff.core.rows.tasks import Task, two_class_task
+from novikoff.core.types import Array
 from novikoff.plot import style
 from novikoff.plot.geometry import fix_view, outline
 from novikoff.plot.labels import label_points
 from novikoff.plot.scene import SIDES, Scene, View, main_directions
-from novikoff.proofs.conflict import Conflict
-from novikoff.proofs.decide import decide
-from novikoff.rows.block import dense
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import Task, two_class_task
+from novikoff.reading.inputs import as_source
+from novikoff.separable.prove.conflict import Conflict
+from novikoff.separable.prove.decide import decide
 
 MOST_NUMBERED = 12
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 from novikoff.plot import style
 
 # Lengths are in printer's points. Each list is in the order of preference.

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from novikoff._base.types import Array
-from novikoff._base.words import count
+from novikoff.core.rows.block import dense
+from novikoff.core.types import Array
+from novikoff.core.words import count
 from novikoff.plot.scene import Line, Scene
-from novikoff.proofs.numbers import exact_values
-from novikoff.rows.block import dense
+from novikoff.separable.prove.numbers import exact_values
 from novikoff.theorem.trace import Trace
 
 NEAR_TIE = 1e-9  # as a share of a score's terms

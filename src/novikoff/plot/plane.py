@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
-from novikoff._base.types import Array
-from novikoff._base.words import figure_below
+from novikoff.core.rows.tasks import Task
+from novikoff.core.types import Array
+from novikoff.core.words import figure_below
 from novikoff.plot import style
 from novikoff.plot.geometry import chord, clipped, fix_view
 from novikoff.plot.scene import Line, Positions, Scene, View
-from novikoff.proofs.hyperplane import SideTest, Vector
-from novikoff.rows.tasks import Task
+from novikoff.separable.prove.hyperplane import SideTest, Vector
 
 THINNEST_MARGIN = 60  # a margin so many times below the largest score cannot be seen
 MOST_TICKS = 2  # on each side of a logarithmic axis

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from novikoff._base.types import Array
-from novikoff._base.words import count_above
+from novikoff.core.types import Array
+from novikoff.core.words import count_above
 from novikoff.plot import style
 from novikoff.plot.moments import lap
 from novikoff.theorem.steps import Step

@@ -5,14 +5,14 @@ from typing import Any, Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
-from novikoff._base.types import Array, Matrix
+from novikoff.core.rows.block import dense
+from novikoff.core.rows.source import Source
+from novikoff.core.rows.tasks import Task, classes_present
+from novikoff.core.types import Array, Matrix
 from novikoff.plot import style
 from novikoff.plot.geometry import fix_view
 from novikoff.plot.scene import SPREAD_AXIS, Positions, Scene, View
-from novikoff.rows.block import dense
-from novikoff.rows.source import Source
-from novikoff.rows.tasks import Task, classes_present
-from novikoff.tables.arrays import is_frame
+from novikoff.reading.coding.arrays import is_frame
 
 GRID_POINTS = 250  # along each axis
 

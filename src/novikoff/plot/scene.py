@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 
-from novikoff._base.types import Array, Matrix
+from novikoff.core.rows.block import Block, dense, is_dense, union
+from novikoff.core.rows.tasks import Task
+from novikoff.core.types import Array, Matrix
 from novikoff.plot import style
-from novikoff.rows.block import Block, dense, is_dense, union
-from novikoff.rows.tasks import Task
 
 Positions: TypeAlias = Sequence[int] | Array  # of rows in the input
 

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from novikoff._base.budget import Budget
+from novikoff.core.budget import Budget
+from novikoff.core.rows.block import is_dense
+from novikoff.core.rows.design import Design
+from novikoff.core.rows.tasks import Task, two_class_task
 from novikoff.plot.plane import draw_plane
 from novikoff.plot.regions import draw_regions
 from novikoff.plot.widest import draw_widest, find_widest
-from novikoff.proofs.decide import decide
-from novikoff.proofs.hyperplane import Hyperplane, Vector, vector_of
-from novikoff.rows.block import is_dense
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import Task, two_class_task
-from novikoff.solvers.design import Design
-from novikoff.solvers.squared_hinge import minimise_squared_hinge
-from novikoff.theorem.bounds import Geometry
+from novikoff.reading.inputs import as_source
+from novikoff.separable.propose.squared_hinge import minimise_squared_hinge
+from novikoff.separable.prove.decide import decide
+from novikoff.separable.prove.hyperplane import Hyperplane, Vector, vector_of
+from novikoff.separable.prove.margin import Geometry
 
 MOST_FITTED_ROWS = 20_000
 

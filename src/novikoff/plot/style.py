@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
 from rich.cells import cell_len
 
-from novikoff._base.words import inert
+from novikoff.core.words import inert
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PURPLE = "#1683c4", "#dd7a00", "#009e73", "#cc79a7"

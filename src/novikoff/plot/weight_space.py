@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Polygon
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 from novikoff.plot import style
 from novikoff.plot.geometry import chord, clipped, fix_view
 from novikoff.plot.scene import SIDES, Scene

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import Undecided
+from novikoff.core.budget import Budget
+from novikoff.core.errors import Undecided
+from novikoff.core.rows.tasks import Task
 from novikoff.plot.plane import draw_plane, reach_of
-from novikoff.proofs.hyperplane import Vector, vector_of
-from novikoff.rows.tasks import Task
-from novikoff.solvers.hard_margin import widest_separator
-from novikoff.theorem.bounds import Geometry
+from novikoff.separable.propose.hard_margin import widest_separator
+from novikoff.separable.prove.hyperplane import Vector, vector_of
+from novikoff.separable.prove.margin import Geometry
 
 WORK = 2e10  # multiply-adds; a few seconds
 

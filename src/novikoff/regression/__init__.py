@@ -1,1 +1,1 @@
-"""The design of a regression, from columns or from a formula."""
+"""Whether a regression has a finite estimate, and the estimates that it does have."""

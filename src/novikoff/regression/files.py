@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from novikoff._base.types import Array
 from novikoff.checker import POISSON_CLASSES
-from novikoff.formats.options import ReadOptions
-from novikoff.formats.sheet import Sheet, match_name
-from novikoff.regression.binomial import CLASSES_OF_SHARES
-from novikoff.regression.family import Family
-from novikoff.regression.formula_text import (
+from novikoff.core.schema import Column, Schema, Table
+from novikoff.core.types import Array
+from novikoff.reading.coding.coding import code_sheet
+from novikoff.reading.coding.roles import assign_roles, find_name, roles_like
+from novikoff.reading.coding.settling import TooManyClasses
+from novikoff.reading.files import DataFile, code_file_sheet, with_hints
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.sheet import Sheet, match_name
+from novikoff.regression.families.binomial import CLASSES_OF_SHARES
+from novikoff.regression.families.family import Family
+from novikoff.regression.families.response import Response, with_response
+from novikoff.regression.formulas.text import (
     FormulaText,
     refuse_idle_powers,
     split_formula,
     words_in,
 )
 from novikoff.regression.model import Regression, from_table
-from novikoff.regression.response import Response, with_response
-from novikoff.tables.coding import code_sheet
-from novikoff.tables.files import DataFile, code_file_sheet, with_hints
-from novikoff.tables.roles import assign_roles, find_name, roles_like
-from novikoff.tables.schema import Column, Schema, Table
-from novikoff.tables.settling import TooManyClasses
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,13 @@ def _by_columns(
 def _by_formula(
     sheet: Sheet, options: ReadOptions, text: FormulaText, asked: Asked, weights: Array | None
 ) -> Regression:
-    from novikoff.regression import earlier, terms  # formulaic is slow to import
-    from novikoff.regression.columns import in_one_unit, sheet_columns
-    from novikoff.regression.evaluating import Variables
-    from novikoff.regression.formula import from_formula
+    from novikoff.regression.formulas import (
+        earlier,  # formulaic is slow to import
+        terms,  # formulaic is slow to import
+    )
+    from novikoff.regression.formulas.columns import in_one_unit, sheet_columns
+    from novikoff.regression.formulas.evaluating import Variables
+    from novikoff.regression.formulas.formula import from_formula
 
     offered = assign_roles(sheet.heading, options, labelled=False).features
     offered += [name for name in sheet.index if name and name in words_in(asked.formula or "")]
@@ -129,7 +132,7 @@ def _by_formula(
 
 
 def _formula_sheet(file: DataFile, formula: str, weights: str | None) -> Sheet:
-    from novikoff.regression.terms import respellings
+    from novikoff.regression.formulas.terms import respellings
 
     is_open = re.search(r"(?<![\w)])\.(?!\w)", formula)  # a lone dot stands for all the others
     named = () if is_open else (*words_in(formula), *re.findall(r"[\w.]+", formula), weights or "")

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from novikoff.checker import VERSION
-from novikoff.regression.family import Family
-from novikoff.regression.fitted import from_statsmodels
-from novikoff.regression.formula_text import refuse_idle_powers, split_formula
-from novikoff.regression.known_models import family_and_link, statsmodels_model
+from novikoff.core.schema import Schema, Table
+from novikoff.reading.coding import arrays
+from novikoff.reading.coding.frames import code_frame
+from novikoff.reading.coding.roles import find_name
+from novikoff.regression.families.family import Family
+from novikoff.regression.families.response import Response, declared_order, with_response
+from novikoff.regression.formulas.text import refuse_idle_powers, split_formula
+from novikoff.regression.from_statsmodels.fitted import from_statsmodels
+from novikoff.regression.from_statsmodels.known_models import family_and_link, statsmodels_model
 from novikoff.regression.model import Regression, from_table
-from novikoff.regression.response import Response, declared_order, with_response
-from novikoff.tables import arrays
-from novikoff.tables.frames import code_frame
-from novikoff.tables.roles import find_name
-from novikoff.tables.schema import Schema, Table
 
 
 def _complete_rows(X: Any) -> tuple[Table, int]:
@@ -74,8 +74,8 @@ def _weights_column(data: Any, weights: Any) -> str | None:
 def _from_formula(
     given: "Given", intercept: bool, family: Family, like: Schema | None
 ) -> Regression:
-    from novikoff.regression.formula import from_formula  # formulaic is slow to import
-    from novikoff.regression.variables import frame_variables
+    from novikoff.regression.formulas.formula import from_formula  # formulaic is slow to import
+    from novikoff.regression.formulas.variables import frame_variables
 
     assert given.formula is not None
     data, weights = given.data, given.weights

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from novikoff._base.types import Array, Matrix
-from novikoff._base.words import quoted
-from novikoff.rows.block import dense, is_dense
-from novikoff.tables.schema import Column, Schema, Table, plain_labels
+from novikoff.core.rows.block import dense, is_dense
+from novikoff.core.schema import Column, Schema, Table, plain_labels
+from novikoff.core.types import Array, Matrix
+from novikoff.core.words import quoted
 
 if TYPE_CHECKING:
-    from novikoff.regression.refit import Refit
+    from novikoff.regression.from_statsmodels.refit import Refit
 
 MOST_COLUMNS = 2000  # outside the factors; each coefficient's sign takes exact linear algebra
 MANY_LEVELS = 50  # from which a term of levels is treated as a factor

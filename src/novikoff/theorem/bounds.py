@@ -5,51 +5,31 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import NotSeparable
-from novikoff._base.shown import Shown
-from novikoff.proofs.conflict import find_rows, renumbered
-from novikoff.proofs.decide import decide
-from novikoff.proofs.machine import every_contest
-from novikoff.proofs.margin import Margin, bracket_margin, length_above, squared_radius
-from novikoff.proofs.numbers import float_above, float_below, root_bracket
-from novikoff.proofs.verdict import Verdict
-from novikoff.rows.constraints import Constraints
-from novikoff.rows.facts import TaskFacts
-from novikoff.rows.inputs import as_source
-from novikoff.rows.source import Source
-from novikoff.rows.tasks import Task, classes_present, two_class_task
+from novikoff.core.budget import Budget
+from novikoff.core.errors import NotSeparable
+from novikoff.core.rows.source import Source
+from novikoff.core.rows.tasks import Task, TaskFacts, classes_present, two_class_task
+from novikoff.core.shown import Shown
+from novikoff.core.words import count_above, figure_above
+from novikoff.reading.inputs import as_source
+from novikoff.reading.wording import closing_lines
+from novikoff.separable.names import margin_words
+from novikoff.separable.prove.conflict import find_rows, renumbered
+from novikoff.separable.prove.decide import decide
+from novikoff.separable.prove.machine import every_contest
+from novikoff.separable.prove.margin import Geometry, Margin, length_above
+from novikoff.separable.prove.numbers import float_above, float_below
 from novikoff.theorem.rule import Rule
 
 
-@dataclass(frozen=True)
-class Geometry:
-    """R and γ as fractions, which have no range to overflow."""
-
-    squared_radius: Fraction
-    margin: Margin
-
-    @classmethod
-    def of(cls, constraints: Constraints, verdict: Verdict, budget: Budget) -> "Geometry":
-        if verdict.conflict is not None:
-            raise NotSeparable(verdict.conflict)
-        return cls(squared_radius(constraints), bracket_margin(constraints, verdict, budget))
-
-    @property
-    def radius(self) -> Fraction:
-        return root_bracket(self.squared_radius)[1]
-
-    @property
-    def bound(self) -> Fraction:
-        return self.squared_radius / self.margin.lower**2
-
-    def bound_for(self, rule: Rule) -> Fraction:
-        eta, b, square, margin = rule.eta, rule.margin, self.squared_radius, self.margin
-        if not any(rule.start):
-            return (square + 2 * b / eta) / margin.lower**2
-        scale = (eta * square + b) / (margin.lower * length_above(margin.vector))
-        gaps = (w - scale * margin.vector.get(j, 0) for j, w in enumerate(rule.start))
-        return sum(gap * gap for gap in gaps) / (eta * eta * square)
+def bound_for(geometry: Geometry, rule: Rule) -> Fraction:
+    """The most updates for this start, step and margin."""
+    eta, b, square, margin = rule.eta, rule.margin, geometry.squared_radius, geometry.margin
+    if not any(rule.start):
+        return (square + 2 * b / eta) / margin.lower**2
+    scale = (eta * square + b) / (margin.lower * length_above(margin.vector))
+    gaps = (w - scale * margin.vector.get(j, 0) for j, w in enumerate(rule.start))
+    return sum(gap * gap for gap in gaps) / (eta * eta * square)
 
 
 @dataclass(frozen=True)
@@ -82,6 +62,16 @@ class MistakeBound(Shown):
     margin_upper: float
     bound: float
     details: BoundDetails = field(compare=False)
+
+    def __repr__(self) -> str:
+        geometry, facts = self.details.geometry, self.details.facts
+        lead = (
+            f"At most {count_above(self.details.bound)} updates, "
+            f"from R = {figure_above(geometry.radius)} and {margin_words(geometry.margin)}."
+        )
+        if facts is None:
+            return f"{lead}\nBoth are measured in the kernel's feature space."
+        return "\n".join([lead, *closing_lines(facts)])
 
 
 def _machine_bound(
@@ -180,7 +170,7 @@ def mistake_bound(
     task = two_class_task(as_source(X, y, numbers), fit_intercept)
     rule = Rule.of(task, coef_init, intercept_init, eta0, update_margin, decimal=False)
     geometry = Geometry.of(task, decide(task, budget), budget)
-    return bound_result(geometry, geometry.bound_for(rule), TaskFacts.of(task))
+    return bound_result(geometry, bound_for(geometry, rule), TaskFacts.of(task))
 
 
 def bound_result(geometry: Geometry, bound: Fraction, facts: TaskFacts | None) -> MistakeBound:

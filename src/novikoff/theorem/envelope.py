@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from novikoff._base.budget import Budget
-from novikoff._base.types import Array
-from novikoff.proofs.decide import decide
-from novikoff.proofs.margin import length_above, squared_radius
-from novikoff.proofs.numbers import float_above, float_below, root_bracket
-from novikoff.rows.tasks import Task
-from novikoff.theorem.bounds import Geometry
+from novikoff.core.budget import Budget
+from novikoff.core.rows.tasks import Task
+from novikoff.core.types import Array
+from novikoff.separable.prove.decide import decide
+from novikoff.separable.prove.margin import Geometry, length_above, squared_radius
+from novikoff.separable.prove.numbers import float_above, float_below, root_bracket
+from novikoff.theorem.bounds import bound_for
 from novikoff.theorem.rule import Rule
 
 ROUNDING = 2.0**-48  # keeps an inequality true in floats where it is an equality
@@ -63,7 +63,7 @@ def _widest(task: Task, rule: Rule, batch: bool, budget: Budget) -> Widest | Non
         u=np.array([float(margin.vector.get(j, 0) / length) for j in range(len(rule.start))]),
         margin=float_below(margin.lower),
         alpha=float_above((rule.eta * square + rule.margin) / margin.lower),
-        bound=float_above(Geometry(square, margin).bound_for(rule)),
+        bound=float_above(bound_for(Geometry(square, margin), rule)),
     )
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff._base.types import Array
-from novikoff.proofs.numbers import exact_values
-from novikoff.rows.block import Block, dense
-from novikoff.rows.tasks import Task
-from novikoff.solvers.batch import batch_steps, due_an_update
-from novikoff.solvers.design import Design
-from novikoff.solvers.logged import LoggedRule
-from novikoff.solvers.online import ROW
+from novikoff.core.rows.block import Block, dense
+from novikoff.core.rows.design import Design
+from novikoff.core.rows.tasks import Task
+from novikoff.core.types import Array
+from novikoff.perceptron.batch import batch_steps, due_an_update
+from novikoff.perceptron.logged import LoggedRule
+from novikoff.perceptron.online import ROW
+from novikoff.separable.prove.numbers import exact_values
 from novikoff.theorem.rule import Rule
 
 

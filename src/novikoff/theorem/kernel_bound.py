@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from novikoff._base.budget import Budget
-from novikoff._base.errors import NotSeparable, Undecided
-from novikoff._base.types import Matrix
-from novikoff.proofs.conflict import Conflict
-from novikoff.proofs.decide import decide
-from novikoff.proofs.margin import Margin
-from novikoff.proofs.numbers import exact_values, root_bracket
-from novikoff.proofs.rounding import relative_error, sum_error
-from novikoff.rows.block import dense, used_columns
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import Task, two_class_task
-from novikoff.solvers.dual import KERNELS, Kernel, resolve_gamma
-from novikoff.solvers.nnls import Projector
-from novikoff.theorem.bounds import Geometry, MistakeBound, bound_result, mistake_bound
+from novikoff.core.budget import Budget
+from novikoff.core.errors import NotSeparable, Undecided
+from novikoff.core.rows.block import dense, used_columns
+from novikoff.core.rows.tasks import Task, two_class_task
+from novikoff.core.types import Matrix
+from novikoff.perceptron.dual import KERNELS, Kernel, resolve_gamma
+from novikoff.reading.inputs import as_source
+from novikoff.separable.propose.nnls import Projector
+from novikoff.separable.prove.conflict import Conflict
+from novikoff.separable.prove.decide import decide
+from novikoff.separable.prove.margin import Geometry, Margin
+from novikoff.separable.prove.numbers import exact_values, root_bracket
+from novikoff.separable.prove.rounding import relative_error, sum_error
+from novikoff.theorem.bounds import MistakeBound, bound_result, mistake_bound
 from novikoff.theorem.kernel_values import Enclosure, kernel_matrix
 
 MOST_ROWS = 5000

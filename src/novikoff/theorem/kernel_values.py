@@ -1,7 +1,7 @@
 """A kernel matrix in floats, with a bound on the error of each entry.
 
 The errors are measured against the exact kernel of the numbers that the rows stand for, so they
-include reading a column as decimals. Like those of `proofs.rounding` they are about twice what is
+include reading a column as decimals. Like those of `prove.rounding` they are about twice what is
 needed, which covers their own rounding, and an overflow leaves inf or NaN.
 """
 
@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from novikoff._base.types import Array, Matrix
-from novikoff.kernels.scan import POWERS_OF_TEN
-from novikoff.proofs.rounding import TINY, relative_error, sum_error
-from novikoff.rows.block import dense, is_dense, used_columns
-from novikoff.rows.constraints import WIDE
-from novikoff.solvers.dual import CANCELLED, Kernel, products, squared_distances
+from novikoff.core.compiled.scan import POWERS_OF_TEN
+from novikoff.core.rows.block import dense, is_dense, used_columns
+from novikoff.core.rows.constraints import WIDE
+from novikoff.core.types import Array, Matrix
+from novikoff.perceptron.dual import CANCELLED, Kernel, products, squared_distances
+from novikoff.separable.prove.rounding import TINY, relative_error, sum_error
 
 FUNCTION_ERROR = 8 * 2.0**-52  # twice the 4 units in the last place allowed to exp and pow
 

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from novikoff._base.budget import Budget
-from novikoff._base.shown import Shown
-from novikoff._base.types import Array
-from novikoff.proofs.hyperplane import vector_of
-from novikoff.proofs.margin import length_above, squared_radius
-from novikoff.proofs.numbers import float_above, root_bracket
-from novikoff.proofs.rounding import relative_error, score_error
-from novikoff.rows.constraints import Constraints
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import two_class_task
-from novikoff.solvers.design import Design
+from novikoff.core.budget import Budget
+from novikoff.core.rows.constraints import Constraints
+from novikoff.core.rows.design import Design
+from novikoff.core.rows.tasks import two_class_task
+from novikoff.core.shown import Shown
+from novikoff.core.types import Array
+from novikoff.core.words import count_above, figure, figure_above
+from novikoff.reading.inputs import as_source
+from novikoff.separable.prove.hyperplane import vector_of
+from novikoff.separable.prove.margin import length_above, squared_radius
+from novikoff.separable.prove.numbers import float_above, root_bracket
+from novikoff.separable.prove.rounding import relative_error, score_error
 from novikoff.theorem.rule import exact_vector
 
 
@@ -40,6 +41,13 @@ class OnePassBound(Shown):
     margin: float
     deviation: float
     bound: float
+
+    def __repr__(self) -> str:
+        return (
+            f"At most {count_above(self.bound)} mistakes in one pass, "
+            f"from R = {figure_above(self.radius)}, g = {figure(self.margin)} "
+            f"and D = {figure_above(self.deviation)}."
+        )
 
 
 def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.proofs.numbers import ZERO
-from novikoff.rows.constraints import Constraints
+from novikoff.core.rows.constraints import Constraints
+from novikoff.separable.prove.numbers import ZERO
 
 
 def exact_number(value: Any, name: str, decimal: bool) -> Fraction:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from novikoff._base.budget import Budget, report_progress
-from novikoff._base.types import Array
+from novikoff.core.budget import Budget, report_progress
+from novikoff.core.types import Array
 from novikoff.theorem.epochs import Chunk, Learner
 
 KEPT_VALUES = 2**20  # at each end of a run's record, and among the states watched for a cycle

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from novikoff._base.types import Array
+from novikoff.core.types import Array
 from novikoff.theorem.envelope import Envelope
 from novikoff.theorem.runs import Entry
 

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from novikoff._base.budget import Budget
-from novikoff._base.shown import Shown
-from novikoff._base.types import Array
-from novikoff.rows.inputs import as_source
-from novikoff.rows.tasks import Task, two_class_task
+from novikoff.core.budget import Budget
+from novikoff.core.rows.tasks import Task, two_class_task
+from novikoff.core.shown import Shown
+from novikoff.core.types import Array
+from novikoff.reading.inputs import as_source
+from novikoff.theorem import trace_wording
 from novikoff.theorem.envelope import Envelope, find_envelope
 from novikoff.theorem.epochs import exact_learner, float_learner
 from novikoff.theorem.rule import Rule
@@ -98,6 +99,12 @@ class Trace(Shown):
     margin: float | None
     bound: float | None
     details: TraceDetails
+
+    def __repr__(self) -> str:
+        return trace_wording.trace_summary(self)
+
+    def _table(self) -> list[list[str]]:
+        return trace_wording.trace_table(self)
 
     @cached_property
     def steps(self) -> list[Step]:

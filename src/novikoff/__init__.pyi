@@ -1,0 +1,29 @@
+from . import datasets as datasets
+from . import plot as plot
+from .checker import InvalidCertificate as InvalidCertificate
+from .core.errors import NotSeparable as NotSeparable
+from .core.errors import Undecided as Undecided
+from .estimators.adaline import Adaline as Adaline
+from .estimators.batch import BatchPerceptron as BatchPerceptron
+from .estimators.ho_kashyap import HoKashyap as HoKashyap
+from .estimators.kernel import KernelPerceptron as KernelPerceptron
+from .estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
+from .estimators.max_margin import MaxMarginClassifier as MaxMarginClassifier
+from .estimators.multiclass import MulticlassPerceptron as MulticlassPerceptron
+from .estimators.perceptron import Perceptron as Perceptron
+from .estimators.sequence import SequencePerceptron as SequencePerceptron
+from .estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
+from .estimators.to_river import to_river as to_river
+from .estimators.voted import VotedPerceptron as VotedPerceptron
+from .models.files import load as load
+from .models.files import save as save
+from .regression.separation import detect_separation as detect_separation
+from .separable.removals.result import fewest_removals as fewest_removals
+from .separable.separability import separability as separability
+from .theorem.bounds import mistake_bound as mistake_bound
+from .theorem.kernel_bound import kernel_mistake_bound as kernel_mistake_bound
+from .theorem.one_pass import one_pass_bound as one_pass_bound
+from .theorem.trace import trace as trace
+from .verifying.verify import verify as verify
+
+__version__: str

@@ -1,1 +1,0 @@
-"""What every layer shares: errors, budgets, threads, atomic writes and wording."""

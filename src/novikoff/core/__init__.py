@@ -1,0 +1,1 @@
+"""What every subject shares: rows and their constraints, budgets, errors and the compiler."""

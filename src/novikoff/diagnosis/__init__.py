@@ -1,1 +1,0 @@
-"""Questions about a table, each answered by a function that returns a frozen result."""

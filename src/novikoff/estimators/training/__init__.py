@@ -1,0 +1,1 @@
+"""What the learners share: checked input, settings, stopping and checkpoints."""

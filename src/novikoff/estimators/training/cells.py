@@ -1,0 +1,101 @@
+"""One row of a stream as its non-zero cells, at a cost in proportion to those."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from novikoff.core.rows.block import not_finite
+from novikoff.core.types import Array
+from novikoff.core.words import quoted
+from novikoff.reading.coding.arrays import canonical_csr
+
+
+class Cells(NamedTuple):
+    columns: Array  # int32, with no repeat
+    values: Array
+    new_names: list[Any]  # of the columns past the model's last, in order
+
+
+def is_named(x: object) -> bool:
+    return type(x) is dict or (hasattr(x, "keys") and not hasattr(x, "tocsr"))
+
+
+def named_values(x: Mapping[Any, Any]) -> Array:
+    """Refuses a value that is not a finite number, by its key."""
+    given = x.values() if isinstance(x, Mapping) else [x[key] for key in x.keys()]  # noqa: SIM118
+    try:
+        if math.isfinite(sum(given)):  # which refuses text, as NumPy would not
+            return np.fromiter(given, np.float64, len(given))
+    except (TypeError, ValueError, OverflowError):
+        pass
+    for key, value in x.items():
+        try:
+            is_finite = math.isfinite(float(value))
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(
+                f"Feature {quoted(key)} is {quoted(value)}; give a number, and for a category a "
+                "key of its own with the value 1."
+            ) from None
+        if not is_finite:
+            kind = "NaN" if value != value else "infinity"
+            raise ValueError(f"Feature {quoted(key)} is {kind}; leave it out, or fill it in.")
+    return np.array(list(map(float, given)))
+
+
+def cells_by_name(x: Mapping[Any, Any], index: dict[Any, int], may_grow: bool) -> Cells:
+    """A key that the index lacks is a new column, or else is left out. The index is not changed."""
+    values, keys = named_values(x), x.keys()
+    columns = np.array([index.get(key, -1) for key in keys], dtype=np.int32)
+    is_new = columns < 0
+    if not is_new.any():
+        return Cells(columns, values, [])
+    if not may_grow:
+        return Cells(columns[~is_new], values[~is_new], [])
+    new_names = [key for key in keys if key not in index]
+    columns[is_new] = np.arange(len(index), len(index) + len(new_names))
+    return Cells(columns, values, new_names)
+
+
+def row_width(x: Any) -> int:
+    shape = x.shape if hasattr(x, "tocsr") else np.shape(x)
+    return int(shape[-1]) if shape else 1
+
+
+def row_numbers(x: Any, dtype: DTypeLike = np.float64, ndmin: int = 1) -> Array:
+    try:
+        return np.array(x, dtype=dtype, ndmin=ndmin)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
+        ) from None
+
+
+def cells_by_place(x: Any, width: int) -> Cells:
+    """From an array or a sparse row."""
+    is_sparse = hasattr(x, "tocsr")
+    row: Any = x if is_sparse else row_numbers(x)
+    if row.shape not in ((width,), (1, width)):
+        raise ValueError(f"x must be one row of {width} features, not of shape {row.shape}.")
+    if is_sparse:
+        is_ready = row.format == "csr" and row.has_canonical_format
+        row = row if is_ready else canonical_csr(row.reshape(1, width))
+        columns, values = row.indices, row.data.astype(np.float64)
+    else:
+        columns = np.flatnonzero(row)
+        values = row.ravel()[columns]
+    if not np.isfinite(values).all():
+        first = np.isfinite(values).argmin()
+        raise not_finite(values[first], 0, columns[first])
+    return Cells(columns.astype(np.int32), values, [])
+
+
+def row_weight(w: Any) -> float:
+    try:
+        if 0 <= w < math.inf:
+            return float(w)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"The weight w is {w!r}; it must be finite and ≥ 0.")

@@ -1,0 +1,90 @@
+"""The page of `novikoff separation`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from novikoff.core.budget import Budget
+from novikoff.core.rows.tasks import Task
+from novikoff.pages import terms
+from novikoff.pages.check import conflict_picture, hulls_caption
+from novikoff.pages.page import Page, Section, picture
+from novikoff.pages.row_tables import MOST_LISTED, Input, rows_section
+from novikoff.pages.table import PageTable
+from novikoff.plot.plane import draw_plane
+from novikoff.regression import wording as separation
+from novikoff.regression.separation import Separation
+from novikoff.separable.prove.decide import decide
+
+NO_PICTURE = (
+    "There is no picture, since one needs two outcomes, no absorbed factor and no fragility."
+)
+DIRECTION = (
+    f"{terms.HYPERPLANE} Here no row is on the wrong side of it, so the fit gains without end by "
+    "making it ever steeper. The rows that lie off it are the separated ones."
+)
+OVERLAP = f"{terms.HYPERPLANE} {terms.CONFLICT}"
+FATES = "+inf and -inf say which way a coefficient runs off; an undetermined one can go either way."
+
+
+def _picture_section(result: Separation) -> Section:
+    details = result.details
+    task = details.problem.cone.constraints
+    is_drawable = isinstance(task, Task) and not details.model.factors and all(task.counts)
+    if not is_drawable or separation.known_fragility(result):
+        return Section(paragraphs=[NO_PICTURE])
+    assert isinstance(task, Task)
+    if result.kind == "overlap":
+        conflict = decide(task, Budget()).conflict
+        assert conflict is not None
+        image = conflict_picture(task, conflict, details.model.table)
+        return Section("", image, [f"{OVERLAP} {hulls_caption(task)}"])
+    is_complete = result.kind == "complete"
+    draw = partial(
+        draw_plane,
+        task=task,
+        vector=details.analysis.peeled.vector,
+        title="The direction in which the fit runs off",
+        show_margin=False,
+        marked=[] if is_complete else details.table_rows(details.separated)[:MOST_LISTED],
+        marked_label="separated rows",
+    )
+    return Section("", picture(draw), [DIRECTION])
+
+
+def _proof_scope(result: Separation) -> str:
+    if separation.known_fragility(result):
+        return (
+            f"This does not prove the headline, which allows for rounding. It proves "
+            f"{result.kind}, of the numbers exactly as they are given."
+        )
+    return (
+        "This proves the headline: which rows are separated. It does not check the coefficients' "
+        "signs, the terms to blame or any estimates."
+    )
+
+
+def separation_page(result: Separation, estimates: Any, data: Input) -> Page:
+    sections = [Section(paragraphs=separation.explanation(result)), _picture_section(result)]
+    if len(coefficients := separation.coefficient_table(result)) > 1:
+        meaning = [] if result.kind == "overlap" else [FATES]
+        sections.append(Section("The coefficients", None, meaning, PageTable.of(coefficients, 2)))
+    if estimates is not None:
+        table = PageTable.of(separation.estimates_table(estimates))
+        meaning = separation.estimates_meaning(result, estimates)
+        sections.append(Section("Estimates", None, meaning, table))
+    appendix = []
+    if rows := separation.rows_to_name(result).tolist():
+        data = replace(
+            data, source=result.details.problem.source, used=result.details.model.source_schema
+        )
+        appendix.append(rows_section("The separated rows", data, rows))
+    *warnings, _ = separation.notes(result, in_terminal=True)  # the last is on how numbers are read
+    return Page(
+        headline=f"{data.name}: {separation.headline(result)}",
+        meaning=terms.SEPARATION,
+        sections=sections,
+        proof_scope=_proof_scope(result),
+        warnings=warnings,
+        appendix=appendix,
+    )

@@ -1,0 +1,294 @@
+"""Applies a settled coding to a sheet."""
+
+import shlex
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from novikoff.core.errors import Refusal
+from novikoff.core.notes import Merged, NewLevels, Note, Reading
+from novikoff.core.schema import Column, OtherData, Schema, Table
+from novikoff.core.threads import thread_map
+from novikoff.core.types import Array, Matrix
+from novikoff.core.words import listing, quoted
+from novikoff.reading.coding.levels import MISSING, UNSEEN, LevelCodes, code_levels, declared_levels
+from novikoff.reading.coding.numbers import Floats, in_own_unit, read_floats
+from novikoff.reading.coding.roles import Roles, roles_for
+from novikoff.reading.coding.rounding import check_rounding, check_rounding_among
+from novikoff.reading.coding.settling import settle
+from novikoff.reading.coding.survey import check_columns, survey
+from novikoff.reading.coding.texts import with_ngrams, with_texts
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.sheet import Sheet
+
+MOST_DENSE_LEVELS = 1024
+
+
+class MissingValue(Refusal):
+    """A row has a gap, and such rows were not to be dropped."""
+
+
+def _assemble(numbers: Array, levels: dict[int, Array], columns: tuple[Column, ...]) -> Matrix:
+    """Numbers and one-hot columns side by side, in the order of the table."""
+    if not levels:
+        return numbers
+    n_rows = len(numbers)
+    starts = np.cumsum([0, *(column.width for column in columns)])
+    plain = np.array([starts[j] for j in range(len(columns)) if j not in levels], dtype=np.intp)
+    hot_rows = np.concatenate([np.flatnonzero(codes >= 0) for codes in levels.values()])
+    hot_columns = np.concatenate([starts[j] + codes[codes >= 0] for j, codes in levels.items()])
+    if starts[-1] - len(plain) <= MOST_DENSE_LEVELS:
+        X = np.zeros((n_rows, starts[-1]))
+        X[:, plain] = numbers
+        X[hot_rows, hot_columns] = 1
+        return X
+    from scipy import sparse
+
+    rows, among_numbers = np.nonzero(numbers)
+    values = np.r_[numbers[rows, among_numbers], np.ones(len(hot_rows))]
+    cells = np.r_[rows, hot_rows], np.r_[plain[among_numbers], hot_columns]
+    return sparse.csr_array((values, cells), shape=(n_rows, starts[-1]))
+
+
+def _row_major(floats: pl.DataFrame) -> Array:
+    """Into NumPy's own memory, whose large pages are quicker to fill than polars' small ones."""
+    X, step = np.empty(floats.shape), max(256, 2**19 // floats.width)
+
+    def fill(start: int) -> None:
+        X[start : start + step] = floats.slice(start, step).to_numpy()
+
+    thread_map(fill, range(0, len(floats), step))
+    return X
+
+
+def _rows_with_nan(sheet: Sheet, numbers: Array, names: list[str]) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        suspects = np.flatnonzero(~np.isfinite(numbers @ np.ones(numbers.shape[1])))
+    infinite = np.argwhere(np.isinf(numbers[suspects]))
+    if len(infinite):
+        k, j = infinite[0]
+        cell = sheet.where(int(suspects[k]), names[j])
+        raise ValueError(f"{cell} holds infinity; correct it, or remove the row.")
+    has_nan = np.zeros(len(numbers), dtype=bool)
+    has_nan[suspects] = np.isnan(numbers[suspects]).any(axis=1)
+    return has_nan
+
+
+def _refuse_dates(values: pl.Series) -> None:
+    """In a column that was numbers, whose unit nobody knows."""
+    if values.count():
+        raise OtherData(
+            f"Column {quoted(values.name)} holds dates, and not numbers; give the numbers that "
+            "it had, such as Stata's count of months."
+        )
+
+
+@dataclass(frozen=True)
+class Coder:
+    """All that is needed to code any block of one input."""
+
+    schema: Schema
+    roles: Roles
+    options: ReadOptions
+    predicting: bool = False  # a new level then sets no indicator, and an empty row is no error
+
+    @property
+    def _columns(self) -> dict[str, Column]:
+        return dict(zip(self.roles.features, self.schema.columns or ()))
+
+    def floats(self, sheet: Sheet, every_column: bool = False) -> list[Floats]:
+        """The columns of numbers and times: by default, those that are not plain floats already."""
+        kinds, every_column = sheet.frame.schema, every_column or bool(self.options.na_values)
+        found = []
+        for name, column in self._columns.items():
+            if column.kind == "number" and kinds[name] in (pl.Date, pl.Datetime):
+                _refuse_dates(sheet.frame[name])
+            is_ready = kinds[name] == pl.Float64 and column.kind == "number"
+            if column.is_one_number and (every_column or not is_ready or name in sheet.spelled):
+                found.append(read_floats(sheet, name, column, self.options))
+        return found
+
+    def levels(self, sheet: Sheet) -> dict[str, LevelCodes]:
+        """For each category, and for the target."""
+        known = {name: c.levels for name, c in self._columns.items() if c.kind == "category"}
+        if self.roles.target is not None:
+            known[self.roles.target] = self.schema.classes
+        return {
+            name: code_levels(sheet, name, list(map(str, levels)), self.options)
+            for name, levels in known.items()
+        }
+
+    def code(
+        self, sheet: Sheet, whole: bool = False, texts: dict[str, Matrix] | None = None
+    ) -> Table:
+        """Only a `whole` input can show that rounding has kept its values apart.
+
+        `texts` has those columns of text that are coded already.
+        """
+        check_columns(sheet, self.roles)
+        columns, floats, levels = self._columns, self.floats(sheet), self.levels(sheet)
+        plain = [name for name, column in columns.items() if column.is_one_number]
+        parsed = sheet.frame.with_columns(in_own_unit(f, columns[f.values.name]) for f in floats)
+        numbers = _row_major(parsed[plain]) if plain else np.empty((len(sheet), 0))
+        keep = self._complete_rows(sheet, numbers, plain, levels)
+        notes = self._level_notes(sheet, levels, keep)
+        labels = None if self.roles.target is None else levels[self.roles.target].codes
+        put_off = None
+        if whole and not self.predicting and self.options.version > 1:
+            notes += check_rounding(floats, sheet.where, numbers, labels)
+        elif whole and self.options.as_stored:  # version 1 refused no table for its rounding
+            put_off = partial(check_rounding_among, sheet, floats, keep)
+        rows = slice(None) if keep.all() else keep
+        others = {name: column for name, column in columns.items() if column.kind != "text"}
+        hot = {j: levels[name].codes[rows] for j, name in enumerate(others) if name in levels}
+        X = _assemble(np.ascontiguousarray(numbers[rows]), hot, tuple(others.values()))
+        if len(others) < len(columns):
+            X = with_texts(X, columns, sheet, rows, texts or {}, self.schema.version)
+        codes = np.zeros(len(sheet), dtype=np.int32) if labels is None else labels
+        roles, n_missing = self.roles, int((~keep).sum())
+        single = np.array([sheet.frame[name].dtype == pl.Float32 for name in columns], dtype=bool)
+        return Table(
+            X,
+            codes[rows],
+            self.schema,
+            binary=np.repeat(single, [column.width for column in columns.values()]),
+            positions=None if keep.all() else np.flatnonzero(keep),
+            lines=None if sheet.lines is None else sheet.lines[rows],
+            reading=Reading(
+                sheet.layout,
+                roles.target,
+                roles.unused,
+                n_missing,
+                notes=tuple(notes),
+                rounding_check=put_off,
+            ),
+        )
+
+    def _level_notes(self, sheet: Sheet, levels: dict[str, LevelCodes], keep: Array) -> list[Note]:
+        notes: list[Note] = []
+        for name, found in levels.items():
+            unseen = (found.codes == UNSEEN) & keep
+            if unseen.any() and not self.predicting:
+                row = int(unseen.argmax())
+                cell = quoted(sheet.exact(name)[row])
+                raise OtherData(f"{sheet.where(row, name)} holds the new value {cell}.")
+            if unseen.any():
+                notes.append(NewLevels(name, found.unseen))
+            if found.merged:
+                notes.append(Merged(name, found.merged))
+        return notes
+
+    def _complete_rows(
+        self, sheet: Sheet, numbers: Array, names: list[str], levels: dict[str, LevelCodes]
+    ) -> Array:
+        gaps = _rows_with_nan(sheet, numbers, names)
+        for found in levels.values():
+            gaps |= found.codes == MISSING
+        if self.options.keep_empty_rows:  # an empty text is no gap, but an empty row is
+            gaps |= sheet.empty_rows()
+        if self.options.missing == "drop" or not gaps.any():
+            return ~gaps
+        refused = gaps & ~sheet.empty_rows() if self.options.keep_empty_rows else gaps
+        if not refused.any():
+            return ~gaps
+        row = int(refused.argmax())
+        empty = [name for name, value in zip(names, numbers[row]) if np.isnan(value)]
+        empty += [name for name, found in levels.items() if found.codes[row] == MISSING]
+        cell = sheet.frame[empty[0]][row]
+        with_flags = "fill it in, or give --missing drop"
+        if not self.predicting and (sparse := _mostly_missing(sheet, self)):
+            with_flags = _leave_out(sparse)
+        if isinstance(cell, str) and cell.strip():
+            with_flags += f"; if {quoted(cell)} is a value, give --na-values ''"
+        problem = f"{sheet.where(row, empty[0])} is missing"
+        raise MissingValue.of(problem, "fill it in, or drop the row", with_flags)
+
+
+def adopt(like: Schema | None, found: Schema | None) -> Schema:
+    """An earlier schema, given names for its columns if it had none."""
+    if like is None or found is None:
+        schema = like or found
+        assert schema is not None
+        return schema
+    return replace(found, classes=like.classes)
+
+
+def needs_survey(like: Schema | None) -> bool:
+    return like is None or like.columns is None
+
+
+def merged_notes(settled: list[Note], coded: tuple[Note, ...]) -> tuple[Note, ...]:
+    """Settling and coding both see a merge, and the first knows which spelling is commonest."""
+    told = {note.column for note in settled if isinstance(note, Merged)}
+    later = [note for note in coded if not (isinstance(note, Merged) and note.column in told)]
+    return tuple(dict.fromkeys([*settled, *later]))
+
+
+def _gaps_by_column(sheet: Sheet, coder: Coder) -> dict[str, int]:
+    gaps = {
+        name: int((found.codes == MISSING).sum()) for name, found in coder.levels(sheet).items()
+    }
+    for floats in coder.floats(sheet, every_column=True):
+        gaps[floats.values.name] = floats.values.fill_nan(None).null_count()
+    return gaps
+
+
+def _mostly_missing(sheet: Sheet, coder: Coder) -> list[str]:
+    """The features for whose sake dropping rows would lose most of the table."""
+    gaps = _gaps_by_column(sheet, coder)
+    return [name for name in coder.roles.features if 2 * gaps.get(name, 0) > len(sheet) > 2]
+
+
+def _leave_out(names: list[str]) -> str:
+    columns, flag = listing(map(quoted, names), 5), shlex.quote(",".join(names))
+    if len(names) == 1:
+        return f"column {columns} is mostly empty, so leave it out with --ignore {flag}"
+    return f"columns {columns} are mostly empty, so leave them out with --ignore {flag}"
+
+
+def _refuse_empty(sheet: Sheet, coder: Coder) -> None:
+    gaps = _gaps_by_column(sheet, coder)
+    problem = (
+        f"Every one of the {len(sheet):,} rows has a missing value, most often in column "
+        f"{quoted(max(gaps, key=gaps.__getitem__))}"
+    )
+    remedy, sparse = "fill that column in, or leave it out", _mostly_missing(sheet, coder)
+    raise Refusal.of(problem, remedy, _leave_out(sparse) if sparse else remedy)
+
+
+def _in_declared_order(schema: Schema, sheet: Sheet) -> Schema:
+    """The levels and the classes in the order of their Categoricals, where they have one."""
+    columns = tuple(
+        replace(column, levels=declared_levels(column.levels, sheet.exact(column.name)))
+        for column in schema.columns or ()
+    )
+    if schema.target is None:
+        return replace(schema, columns=columns)
+    classes = declared_levels(schema.classes, sheet.exact(schema.target))
+    return replace(schema, columns=columns, classes=classes)
+
+
+def code_sheet(
+    sheet: Sheet,
+    options: ReadOptions,
+    like: Schema | None = None,
+    labelled: bool = True,
+    predicting: bool = False,
+    in_declared_order: bool = False,
+) -> Table:
+    """A whole input that is one sheet. `like` is the coding of an earlier table, to use again."""
+    roles = roles_for(sheet.heading, options, like, labelled)
+    found, notes = None, list[Note]()
+    if needs_survey(like):
+        found, notes = settle(survey(sheet, roles, options), roles, options)
+    if found and in_declared_order:
+        found = _in_declared_order(found, sheet)
+    schema, texts = with_ngrams(adopt(like, found), roles.features, sheet)
+    coder = Coder(schema, roles, options, predicting)
+    table = coder.code(sheet, whole=True, texts=texts)
+    if len(sheet) and not len(table.codes) and not predicting:
+        _refuse_empty(sheet, coder)
+    reading = replace(table.reading, notes=merged_notes(notes, table.reading.notes))
+    return replace(table, reading=reading)

@@ -1,0 +1,80 @@
+"""A caller's pandas or polars frame as a coded table."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from novikoff.core.notes import NewLevels, Note, TextOfValues
+from novikoff.core.schema import Schema, Table
+from novikoff.core.words import listing, quoted
+from novikoff.reading.coding.arrays import is_frame, labelled, numeric_matrix, refuse_dask
+from novikoff.reading.coding.coding import code_sheet
+from novikoff.reading.coding.fresh_process import with_polars
+from novikoff.reading.formats.frames import frame_sheet
+from novikoff.reading.formats.options import ReadOptions
+
+
+def frame_options(like: Schema | None) -> ReadOptions:
+    """A caller's values are taken as they are, unless an earlier coding merged spellings."""
+    if like is None:
+        return ReadOptions(case_sensitive=True)
+    decimal = "," if like.read.get("decimal") == "," else None
+    return ReadOptions(
+        decimal=decimal,
+        case_sensitive=like.case_sensitive,
+        version=like.version,
+        as_stored=bool(like.read.get("as_stored")),
+    )
+
+
+def warn_of_notes(notes: tuple[Note, ...]) -> None:
+    """The notes that a caller must not miss, since they can change an answer."""
+    for note in notes:
+        if isinstance(note, NewLevels):
+            new = listing(map(quoted, note.levels), 5)
+            warnings.warn(f"Column {quoted(note.column)} has new levels: {new}.", stacklevel=2)
+        if isinstance(note, TextOfValues):
+            warnings.warn(
+                f"Column {quoted(note.column)} is text that spells {note.spells}, and is coded as "
+                f"levels; convert it to {note.spells}, or to a Categorical if levels are meant.",
+                stacklevel=2,
+            )
+
+
+def refuse_lazy(frame: Any) -> None:
+    refuse_dask(frame)
+    if isinstance(frame, pl.LazyFrame):
+        raise ValueError("This is a LazyFrame, which holds no rows yet; pass its .collect().")
+
+
+def code_frame(
+    frame: Any, like: Schema | None = None, predicting: bool = False, for_regression: bool = False
+) -> Table:
+    """With no labels yet. A regression drops rows with gaps, and keeps a Categorical's order."""
+    refuse_lazy(frame)
+    table = with_polars(_coded, frame, like, predicting, for_regression)
+    warn_of_notes(table.reading.notes)
+    return table
+
+
+def _coded(frame: Any, like: Schema | None, predicting: bool, for_regression: bool) -> Table:
+    options = replace(frame_options(like), missing="drop" if for_regression else None)
+    return code_sheet(
+        frame_sheet(frame),
+        options,
+        like,
+        labelled=False,
+        predicting=predicting,
+        in_declared_order=for_regression,
+    )
+
+
+def table_from_arrays(X: Any, y: Any, like: Schema | None = None) -> Table:
+    if not is_frame(X):
+        return labelled(numeric_matrix(X), y, like)
+    coded = code_frame(X, like)
+    table = labelled(coded.X, y, like)
+    schema = replace(table.schema, columns=coded.schema.columns, read=coded.schema.read)
+    return replace(table, schema=schema, binary=coded.binary, reading=coded.reading)

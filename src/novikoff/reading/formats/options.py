@@ -1,0 +1,76 @@
+"""The choices of reading, from a command's flags or from a stored certificate or model."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from novikoff.checker import VERSION, label_key, missing_markers
+from novikoff.core.notes import Guesses
+from novikoff.core.schema import TEXT_CHOICES, Choice
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    target: str | None = None
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()  # the columns to code as n-grams
+    labels: str | None = None  # another file, which holds the target
+    missing: str | None = None  # "drop", or else an error
+    separator: str | None = None
+    quote: str | None = (
+        None  # "none", or a character; None for the usual one, where it is well used
+    )
+    decimal: str | None = None
+    header: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    na_values: tuple[str, ...] | None = None  # None for the usual markers
+    case_sensitive: bool = False
+    version: int = VERSION  # of the stored file whose rules of coding apply
+    as_stored: bool = False  # whether an earlier version's rules are to spare its conversions
+    expected: tuple[str, ...] = ()  # names that help to find the header, besides the target's
+    keep_text: bool = False  # leave a text file's numbers as they are spelled
+    keep_empty_rows: bool = False
+    finds_text: bool = False  # whether sentences are coded as n-grams though `text` omits them
+    first_index: int | None = None  # what a LIBSVM file calls a model's first column
+    fitted: Guesses | None = None  # about the file of the model that is to predict this one
+    list_of: str | None = None  # the file is this one column of text, and nothing is guessed
+
+    @property
+    def takes_stored_times(self) -> bool:
+        """Before version 3 each library converted them, and some wrapped or cut them."""
+        return self.version > 2 or self.as_stored
+
+    @property
+    def markers(self) -> list[str]:
+        """The cells of a text file that stand for a missing value."""
+        return missing_markers(self.version, self.na_values)
+
+    @property
+    def numeric_markers(self) -> list[float]:
+        """Those of the given markers that are numbers, such as -999, however a cell spells them."""
+        keys = map(label_key, self.na_values or ())
+        return [float(key) for key in keys if isinstance(key, Decimal)]
+
+    def choices(self) -> dict[str, Choice]:
+        """Those that were made about the file itself, as a certificate or a model stores them."""
+        made: dict[str, Choice] = {}
+        for name in TEXT_CHOICES:
+            if value := getattr(self, name):
+                made[name] = value
+        if self.na_values is not None:
+            made["na_values"] = list(self.na_values)
+        if self.case_sensitive:
+            made["case_sensitive"] = True
+        return made
+
+    def with_defaults(self, stored: dict[str, Choice], version: int) -> "ReadOptions":
+        """These options, and the stored choices wherever they are silent."""
+        options = replace(self, version=version)
+        for name, value in stored.items():
+            if name not in self.choices():
+                given = tuple(value) if isinstance(value, list) else value
+                options = replace(options, **{name: given})  # type: ignore[arg-type]
+        return options

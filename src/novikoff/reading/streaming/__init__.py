@@ -1,0 +1,1 @@
+"""Rows that are read in blocks: large files, folders and Dask."""

@@ -1,0 +1,51 @@
+"""Whether a file is read whole or in blocks, and where the blocks are worked on."""
+
+from dataclasses import dataclass, replace
+
+from novikoff.core.schema import Schema
+from novikoff.reading.files import with_hints
+from novikoff.reading.formats.folders import has_parts
+from novikoff.reading.formats.input_file import InputFile
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.streaming.runner import Runner
+from novikoff.reading.streaming.shards import can_stream, plan_shards
+from novikoff.reading.streaming.streams import Opening, Stream
+
+
+@dataclass(frozen=True)
+class Plan:
+    runner: Runner
+    spare: float  # bytes
+    bounded: bool  # whether the user asked that the data not be held in this process
+
+    @property
+    def block_bytes(self) -> int:
+        return int(min(self.spare / 16, 2**25))
+
+    @property
+    def pool_cells(self) -> int:
+        return int(min(self.spare / 96, 2**23))
+
+    def streams(self, data: str, options: ReadOptions) -> bool:
+        if options.text and (has_parts(data) or self.bounded):
+            raise ValueError(
+                "--text reads one file whole; drop --memory, --checkpoint and the cluster."
+            )
+        if has_parts(data) or not self.bounded:
+            return has_parts(data)
+        if data != "-":
+            file = InputFile(data)
+            if can_stream(file, options):
+                return True
+            if file.stamp and not self.runner.distributed and 40 * file.size <= self.spare:
+                return False
+        raise ValueError("Only CSV and Parquet files can be read in blocks; convert the data.")
+
+    def open(
+        self, data: str, options: ReadOptions, like: Schema | None, predicting: bool = False
+    ) -> Stream:
+        found = plan_shards(data, with_hints(options, like), self.block_bytes)
+        most_cells = self.block_bytes // 7
+        opening = Opening(found.shards, found.heading, options, self.runner, most_cells=most_cells)
+        stream = opening.stream(like, labelled=not predicting, predicting=predicting)
+        return replace(stream, reading=replace(stream.reading, parts=found.parts))

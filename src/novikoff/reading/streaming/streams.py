@@ -1,0 +1,204 @@
+"""Sheets in shards, with one coding settled over all of them."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from novikoff.core.notes import Layout, Note, Reading
+from novikoff.core.schema import Schema, Table
+from novikoff.reading.coding.coding import Coder, adopt, needs_survey
+from novikoff.reading.coding.numbers import Floats
+from novikoff.reading.coding.roles import Roles, roles_for
+from novikoff.reading.coding.rounding import check_rounding
+from novikoff.reading.coding.settling import settle
+from novikoff.reading.coding.survey import Tally, survey
+from novikoff.reading.export import own_cells
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.sheet import Heading, Origin, Sheet
+from novikoff.reading.streaming.parted import PartedSource
+from novikoff.reading.streaming.runner import Runner
+
+
+class Shard(Protocol):
+    """Rows that can be read alone."""
+
+    @property
+    def part(self) -> str: ...
+
+    def sheets(self, keep_text: bool = False) -> Iterator[Sheet]: ...
+
+
+def _numbered(shard: Shard, first_row: int, keep_text: bool = False) -> Iterator[Sheet]:
+    for sheet in shard.sheets(keep_text):
+        yield replace(sheet, first_row=first_row)
+        first_row += len(sheet)
+
+
+@dataclass
+class Surveyed:
+    """What the first pass learns. It adds up over sheets and shards."""
+
+    n_rows: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    layout: Layout | None = None
+    may_round: bool = False  # whether some cells hold more than floats can
+
+    def add(self, other: "Surveyed") -> None:
+        for name, tally in other.tallies.items():
+            self.tallies.setdefault(name, Tally()).add(tally)
+        self.n_rows += other.n_rows
+        self.layout = self.layout or other.layout
+        self.may_round |= other.may_round
+
+
+def _survey_shard(roles: Roles | None, options: ReadOptions, first: int, shard: Shard) -> Surveyed:
+    total = Surveyed()
+    for sheet in _numbered(shard, first):
+        has_times = any(kind.is_temporal() for kind in sheet.frame.dtypes)
+        may_round = sheet.origin is Origin.TEXT or bool(sheet.spelled) or has_times
+        tallies = survey(sheet, roles, options) if roles else {}
+        total.add(Surveyed(len(sheet), tallies, sheet.layout, may_round))
+    return total
+
+
+@dataclass(frozen=True)
+class CodedShard:
+    shard: Shard
+    coder: Coder
+    first_row: int
+    most_cells: int  # one-hot coding can make a sheet far larger
+
+    @property
+    def part(self) -> str:
+        return self.shard.part
+
+    def sheets(self) -> Iterator[Sheet]:
+        step = max(1, self.most_cells // min(self.coder.schema.n_features + 1, 2048))
+        for sheet in _numbered(self.shard, self.first_row):
+            for start in range(0, max(len(sheet), 1), step):
+                yield sheet.rows(start, step)
+
+    def tables(self) -> Iterator[Table]:
+        return map(self.coder.code, self.sheets())
+
+
+def _exact_cells(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
+    """Each number in some rows, which count from the shard's first, as a float and as text."""
+    found = []
+    for sheet in _numbered(coded.shard, 0, keep_text=True):
+        keep = np.isin(np.arange(len(sheet)) + sheet.first_row, rows)
+        numbers = np.flatnonzero(keep) + sheet.first_row + coded.first_row
+        for floats in coded.coder.floats(sheet.filtered(keep), every_column=True):
+            values = floats.values
+            digits = values.cast(pl.String) if floats.digits is None else floats.digits
+            cells = pl.DataFrame({"row": numbers, "value": values, "digits": digits})
+            found.append(cells.with_columns(column=pl.lit(values.name)))
+    return found
+
+
+def _own_rows(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
+    """Some rows, which count from the shard's first, as the file spells them."""
+    found = []
+    for sheet in _numbered(coded.shard, 0, keep_text=True):
+        found.append(
+            own_cells(sheet).filter(np.isin(np.arange(len(sheet)) + sheet.first_row, rows))
+        )
+    return found
+
+
+@dataclass(frozen=True)
+class Stream:
+    shards: list[Any]  # each is a CodedShard, where the runner evaluates it
+    sizes: list[int]  # their rows, before any are dropped
+    coder: Coder
+    reading: Reading
+    may_round: bool
+    runner: Runner
+
+    def source(self, binary: bool) -> PartedSource:
+        sizes = None if self.coder.options.missing == "drop" else self.sizes
+        source = PartedSource(
+            self.shards, sizes, self.coder.schema, binary=binary, runner=self.runner
+        )
+        source.rounding_check = lambda rows: self.check_unrounded(map(source.position, rows))
+        return source
+
+    def _from_shards(
+        self, read: Callable[[list[int], CodedShard], list[pl.DataFrame]], positions: Iterable[int]
+    ) -> list[pl.DataFrame]:
+        """Only the shards that hold these rows are read."""
+        starts, wanted = list(accumulate(self.sizes, initial=0)), defaultdict(list)
+        for position in positions:
+            k = bisect_right(starts, position) - 1
+            wanted[k].append(position - starts[k])
+        jobs = [partial(read, rows) for rows in wanted.values()]
+        found = self.runner.run(jobs, [self.shards[k] for k in wanted])
+        return [part for parts in found for part in parts]
+
+    def own_rows(self, positions: list[int]) -> pl.DataFrame:
+        """As the files spell them, in the order asked for."""
+        in_order = sorted(set(positions))
+        cells = pl.concat(self._from_shards(_own_rows, in_order), how="diagonal_relaxed")
+        return cells[np.searchsorted(in_order, positions)]
+
+    def check_unrounded(self, positions: Iterable[int]) -> None:
+        """No block sees another's values, so the rows of a conflict are read again, together."""
+        options = self.coder.options
+        if not self.may_round or (options.version == 1 and not options.as_stored):
+            return
+        cells = self._from_shards(_exact_cells, positions)
+        for column in pl.concat(cells).partition_by("column") if cells else ():
+            floats = Floats(column["value"].alias(column["column"][0]), column["digits"])
+            where = partial(_cell_name, column["row"])
+            check_rounding([floats], where, np.zeros((len(column), 1)), None)
+
+
+def _cell_name(row_numbers: pl.Series, row: int, column: str) -> str:
+    return f"Row {row_numbers[row]}, column {column!r},"
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Shards that are about to be read, and how."""
+
+    shards: Sequence[Any]  # each is a Shard, where the runner evaluates it
+    heading: Heading
+    options: ReadOptions
+    runner: Runner
+    first_row: int = 1
+    most_cells: int = 2**62
+
+    def _survey(self, roles: Roles | None, firsts: list[int]) -> tuple[list[int], Surveyed]:
+        jobs = [partial(_survey_shard, roles, self.options, first) for first in firsts]
+        sizes, total = [], Surveyed()
+        for surveyed in self.runner.run(jobs, self.shards):
+            sizes.append(surveyed.n_rows)
+            total.add(surveyed)
+        return sizes, total
+
+    def stream(self, like: Schema | None, labelled: bool, predicting: bool = False) -> Stream:
+        """One pass counts the rows and settles what each column is."""
+        options, roles = self.options, roles_for(self.heading, self.options, like, labelled)
+        unsettled = roles if needs_survey(like) else None
+        sizes, total = self._survey(unsettled, [self.first_row] * len(self.shards))
+        firsts = list(accumulate(sizes, initial=self.first_row))[:-1]
+        found, notes = None, list[Note]()
+        if unsettled:
+            try:
+                found, notes = settle(total.tallies, roles, options)
+            except ValueError:  # only now can the message number the row as in the whole input
+                found, notes = settle(self._survey(roles, firsts)[1].tallies, roles, options)
+        coder = Coder(adopt(like, found), roles, options, predicting)
+        coded = []
+        for shard, first in zip(self.shards, firsts):
+            make = partial(CodedShard, coder=coder, first_row=first, most_cells=self.most_cells)
+            coded.append(self.runner.bind(make, shard))
+        reading = Reading(total.layout or Layout(), roles.target, roles.unused, notes=tuple(notes))
+        return Stream(coded, sizes, coder, reading, total.may_round, self.runner)

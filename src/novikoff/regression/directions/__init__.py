@@ -1,0 +1,1 @@
+"""The directions in which a fit can run off, when every column is written out."""

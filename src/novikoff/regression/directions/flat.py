@@ -1,0 +1,98 @@
+"""The directions in which some rows are zero to within rounding. Floats only: nothing is proved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from novikoff.core.budget import MATRIX_WORK, Budget
+from novikoff.core.rows.block import dense
+from novikoff.core.types import Array, Matrix
+
+CELLS_AT_A_TIME = 2**22
+CLEAR = 1e4  # times the tolerance, above which a column is plainly independent
+
+
+@dataclass(frozen=True)
+class Flat:
+    """For rows whose columns have been scaled to a largest value near 1."""
+
+    free: list[int]  # the columns that depend on earlier ones
+    directions: Array  # a column for each of those
+    to_pivots: Array  # row @ to_pivots writes a row as a sum of the pivot rows
+    tolerances: Array  # by column: how far rounding may have moved a value
+
+    @property
+    def moving(self) -> list[int]:
+        """The columns with a weight, beyond noise, in some direction."""
+        sizes = np.abs(self.directions) / np.abs(self.directions).max(axis=0, initial=0)
+        return list(np.flatnonzero((sizes > np.sqrt(self.tolerances.max())).any(axis=1)).tolist())
+
+    def leverage(self, Z: Matrix) -> Array:
+        """By row: how much it magnifies the rounding in the pivot rows, and in itself."""
+        step = max(1, CELLS_AT_A_TIME // Z.shape[1])
+        parts = (Z[start : start + step] @ self.to_pivots for start in range(0, Z.shape[0], step))
+        return 1 + np.concatenate([np.empty(0), *(np.abs(part).sum(axis=1) for part in parts)])
+
+    def scores(self, Z: Matrix) -> Array:
+        """Z·directions, with zero wherever rounding could account for the score."""
+        scores = np.asarray(Z @ self.directions)
+        noise = np.outer(self.leverage(Z), self.tolerances @ np.abs(self.directions))
+        scores[np.abs(scores) <= noise] = 0
+        return scores
+
+
+def _eliminated(pool: Array, tolerances: Array, budget: Budget) -> Flat:
+    """Gauss-Jordan elimination on the columns, in their order."""
+    n_rows, width = pool.shape
+    table = np.vstack([pool, np.eye(width)]).T.copy()  # each column, and then what it is made of
+    is_pivot, is_free = np.zeros((2, width), dtype=bool)
+    unused, leverage = np.ones(n_rows, dtype=bool), np.ones(n_rows)
+    for j in range(width):
+        values, recipe = table[j, :n_rows] * unused, table[j, n_rows:]
+        if (np.abs(values) <= leverage * (tolerances @ np.abs(recipe))).all():
+            is_free[j] = True
+            continue
+        budget.spend(table.size)
+        row = int(np.abs(values).argmax())
+        table[j] /= values[row]
+        factors = table[:, row] * ~is_free
+        factors[j] = 0
+        changed = np.flatnonzero(factors)
+        table[changed] -= np.outer(factors[changed], table[j])
+        is_pivot[j], unused[row] = True, False
+        leverage = 1 + np.abs(table[is_pivot, :n_rows]).sum(axis=0)
+    recipes = table[:, n_rows:]
+    return Flat(
+        np.flatnonzero(is_free).tolist(), recipes[is_free].T, recipes[is_pivot].T, tolerances
+    )
+
+
+def _first_pool(Z: Matrix) -> Array:
+    n_rows, width = Z.shape
+    if n_rows <= 3 * width + 50:
+        return np.arange(n_rows)
+    sample = np.random.default_rng(0).choice(n_rows, 2 * width + 50, replace=False)
+    missed = np.flatnonzero(~dense(Z[sample]).any(axis=0))
+    return np.union1d(sample, np.ravel(abs(Z[:, missed]).argmax(axis=0)) if len(missed) else sample)
+
+
+def has_full_rank(Z: Matrix, tolerances: Array, budget: Budget) -> bool:
+    """A quick test, which may say no of rows that have. On few rows it is of the first columns."""
+    pool = dense(Z[_first_pool(Z)])
+    budget.spend(MATRIX_WORK * pool.size * min(pool.shape))
+    heights = np.abs(np.diagonal(np.linalg.qr(pool, mode="r"))) / np.sqrt(max(1, len(pool)))
+    return bool((heights > CLEAR * tolerances.max(initial=0)).all())
+
+
+def flat_of(Z: Matrix, tolerances: Array, budget: Budget) -> Flat:
+    pool = _first_pool(Z)
+    while True:
+        flat = _eliminated(dense(Z[pool]), tolerances, budget)
+        if not flat.free or len(pool) == Z.shape[0]:
+            return flat
+        budget.spend(MATRIX_WORK * Z.shape[0] * Z.shape[1] ** 2)
+        scores = np.abs(flat.scores(Z))
+        scores[pool] = 0
+        if not scores.any():
+            return flat
+        pool = np.union1d(pool, scores.argmax(axis=0))

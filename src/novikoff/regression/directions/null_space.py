@@ -1,0 +1,74 @@
+"""The exact null space of a task's rows, from a few rows that span them all."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from novikoff.core.budget import Budget
+from novikoff.core.rows.block import Block, union
+from novikoff.core.rows.constraints import Constraints
+from novikoff.core.types import Array
+from novikoff.separable.prove.elimination import echelon_form, pivot_columns
+from novikoff.separable.prove.hyperplane import Vector, added, row_signs
+from novikoff.separable.prove.numbers import integer_columns
+from novikoff.separable.prove.peeling import column_sums
+
+
+@dataclass(frozen=True)
+class NullSpace:
+    basis: dict[int, Vector]  # by each column that depends on earlier ones
+    spanning: Array  # the positions of rows with the same null space
+
+
+def _pool_basis(
+    constraints: Constraints, pool: Block, columns: list[int], budget: Budget
+) -> dict[int, Vector]:
+    decimals = constraints.decimals[columns]
+    M, units = integer_columns(constraints.matrix(pool)[:, columns], decimals)
+    if len(pivot_columns(M, budget)) == len(columns):
+        return {}
+    lines, denominator = echelon_form(M, budget)
+    basis = {}
+    for free in sorted(set(range(len(columns))) - set(lines)):
+        budget.spend()
+        entries = {k: Fraction(-line[free], denominator) for k, line in lines.items()}
+        entries[free] = Fraction(1)
+        basis[columns[free]] = {columns[k]: v / units[k] for k, v in entries.items() if v}
+    return basis
+
+
+def _strays(
+    constraints: Constraints, basis: dict[int, Vector], random: np.random.Generator
+) -> list[int]:
+    """Rows on which some vector of a pool's basis is not zero."""
+    mixed: Vector = {}
+    for vector in basis.values():
+        mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
+    # The mixture finds stray rows in one pass, but each vector needs its own to prove none.
+    vectors = [mixed, *basis.values()] if len(basis) > 1 else basis.values()
+    for vector in vectors:
+        is_stray = constraints.takes_part & (row_signs(constraints, vector) != 0)
+        if is_stray.any():
+            return list(np.flatnonzero(is_stray))
+    return []
+
+
+def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> NullSpace:
+    """All w on these columns, in this order, with Zw = 0."""
+    whole, seen = constraints.in_memory().whole, column_sums(constraints)[1]
+    empty = {j: {j: Fraction(1)} for j in columns if not seen[j]}
+    used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
+    in_task, pool = constraints.takes_part, constraints.sample(2 * len(used) + 20)
+    while used:
+        rare = [used[k] for k in np.flatnonzero(~constraints.matrix(pool)[:, used].any(axis=0))]
+        if rare:  # one row for each column that the pool misses
+            present = (whole.X[:, rare] != 0) * in_task[:, None]
+            pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
+        budget.spend(len(pool) * len(used) ** 2)
+        basis = _pool_basis(constraints, pool, used, budget)
+        strays = _strays(constraints, basis, random) if len(pool) < len(constraints) else []
+        if not len(strays):
+            return NullSpace({**empty, **basis}, pool.positions)
+        pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
+    return NullSpace(empty, pool.positions)

@@ -1,0 +1,1 @@
+"""What each likelihood asks of a direction: one file a family."""

@@ -1,0 +1,93 @@
+"""The multinomial logit: x·(w_y − w_k) ≥ 0 for each other class k. The first class's w is zero."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from novikoff.core.errors import Refusal
+from novikoff.core.rows.block import cell_count, dense
+from novikoff.core.rows.constraints import Constraints
+from novikoff.core.rows.source import MemorySource
+from novikoff.core.types import Array, Matrix
+from novikoff.regression.families.claims import RivalWitness
+from novikoff.regression.families.family import (
+    Cone,
+    Labels,
+    Outcomes,
+    Tallies,
+    one_each,
+    other_family,
+)
+from novikoff.regression.model import MOST_COLUMNS, Regression, check_width
+from novikoff.separable.prove.certificate import Claim
+from novikoff.separable.prove.peeling import Peeled
+
+MOST_CELLS, MOST_DENSE_CELLS = 2**27, 2**22
+
+
+def _check_size(model: Regression, n_classes: int) -> None:
+    if model.has_absorbed:
+        raise ValueError("A multinomial model cannot absorb factors; write them as C(name).")
+    check_width({name: len(t.columns) for name, t in model.terms.items()}, factors_allowed=False)
+    X, target = model.table.X, model.table.schema.target or "y"
+    n_coefficients = (n_classes - 1) * (X.shape[1] + 1)
+    n_cells = 2 * (n_classes - 1) * (cell_count(X) + X.shape[0])
+    if n_coefficients > MOST_COLUMNS or n_cells > MOST_CELLS:
+        raise ValueError(
+            f"With the {n_classes:,} classes of {target!r} the model has {n_coefficients:,} "
+            f"coefficients and {n_cells:,} cells, and the limits are {MOST_COLUMNS:,} and "
+            f"{MOST_CELLS:,}; merge some classes, or use fewer terms."
+        )
+
+
+def _in_blocks(X: Matrix, classes: Array, n_classes: int) -> Matrix:
+    """Each row in the block of its class."""
+    from scipy import sparse
+
+    columns = X.indices + X.shape[1] * np.repeat(classes, np.diff(X.indptr))
+    return sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], X.shape[1] * n_classes))
+
+
+@dataclass(frozen=True)
+class Multinomial:
+    name: str = "multinomial"
+
+    def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
+        if isinstance(response, Tallies):
+            occurs = np.flatnonzero(response.counts.any(axis=0))
+            counts = response.counts[:, occurs]
+            rows, codes = np.nonzero(counts)
+            names = tuple(response.names[k] for k in occurs)
+            found = Outcomes(rows, codes.astype(np.int32), names, counts[rows, codes])
+        elif response.numbers is not None and (response.numbers % 1).any():
+            problem = f"The response is not classes, since it holds {response.listed()}"
+            is_shares = response.are_shares
+            raise other_family(
+                problem, {"binomial": "shares"} if is_shares else {"poisson": "amounts"}
+            )
+        else:
+            found = one_each(response.codes, response.classes)
+        if len(found.classes) == 1:
+            raise Refusal("The response has only one class; give rows of at least two.")
+        return found
+
+    def cone(self, model: Regression, source: MemorySource) -> Cone:
+        from scipy import sparse
+
+        table, n_classes = model.table, len(source.schema.classes)
+        _check_size(model, n_classes)
+        rows, rivals = np.nonzero(table.codes[:, None] != np.arange(n_classes))
+        constant = np.full((len(table.codes), 1), float(model.intercept))
+        parts = [sparse.csr_array(table.X), sparse.csr_array(constant)]
+        X = sparse.hstack(parts, format="csr", dtype=np.float64)[rows]
+        Z = _in_blocks(X, table.codes[rows], n_classes) - _in_blocks(X, rivals, n_classes)
+        Z = Z[:, X.shape[1] :].sorted_indices()
+        decimals = np.tile(np.append(source.decimals, np.int8(0)), n_classes - 1)
+        is_small = Z.shape[0] * Z.shape[1] <= MOST_DENSE_CELLS
+        constraints = Constraints.on_rows(dense(Z) if is_small else Z, decimals=decimals)
+        blocks = source.schema.class_names[1:]
+        return Cone(constraints, rows, None, blocks, rivals)
+
+    def claim(self, cone: Cone, peeled: Peeled) -> Claim:
+        assert cone.rivals is not None
+        return Claim(RivalWitness(peeled, cone.rows, cone.rivals, len(cone.blocks) + 1))

@@ -1,0 +1,1 @@
+"""The same questions for a model with factors, whose columns stay sparse."""

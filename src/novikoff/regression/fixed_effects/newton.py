@@ -1,0 +1,132 @@
+"""Newton's method on Σ max(0, 1 − z·w)² + Σ (x·w)², over inequalities and equalities with levels.
+
+If the least value is zero, w separates. If not, the residuals are weights that cancel the rows.
+Each step is solved by conjugate gradients, so nothing of the levels' size is ever dense.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from novikoff.core.budget import Budget, report_progress
+from novikoff.core.types import Array
+from novikoff.regression.fixed_effects.constraints import Grouped
+
+MOST_STEPS, MOST_GRADIENT_STEPS = 200, 5000
+SOLVED = 1e-12  # a gradient, by the root of its column's size, that rounding could have made
+FLAT = 1e-13  # a direction with less of the covariates' variance is left to exact arithmetic
+
+
+@dataclass(frozen=True)
+class GroupedFit:
+    w: Array  # the covariates' weights, and then the levels'
+    scores: Array  # x·w
+    residuals: Array  # weights for the rows x, each of the sign of its side
+
+
+class _Design:
+    """The covariates, centred within levels and whitened, beside the levels' columns."""
+
+    def __init__(self, rows: Grouped) -> None:
+        self.D = rows.indicators.astype(np.float64)
+        self.sizes = np.maximum(rows.level_counts(np.ones(len(rows), dtype=bool)), 1)
+        shifts = -np.frexp(np.abs(rows.X).max(axis=0, initial=0))[1]
+        X = np.ldexp(rows.X, shifts)
+        means = np.zeros((rows.n_levels, rows.n_covariates))
+        for codes in rows.levels.T:
+            for j in range(rows.n_covariates):
+                mean = np.bincount(codes, X[:, j], rows.n_levels) / self.sizes
+                X[:, j] -= mean[codes]
+                means[:, j] += mean
+        gram = X.T @ X
+        spread = np.sqrt(gram.diagonal())
+        spread[spread < FLAT * np.sqrt(len(rows))] = np.inf  # the levels absorb such a column
+        variances, axes = np.linalg.eigh(gram / np.outer(spread, spread))
+        kept = variances > FLAT
+        whitening = axes[:, kept] / np.sqrt(variances[kept]) / spread[:, None]
+        self.X = np.asfortranarray(X @ whitening)
+        self.to_covariates = np.ldexp(whitening, shifts[:, None])
+        self.to_levels = -means @ whitening
+        self.split = self.X.shape[1]
+
+    def scores(self, v: Array) -> Array:
+        scores: Array = self.D @ v[self.split :]
+        scores += self.X @ v[: self.split]
+        return scores
+
+    def sums(self, weights: Array) -> Array:
+        return np.concatenate([weights @ self.X, weights @ self.D])
+
+    def diagonal(self, active: Array) -> Array:
+        return np.append(np.ones(self.split), np.maximum(active @ self.D, 1))
+
+    def weights(self, v: Array) -> Array:
+        whitened, levels = v[: self.split], v[self.split :]
+        return np.append(self.to_covariates @ whitened, levels + self.to_levels @ whitened)
+
+
+def _residuals(sides: Array, scores: Array) -> Array:
+    residuals: Array = sides - scores
+    residuals *= residuals * sides >= 0
+    return residuals
+
+
+def _newton_step(
+    design: _Design, active: Array, gradient: Array, accuracy: float, budget: Budget
+) -> Array:
+    diagonal = design.diagonal(active)
+    damping = 1e-10 * diagonal  # the levels' columns are dependent
+
+    def curvature(v: Array) -> Array:
+        budget.spend(design.D.nnz + design.X.size)
+        scores = design.scores(v)
+        scores *= active
+        return np.asarray(design.sums(scores) + damping * v)
+
+    shape = len(gradient), len(gradient)
+    hessian = LinearOperator(shape, curvature, dtype=np.float64)
+    jacobi = LinearOperator(shape, lambda v: v / diagonal, dtype=np.float64)
+    step: Array = cg(hessian, gradient, rtol=accuracy, M=jacobi, maxiter=MOST_GRADIENT_STEPS)[0]
+    return step
+
+
+def _best_length(sides: Array, scores: Array, change: Array) -> float:
+    """Newton's method along the line, kept within a bracket."""
+    low, high, length = 0.0, np.inf, 1.0
+    for _ in range(20):
+        residuals = _residuals(sides, scores + length * change)
+        slope, moving = residuals @ change, change * (residuals != 0)
+        curvature = moving @ moving
+        if abs(slope) <= 1e-2 * length * curvature:
+            break
+        low, high = (length, high) if slope > 0 else (low, length)
+        length += slope / curvature
+        if not low < length < high:
+            length = (low + high) / 2
+    return length
+
+
+def fit_grouped(rows: Grouped, budget: Budget) -> GroupedFit:
+    design, sides = _Design(rows), rows.sides.astype(np.float64)
+    v, scores = np.zeros(design.split + rows.n_levels), np.zeros(len(rows))
+    column_sizes = np.sqrt(np.r_[np.ones(design.split), design.sizes])
+    is_equality, was_active, least = sides == 0, None, np.inf
+    for number in range(MOST_STEPS):
+        residuals = _residuals(sides, scores)
+        gradient = design.sums(residuals)
+        size = np.abs(gradient / column_sizes).max()
+        active = (residuals != 0) | is_equality
+        has_settled = was_active is not None and np.array_equal(active, was_active)
+        has_stalled = size < 1e3 * SOLVED and size > least / 2
+        if size < SOLVED or has_stalled or (sides * scores > 0.5).all():
+            break
+        report_progress(f"Newton step {number + 1}, {np.count_nonzero(active):,} rows active")
+        accuracy = 1e-5 if has_settled else 3e-2
+        step = _newton_step(design, active.astype(np.float64), gradient, accuracy, budget)
+        change = design.scores(step)
+        length = _best_length(sides, scores, change)
+        v += length * step
+        scores += length * change
+        was_active, least = active, min(least, size)
+    return GroupedFit(design.weights(v), scores, _residuals(sides, scores))

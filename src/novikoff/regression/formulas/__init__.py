@@ -1,0 +1,1 @@
+"""From a formula and its columns to a model matrix."""

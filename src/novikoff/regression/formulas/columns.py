@@ -1,0 +1,126 @@
+"""A sheet's columns as a formula sees them. A file and a caller's frame both come this way."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from novikoff.checker import label_key
+from novikoff.core.schema import Column, plain_label, plain_labels
+from novikoff.reading.coding.levels import code_levels, declared_levels, is_untyped
+from novikoff.reading.coding.numbers import in_own_unit, read_floats
+from novikoff.reading.formats.options import ReadOptions
+from novikoff.reading.formats.sheet import Sheet
+from novikoff.regression.families.response import declared_order
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The two readings of a column whose levels stand for numbers."""
+
+    codes: pd.Series
+    labels: pd.Series
+
+
+@dataclass(frozen=True)
+class FormulaColumn:
+    values: pd.Series  # as a bare term: floats, truths, text, or a Categorical
+    order: list[Any] | None = None  # of its labels as a response, if that is not their sorted one
+    labelled: Labelled | None = None
+    unit: str | None = None  # of a date, since 1970
+
+
+def as_given(column: Any) -> FormulaColumn:
+    """A caller's column that is not coded, in a type that formulaic knows."""
+    order = declared_order(column)
+    if isinstance(column, pl.Series):
+        if column.dtype.is_integer() and column.null_count():
+            return FormulaColumn(pd.Series(column.to_list(), dtype="Int64"))
+        cells = column.to_numpy()
+        column = pd.Series(pd.Categorical(cells, order) if column.dtype == pl.Enum else cells)
+    if isinstance(column.dtype, pd.StringDtype | pd.ArrowDtype) and column.dtype.kind in "OU":
+        column = column.astype(object).where(column.notna(), None)
+    labelled = None
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind in "iuf":
+        labelled = Labelled(column.astype(np.float64), column)
+    return FormulaColumn(column, order, labelled)
+
+
+def as_integers(values: pd.Series) -> pd.Series:
+    """Floats that are all whole, so that a level is spelled 2 wherever it came from."""
+    if values.dtype.kind != "f":
+        return values
+    given = values.dropna()
+    if not (given.abs() < 2.0**63).all() or (given % 1).any():
+        return values
+    return values.astype("Int64" if values.hasnans else np.int64)
+
+
+def in_one_unit(sheet: Sheet, columns: list[Column], together: list[list[str]]) -> list[Column]:
+    """A date counts seconds, and not days, if one expression holds it and a column of seconds."""
+    kinds = sheet.frame.schema
+    seconds = {c.name for c in columns if c.kind == "datetime" or kinds[c.name] == pl.Duration}
+    beside = {name for names in together if seconds.intersection(names) for name in names}
+    changed = [column for column in columns if column.kind == "date" and column.name in beside]
+    return [replace(c, kind="datetime") if c in changed else c for c in columns]
+
+
+def _are_truths(cells: pl.Series) -> bool:
+    return cells.count() > 0 and str(cells.drop_nulls()[0]).strip().lower() in ("true", "false")
+
+
+def _labelled(sheet: Sheet, name: str, labels: pd.Series) -> Labelled:
+    codes = sheet.frame[name].cast(pl.Float64).to_numpy()
+    return Labelled(pd.Series(codes, name=name), labels.rename(name))
+
+
+def _numbers(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:
+    name, cells = column.name, sheet.frame[column.name]
+    values = pd.Series(in_own_unit(read_floats(sheet, name, column, options), column).to_numpy())
+    if options.version > 1 and cells.dtype == pl.Float32:
+        values = values.astype(np.float32)
+    if options.version > 2 and _are_truths(cells):
+        values = values.astype("boolean" if values.hasnans else bool)
+    if name in sheet.value_labels:  # on only some of its values
+        labels = pd.Series(sheet.exact(name).to_numpy(), dtype=object)
+        return FormulaColumn(values, labelled=_labelled(sheet, name, labels))
+    return FormulaColumn(values, unit={"date": "days", "datetime": "seconds"}.get(column.kind))
+
+
+def _levels(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:
+    name, cells = column.name, sheet.exact(column.name)
+    is_first = options.version == 1  # which kept no declared order
+    levels = list(column.levels if is_first else declared_levels(column.levels, cells))
+    found = code_levels(sheet, name, levels, options)
+    spell_numbers = all(isinstance(label_key(level), Decimal) for level in levels)
+    are_numbers = spell_numbers and (cells.dtype.is_numeric() or is_untyped(sheet, name, options))
+    levels = plain_labels(levels) if are_numbers else levels
+    is_declared = isinstance(cells.dtype, pl.Enum)
+    values = pd.Series(pd.Categorical.from_codes(found.codes, pd.Index(levels), is_declared))
+    if isinstance(cells.dtype, pl.Enum) and options.version > 2 and not are_numbers:
+        levels = cells.dtype.categories.to_list()  # a level with no rows still has its place
+        values = values.cat.set_categories(levels)
+    if name in sheet.value_labels:
+        return FormulaColumn(values, levels, _labelled(sheet, name, values))
+    if are_numbers:
+        return FormulaColumn(values, levels, Labelled(values.astype(float), values))
+    if is_declared or spell_numbers or is_first:
+        return FormulaColumn(values, levels)
+    if options.version == 2:
+        return FormulaColumn(values.cat.reorder_categories(sorted(levels, key=plain_label)), levels)
+    # Where spellings were merged, letter case cannot say which label is the larger.
+    return FormulaColumn(values.astype(object), levels if found.merged else None)
+
+
+def sheet_columns(
+    sheet: Sheet, columns: list[Column], options: ReadOptions
+) -> dict[str, FormulaColumn]:
+    """Each has gaps of its own only: x > x.median() must see the rows that lack another column."""
+    found = {}
+    for column in columns:
+        read = _levels if column.levels else _numbers
+        found[column.name] = read(sheet, column, options)
+    return found

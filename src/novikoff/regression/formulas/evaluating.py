@@ -1,0 +1,152 @@
+"""Formulas, through formulaic. A formula is code, so it only ever comes from the caller."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from formulaic.transforms import TRANSFORMS
+
+from novikoff.core.types import Array
+from novikoff.regression.formulas.columns import FormulaColumn, as_integers
+from novikoff.regression.formulas.expressions import evaluate_expression
+from novikoff.regression.formulas.operators import Operators, Unclear
+from novikoff.regression.formulas.terms import cause, factors_of, mentioned, variables_in
+from novikoff.regression.model import AbsentLevel, check_width
+
+RESERVED = {*TRANSFORMS, "factor", "offset"}  # a caller's C = 1.0 must not hide the function
+
+
+@dataclass(frozen=True)
+class Variables:
+    columns: dict[str, FormulaColumn]  # those in use, with a value for every row of the input
+    names: list[str]  # of all the columns on offer
+    n_input: int
+    version: int  # of the stored formats, whose rules apply
+    first_row: int = 0  # what a message calls the first row
+    context: Mapping[str, Any] = field(default_factory=dict)  # the caller's own names
+
+    def frame(self) -> pd.DataFrame:
+        """As bare terms see them. Its index gives the rows' positions in the input."""
+        values = {name: column.values for name, column in self.columns.items()}
+        return pd.DataFrame(values, index=pd.RangeIndex(self.n_input))
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """formulaic's two matrices, for their names, and their values."""
+
+    lhs: Any
+    rhs: Any
+    left_values: Array
+    right_values: Array
+    absent_levels: list[AbsentLevel]
+
+
+def _is_categorical(values: Any) -> bool:
+    return type(values) is pd.Series and isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def occurring(values: Any, rows: pd.Index | None) -> Any:
+    """Without the levels that none of these rows has, as in R. None keeps them all."""
+    if rows is None or not _is_categorical(values):
+        return values
+    present = values[values.index.isin(rows)].cat.remove_unused_categories()
+    return values.cat.set_categories(present.cat.categories)
+
+
+def _levels(rows: pd.Index | None, data: Any, *args: Any, **settings: Any) -> Any:
+    """formulaic's C(), which would make the columns dense before anyone had counted them."""
+    data = pd.Series(occurring(getattr(data, "__wrapped__", data), rows))
+    check_width({str(data.name or "C()"): data.nunique() - 1})
+    return TRANSFORMS["C"](as_integers(data), *args, **settings)
+
+
+def _functions(rows: pd.Index | None) -> dict[str, Any]:
+    return {
+        **TRANSFORMS,
+        "C": partial(_levels, rows),
+        "factor": partial(_levels, rows),
+        "offset": lambda values: values,  # the term is known by its name, and taken out later
+        "exp10": lambda values: 10.0**values,  # formulaic's is the tenth power
+    }
+
+
+def _with_integers(column: pd.Series) -> pd.Series:
+    return column if column.hasnans else as_integers(column)
+
+
+def _value(
+    operators: Operators, frame: pd.DataFrame, variables: Variables, context: dict[str, Any]
+) -> Any:
+    """Numbers are floats, whose arithmetic cannot wrap, unless only integers will do."""
+    columns = {name: frame[name] for name in variables_in(operators.expression) if name in frame}
+    labels = {}
+    for name in columns:
+        if (other := variables.columns[name].labelled) is not None:
+            columns[name], labels[name] = other.codes[frame.index], other.labels[frame.index]
+    try:
+        return evaluate_expression(operators, columns, labels, context)
+    except (TypeError, IndexError):  # as for rates[k]
+        whole = {name: _with_integers(column) for name, column in columns.items()}
+        return evaluate_expression(operators, whole, labels, context)
+
+
+def _once(
+    parsed: Any, frame: pd.DataFrame, variables: Variables, rows: pd.Index | None
+) -> tuple[Evaluated, bool]:
+    """Also says whether any levels depend on `rows`. formulaic is left only to look values up."""
+    terms, values, absent = [*parsed.lhs, *parsed.rhs], {}, []
+    context = {**_functions(rows), **variables.context}
+    looked_up = deepcopy(parsed)
+    for term in (*looked_up.lhs, *looked_up.rhs):
+        for factor in term.factors:
+            if factor.eval_method.value == "python":
+                factor.eval_method = "lookup"
+    try:
+        with np.errstate(all="ignore"):
+            for expression in dict.fromkeys(factors_of(terms, "python")):
+                operators = Operators(expression, variables.version)
+                values[expression] = _value(operators, frame, variables, context)
+                absent += operators.absent_levels
+            values |= {name: frame[name] for name in factors_of(terms, "lookup")}
+            trimmed = {name: occurring(value, rows) for name, value in values.items()}
+            lhs, rhs = looked_up.get_model_matrix(frame[[]], context=trimmed, na_action="drop")
+        found = Evaluated(lhs, rhs, lhs.to_numpy(np.float64), rhs.to_numpy(np.float64), absent)
+    except Unclear:
+        raise
+    except Exception as error:  # the formula's own code can raise anything
+        raise ValueError(f"The formula cannot be evaluated ({cause(error)}); correct it.") from None
+    made = [getattr(value, "__wrapped__", value) for value in values.values()]
+    return found, any(map(_is_categorical, made))
+
+
+def _on_rows(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
+    """Which rows are kept is known only afterwards, and a level may go with the others."""
+    if variables.version < 3:
+        return _once(parsed, frame, variables, None)[0]
+    found, has_levels = _once(parsed, frame, variables, frame.index)
+    if has_levels and 0 < len(found.rhs) < len(frame):
+        return _once(parsed, frame, variables, found.rhs.index)[0]
+    return found
+
+
+def evaluate(parsed: Any, variables: Variables) -> Evaluated:
+    """On all the rows, as formulaic does, which then drops those whose terms have a gap."""
+    used = mentioned([*parsed.lhs, *parsed.rhs], list(variables.columns), variables.version)
+    frame = variables.frame()[used]
+    if variables.version > 1:
+        has_gaps = frame.isna().any(axis=None)
+        with suppress(*([ValueError] if has_gaps else [])):
+            found = _on_rows(parsed, frame, variables)
+            if len(found.rhs):
+                return found
+    # Some functions, such as scale(), make one gap into a whole column of them.
+    complete = frame.dropna()
+    if len(complete) and len((found := _on_rows(parsed, complete, variables)).rhs):
+        return found
+    raise ValueError("No row is complete in the formula's columns; fill some in.")

@@ -1,0 +1,176 @@
+"""A regression from a formula and its variables."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from novikoff.core.rows.block import Block
+from novikoff.core.rows.profile import profile_block
+from novikoff.core.schema import Schema, Table
+from novikoff.core.types import Array
+from novikoff.core.words import quoted
+from novikoff.regression.families.family import Family
+from novikoff.regression.families.response import Response, with_response
+from novikoff.regression.formulas import terms as reading
+from novikoff.regression.formulas.columns import FormulaColumn
+from novikoff.regression.formulas.design import Design
+from novikoff.regression.formulas.evaluating import Evaluated, Variables, evaluate, occurring
+from novikoff.regression.formulas.text import FormulaText
+from novikoff.regression.model import NO_COLUMN, Regression, Term, check_width
+
+
+def _values(frame: pd.DataFrame, names: list[str]) -> dict[str, Array]:
+    return {name: frame[name].to_numpy() for name in names}
+
+
+def _stand_in(column: pd.Series) -> pd.Series:
+    """A factor that is cheap to code, and beside which the other terms are coded the same."""
+    codes = np.where(column.isna(), -1, 0)
+    return pd.Series(pd.Categorical.from_codes(codes, ["first", "second"]))
+
+
+def _failures(events_and_trials: Array, row_numbers: Array) -> Array:
+    events, trials = events_and_trials.T
+    if (events > trials).any():
+        raise ValueError(
+            f"Row {row_numbers[(events > trials).argmax()]} has more events than trials; correct "
+            "it, or for a quotient write I(a / b)."
+        )
+    return np.asarray(trials - events)
+
+
+def _response(
+    text: FormulaText, found: Evaluated, frame: pd.DataFrame, variables: Variables, weights: Any
+) -> Response:
+    """Labels or counts for every row of the input, with NaN where a row was left out."""
+    names = [term.factors[0].expr for term in found.lhs.model_spec.formula]
+    values, positions = found.left_values[found.rhs.index.isin(frame.index)], frame.index.to_numpy()
+    y = np.full((variables.n_input, len(text.response)), np.nan)
+    if len(text.response) > 1:
+        if values.shape[1] != len(text.response):
+            raise ValueError("The response's columns are not counts; give one column for each.")
+        y[positions] = values
+        if text.out_of:
+            y[positions, 1] = _failures(values, positions + variables.first_row)
+        return Response(y, None, None, weights, variables.first_row, columns=names)
+    (name,) = names
+    order, is_coded = variables.columns[name].order if name in frame else None, False
+    if name in frame and frame[name].dtype.kind not in "iuf":
+        y, values = y.astype(object), frame[[name]].to_numpy(dtype=object)
+    elif any(str(label).startswith(f"{name}[") for label in found.lhs.columns):  # as from C(y)
+        order = [str(label)[len(name) + 1 : -1] for label in found.lhs.columns]
+        values, is_coded = values.argmax(axis=1)[:, None], True
+        order = order if variables.version > 1 else list(range(len(order)))
+    elif values.shape[1] > 1:
+        raise ValueError(f"The response has {values.shape[1]} columns; write them as a + b.")
+    y[positions] = values
+    return Response(y, name, order, weights, variables.first_row, is_coded)
+
+
+def _check_finite(X: Array, labels: list[str], row_numbers: Array) -> None:
+    if not np.isfinite(X).all():
+        row, j = np.argwhere(~np.isfinite(X))[0]
+        cell = f"Row {row_numbers[row]}, term {quoted(labels[j])},"
+        raise ValueError(f"{cell} is not finite; correct it, or remove the row.")
+
+
+def _is_rounded(column: Array) -> bool:
+    return bool((column % 1).any() or abs(column).max() > 2**53)
+
+
+def _read_as_binary(design: Design, by_parts: dict[frozenset[str], list[int]]) -> list[int]:
+    """x and x:g hold the same numbers, so neither may be read as decimals unless both can."""
+    binary = []
+    for columns in by_parts.values():
+        if len(columns) > 1:
+            values = np.concatenate([design.numbers[j] for j in columns])[:, None]
+            block = Block(values, np.zeros(len(values), np.int32), range(len(values)))
+            if not profile_block(block, 1, False).decimals()[0] and (values % 1).any():
+                binary += columns
+    return binary
+
+
+def _model(
+    text: FormulaText,
+    parsed: Any,
+    found: Evaluated,
+    frame: pd.DataFrame,
+    large: dict[str, str],
+    variables: Variables,
+) -> Regression:
+    """`frame` holds the rows that are kept."""
+    positions, labels = frame.index.to_numpy(), list(map(str, found.rhs.columns))
+    values = found.right_values[found.rhs.index.isin(frame.index)]
+    _check_finite(values, labels, positions + variables.first_row)
+    design, terms, rounded, offset = Design(len(frame)), {}, [], None
+    single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
+    indices = found.rhs.model_spec.term_indices
+    if sum(map(len, indices.values())) != len(labels):
+        raise ValueError("Two of the model's columns have one name, such as Intercept; rename one.")
+    for term in parsed.rhs:
+        places = indices[term]
+        name, used = str(term), reading.mentioned([term], list(frame))
+        if name == "1":
+            intercept = not text.absorbed
+            continue
+        if name.startswith("offset(") and len(term.factors) == 1:
+            offset = values[:, places].sum(axis=1) + (0 if offset is None else offset)
+            continue
+        if name in large:
+            has_reference = not any(labels[k].endswith("[first]") for k in places)
+            levels = occurring(frame[large[name]], frame.index if variables.version > 2 else None)
+            columns = design.add_levels(name, levels, has_reference)
+        else:
+            columns = design.add_numbers([labels[k] for k in places], values[:, places])
+            if parts := reading.numeric_parts(term, frame):
+                by_parts[parts] += columns
+            if reading.is_arithmetic(term, frame):
+                rounded += [design.names[j] for j in columns if _is_rounded(design.numbers[j])]
+            if any(frame[variable].dtype == np.float32 for variable in used):
+                single += columns
+        terms[name] = Term(columns, partial(_values, frame, used))
+    for names in text.absorbed:
+        columns = design.add_absorbed("^".join(names), [frame[name] for name in names])
+        terms["^".join(names)] = Term(columns, partial(_values, frame, names))
+    binary = np.zeros(design.width, dtype=bool)
+    binary[single + _read_as_binary(design, by_parts)] = True
+    schema = Schema(
+        design.width, (), tuple(design.columns), read={"case_sensitive": True}, from_formula=True
+    )
+    table = Table(design.matrix(), np.zeros(len(frame), np.int32), schema, binary, positions)
+    has_constant = intercept or any(NO_COLUMN not in factor.columns for factor in design.factors)
+    factors = design.factors if has_constant else []  # other columns then hold their reference
+    return Regression(
+        table, design.names, terms, intercept, positions, factors, offset, None, rounded
+    )
+
+
+def from_formula(
+    text: FormulaText, variables: Variables, weights: Any, intercept: bool, family: Family
+) -> Regression:
+    parsed, frame = reading.parse(text, variables.names, intercept), variables.frame()
+    terms = [*parsed.lhs, *parsed.rhs]
+    large = reading.large_terms(parsed, frame)
+    others = [term for term in terms if str(term) not in (*large, "1")]
+    check_width({str(term): reading.least_width(term, frame) for term in others})
+    stand_ins = {name: FormulaColumn(_stand_in(frame[name])) for name in large.values()}
+    found = evaluate(parsed, replace(variables, columns=variables.columns | stand_ins))
+    kept = frame if len(found.rhs) == len(frame) else frame.loc[found.rhs.index]
+    if text.absorbed:
+        kept = kept.dropna(subset=text.absorbed_columns)
+    if not len(kept):
+        raise ValueError("No row is complete in the formula's columns; fill some in.")
+    model = replace(
+        _model(text, parsed, found, kept, large, variables),
+        kept_gaps=[name for name in kept if kept[name].hasnans],
+        absent_levels=found.absent_levels,
+        date_units={name: c.unit for name, c in variables.columns.items() if c.unit},
+    )
+    in_factors = {factor.name for factor in model.factors}
+    check_width({name: len(t.columns) for name, t in model.terms.items() if name not in in_factors})
+    response = _response(text, found, kept, variables, weights)
+    return with_response(model, response, family, variables.n_input)

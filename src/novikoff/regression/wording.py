@@ -1,0 +1,387 @@
+"""What `separation` found, in words."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from novikoff.core.errors import Undecided
+from novikoff.core.rows.tasks import Task
+from novikoff.core.schema import plain_label
+from novikoff.core.types import Array
+from novikoff.core.words import count, figure, listing, quoted
+from novikoff.reading.wording import note_sentence, numbers_clause
+from novikoff.regression.details import SeparationDetails
+from novikoff.regression.directions.near_ties import NearTies
+from novikoff.regression.families.binomial import CLASSES_OF_SHARES
+from novikoff.regression.model import Regression
+from novikoff.regression.pure_levels import PureLevel, pure_groups, pure_levels
+from novikoff.regression.small_groups import CONDITIONAL, small_groups
+from novikoff.separable.names import row_name
+
+if TYPE_CHECKING:
+    from novikoff.regression.separation import Separation
+
+FATE_WORDS = {
+    "+inf": "Goes to +inf",
+    "-inf": "Goes to -inf",
+    "undetermined": "Has no finite estimate, and could go either way",
+    "aliased": "Aliased, so left out",
+}
+FIT_NAMES = {"binomial": "logistic", "poisson": "Poisson", "multinomial": "multinomial"}
+ROW_FATES = {
+    "binomial": "can be predicted perfectly",
+    "poisson": "can be fitted perfectly as zero",
+    "multinomial": "can rule out some class for certain",
+}
+MOST_GROUPS, MOST_COEFFICIENTS = 40, 40
+
+
+def known_fates(result: Separation) -> dict[str, str] | None:
+    """None if the time ran out."""
+    with suppress(Undecided):
+        return result.coefficients
+    return None
+
+
+def known_blame(result: Separation) -> list[str] | None:
+    with suppress(Undecided):
+        return result.blamed
+    return None
+
+
+def known_fragility(result: Separation) -> bool | None:
+    with suppress(Undecided):
+        return result.fragile
+    return None
+
+
+def _near_ties(result: Separation) -> NearTies | None:
+    return result.details.near_ties if known_fragility(result) else None
+
+
+def _separated_clause(details: SeparationDetails, separated: Array) -> str:
+    n_rows, n_separated = details.n_rows, len(details.table_rows(separated))
+    name, fate = details.family.name, ROW_FATES[details.family.name]
+    if details.kind_of(separated) == "complete":
+        fate = ROW_FATES["binomial"] if name == "multinomial" else fate
+        lead = f"complete separation: all {n_rows:,}"
+    else:
+        lead = f"quasi-complete separation: {n_separated:,} of {n_rows:,}"
+    fit = FIT_NAMES[name] if details.model.link is None else "model's"
+    return f"{lead} rows {fate}, so the {fit} fit has no finite estimate"
+
+
+def _aliased_names(details: SeparationDetails, near: NearTies) -> str:
+    return listing(details.problem.names[j] for j in near.aliased)
+
+
+def _practical_headline(details: SeparationDetails, near: NearTies) -> str:
+    if near.separated.any():
+        return f"To within rounding, there is {_separated_clause(details, near.separated)}."
+    if near.aliased:
+        return (
+            f"To within rounding, the other terms determine {_aliased_names(details, near)}; "
+            "with that left out there would be overlap."
+        )
+    return "To within rounding there is overlap: only rounding separates any row."
+
+
+def headline(result: Separation) -> str:
+    details = result.details
+    if near := _near_ties(result):
+        return _practical_headline(details, near)
+    if result.kind != "overlap":
+        clause = _separated_clause(details, details.separated)
+        return f"{clause[0].upper()}{clause[1:]}."
+    ending = ", so every estimate is finite" if known_fragility(result) is False else ""
+    return f"Overlap: none of the {details.n_rows:,} rows is separated{ending}."
+
+
+def shown_fates(result: Separation) -> dict[str, str]:
+    """Without a factor's levels, which are named as groups, or the intercept, which is one."""
+    fates, details = known_fates(result), result.details
+    if fates is None or _near_ties(result):
+        return {}
+    if not details.model.factors or details.problem.cone.sides is None:
+        return fates
+    names = [details.problem.names[j] for j in details.model.covariates]
+    return {name: fates[name] for name in names}
+
+
+def coefficient_table(result: Separation) -> list[list[str]]:
+    return [["coefficient", "estimate"], *map(list, shown_fates(result).items())]
+
+
+def short_coefficient_table(result: Separation) -> tuple[list[tuple[str, str]], str]:
+    """For a terminal, with a sentence on what was cut."""
+    fates = list(shown_fates(result).items())
+    if len(fates) <= MOST_COEFFICIENTS:
+        return fates, ""
+    others = [(name, fate) for name, fate in fates if fate != "finite"]
+    cut = [f"{len(fates) - len(others):,} are finite"] if len(others) < len(fates) else []
+    if len(others) > MOST_COEFFICIENTS:
+        cut.append(f"{len(others) - MOST_COEFFICIENTS:,} more are not finite")
+    sentence = f"Of the {len(fates):,} coefficients, {listing(cut)}; --json lists them all."
+    return others[:MOST_COEFFICIENTS], sentence
+
+
+def rows_to_name(result: Separation) -> Array:
+    """Of the table. There are none to name when all are separated."""
+    near, details = _near_ties(result), result.details
+    separated = details.separated if near is None else near.separated
+    is_all = details.kind_of(separated) == "complete"
+    return details.table_rows(np.zeros_like(separated) if is_all else separated)
+
+
+def separated_rows_sentence(result: Separation) -> str:
+    table, rows = result.details.model.table, rows_to_name(result)
+    named = [row_name(table, int(row)) for row in rows[:15]]
+    more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
+    return f"Separated: {listing(named + more, 16)}." if named else ""
+
+
+def _labelled_rows_sentences(result: Separation) -> list[str]:
+    """For a statsmodels model whose frame's index is not the positions, as after `subset`."""
+    model, rows = result.details.model, rows_to_name(result)
+    if model.row_labels is None or not len(rows):
+        return []
+    positions = listing((model.table.position(row) for row in rows), 15)
+    labels = listing(model.row_labels[model.used[rows]], 15)
+    return [
+        f"Separated, counting from 0 in the rows that the model was given: {positions}. "
+        f"By the frame's index: {labels}."
+    ]
+
+
+def _python_row_name(model: Regression, row: int) -> str:
+    name = f"row {model.table.position(row)}"
+    if model.row_labels is None:
+        return name
+    return f"{name} (index label {model.row_labels[model.used[row]]})"
+
+
+def _outcome(details: SeparationDetails, side: int) -> str:
+    schema, task = details.model.table.schema, details.problem.cone.constraints
+    if not isinstance(task, Task):
+        return f"{schema.target or 'y'} = 0"
+    if details.model.grouped:
+        return "only successes" if side > 0 else "only failures"
+    code = task.positive if side > 0 else task.negative
+    if code is None:
+        return f"not {_outcome(details, side=1)}"
+    return f"{schema.target or 'y'} = {schema.class_names[code]}"
+
+
+def outcome_sentence(result: Separation) -> str:
+    details = result.details
+    model, schema = details.model, details.model.table.schema
+    if details.family.name == "multinomial":
+        return f"Each class is set against {schema.target or 'y'} = {schema.class_names[0]}."
+    if details.family.name == "poisson":
+        return f"The response, {schema.target or 'y'}, is taken as counts or amounts."
+    if schema.classes == CLASSES_OF_SHARES and model.grouped:
+        return f"Success is what {schema.target or 'y'} gives the share of."
+    if model.grouped:
+        return f"Success is what {model.counted or 'the first column'} counts."
+    return f"Success is {_outcome(details, side=1)}."
+
+
+def _pure_level_clause(level: PureLevel, details: SeparationDetails) -> str:
+    values = " and ".join(f"{name} = {plain_label(value)}" for name, value in level.values.items())
+    outcome = _outcome(details, level.side)
+    if level.n_rows == 1:
+        return f"the one row with {values} has {outcome}"
+    return f"all {level.n_rows:,} rows with {values} have {outcome}"
+
+
+def _group_sentences(details: SeparationDetails) -> list[str]:
+    lines, found = [], pure_groups(details)
+    for factor in details.model.factors:
+        n_groups = len(np.unique(factor.codes[details.model.used]))
+        if groups := found[factor.name]:
+            have = "has" if len(groups) == 1 else "have"
+            lines.append(
+                f"Of the {n_groups:,} groups of {factor.name}, {len(groups):,} {have} one "
+                f"outcome, in {count(sum(group.n_rows for group in groups), 'row')}."
+            )
+        for side in (1, -1):
+            if levels := [group.level for group in groups if group.side == side]:
+                lines.append(f"With {_outcome(details, side)}: {listing(levels, MOST_GROUPS)}.")
+    return lines
+
+
+def _cure(details: SeparationDetails, in_terminal: bool) -> str:
+    model = details.model
+    estimates = "--estimates" if in_terminal else "estimates()"
+    if details.family.name == "multinomial":
+        return "fit with a penalty"
+    if small_groups(model, details.family):
+        return "fit a conditional logit, to which a group with one outcome adds nothing"
+    if model.has_absorbed or model.factors or model.link == "NegativeBinomial":
+        output = ", which --output writes" if in_terminal else ""
+        return f"fit the other rows{output}, and say which were left out"
+    if details.family.name == "poisson" or model.link is not None:
+        return f"report the finite terms, which {estimates} fits on the other rows"
+    return f"fit with Firth's penalty, which always gives finite estimates, by {estimates}"
+
+
+def _fragile_explanation(result: Separation, near: NearTies, in_terminal: bool) -> list[str]:
+    details, lines = result.details, []
+    if near.separated.any() and near.moving:
+        moving = listing(details.problem.names[j] for j in near.moving)
+        lines.append(f"These have no finite estimate in practice: {moving}.")
+    if near.separated.any():
+        lines += _group_sentences(details)
+        if near.aliased:
+            lines.append(f"Aliased to within rounding: {_aliased_names(details, near)}.")
+        lines.append(f"What to do: {_cure(details, in_terminal)}.")
+    return lines
+
+
+def explanation(result: Separation, in_terminal: bool = True) -> list[str]:
+    """The terms to blame, and what to do."""
+    details, blamed = result.details, known_blame(result)
+    if near := _near_ties(result):
+        return _fragile_explanation(result, near, in_terminal)
+    if result.kind == "overlap":
+        return []
+    cure, lines = _cure(details, in_terminal), []
+    if blamed is not None:
+        cause = listing(blamed) or "the intercept, since every outcome is the same"
+        lines = [f"To blame: {cause} together." if len(blamed) > 1 else f"To blame: {cause}."]
+    factors = {factor.name for factor in details.model.factors}
+    terms = [term for term in blamed or () if term not in factors]
+    lines += _group_sentences(details)
+    if not terms:
+        return [*lines, f"What to do: {cure}."]
+    other_cures = "drop the term" if len(terms) == 1 else "drop a term"
+    if levels := [level for term in terms for level in pure_levels(details, term)]:
+        clauses = (_pure_level_clause(level, details) for level in levels)
+        lines.append(f"In particular, {listing(clauses, 6)}.")
+        other_cures = f"merge such a level with a similar one, or {other_cures}"
+    return [
+        *lines,
+        f"What to do: {cure}. Or {other_cures}, but the other estimates will then move, and "
+        "other terms may still separate.",
+    ]
+
+
+def _warnings(result: Separation, in_terminal: bool) -> list[str]:
+    details, fragile = result.details, known_fragility(result)
+    if fragile is None:
+        signs = ", or the coefficients' signs" if known_fates(result) is None else ""
+        return [f"The time ran out before the effect of rounding was known{signs}."]
+    if fragile:
+        rows = f", with {count(len(result.separated_rows), 'row')} separated"
+        return [
+            f"This is fragile. Of the numbers exactly as given, what is proved is {result.kind}"
+            f"{rows if result.separated_rows else ''}, but that hangs on their last digits. Give "
+            "the columns as they were before they were scaled or computed, for an exact answer."
+        ]
+    lines, table = [], details.model.table
+    if lone := details.lone_rows:
+        names = [
+            row_name(table, one.row) if in_terminal else _python_row_name(details.model, one.row)
+            for one in lone
+        ]
+        counting = "" if in_terminal else " (counting from 0)"
+        most = max(one.n_separated for one in lone)
+        extent = "all the others" if most == details.n_rows - 1 else f"up to {count(most, 'row')}"
+        lines.append(
+            f"The overlap hangs on one row: leaving out {' or '.join(names)}{counting} would "
+            f"separate {extent}. Expect large, unstable estimates."
+        )
+    if known_fates(result) is None:
+        lines.append("The time ran out before the coefficients' signs were known.")
+    return lines
+
+
+def _formula_notes(model: Regression, in_terminal: bool) -> list[str]:
+    lines = []
+    for absent in model.absent_levels:
+        lines.append(
+            f"In {absent.expression}, no row has {listing(map(quoted, absent.wanted))}; the levels "
+            f"are {listing(map(quoted, absent.levels), MOST_GROUPS)}."
+        )
+    if model.kept_gaps:
+        lines.append(
+            f"Some rows lack {listing(model.kept_gaps, 5)} and are kept, since the formula gives "
+            "them values."
+        )
+    if model.date_units and not in_terminal:  # which has said how the file was read
+        units = (f"{name} in {unit}" for name, unit in model.date_units.items())
+        lines.append(f"Times count from 1970: {listing(units)}.")
+    return lines
+
+
+def notes(result: Separation, in_terminal: bool = False) -> list[str]:
+    details, gaps = result.details, []
+    model, lines = details.model, [*_warnings(result, in_terminal), outcome_sentence(result)]
+    if model.counts is not None and len(model.counts) > 20 and np.isin(model.counts, (0, 1)).all():
+        lines.append("It holds only 0 and 1; if those are outcomes, the family is binomial.")
+    if model.intercept and (constant := details.problem.own_constant) is not None:
+        lines.append(f"{model.names[constant]} is 1 on every row, and so is the intercept.")
+    if model.n_missing:
+        gaps.append(f"{count(model.n_missing, 'row')} with missing values")
+    if model.n_empty:
+        gaps.append(f"{count(model.n_empty, 'row')} with no trials or no weight")
+    if gaps:
+        lines.append(f"Left out {listing(gaps)}.")
+    lines += _formula_notes(model, in_terminal)
+    if groups := small_groups(model, details.family):
+        lines.append(
+            f"The {groups.n_groups:,} groups of {groups.term} are small, with a median size of "
+            f"{groups.size:g}. A coefficient for each biases the other estimates, even where those "
+            f"are finite. For matched sets or a short panel, fit {CONDITIONAL}."
+        )
+    if not _near_ties(result) and (faint := details.problem.faint_columns):
+        lines.append(
+            f"Beside the other computed columns, {listing(model.names[j] for j in faint)} could be "
+            "mere rounding, as the last components of a PCA can be; if so, leave them out."
+        )
+    if model.rounded:
+        lines.append(
+            f"The formula computes {listing(model.rounded, 5)} in floats, so the proof is "
+            "about those rounded values."
+        )
+    return [*lines, f"{numbers_clause(details.problem.source.profile)}."]
+
+
+def estimates_table(estimates: Any) -> list[list[str]]:
+    shown = estimates if estimates["firth"].notna().any() else estimates[["ml", "ml_se"]]
+    lines = [["coefficient", *shown.columns]]
+    for name, *values in shown.itertuples():
+        cells = ["+inf" if value == np.inf else figure(float(value), 5) for value in values]
+        lines.append([name, *("" if cell == "nan" else cell for cell in cells)])
+    return lines
+
+
+def estimates_meaning(result: Separation, estimates: Any) -> list[str]:
+    details = result.details
+    rows = (
+        "on the rows that are not separated"
+        if details.practically_separated.any()
+        else "on all rows"
+    )
+    lines = [f"ml is the maximum-likelihood estimate, {rows}, and ml_se its standard error."]
+    if estimates["firth"].notna().any():
+        lines.append(
+            "firth is Firth's estimate, on all rows, with its standard error, 95% profile interval "
+            "and penalised likelihood-ratio p-value."
+        )
+    return [*lines, *estimates.attrs["notes"]]
+
+
+def separation_summary(result: Separation) -> str:
+    lines, fates = [headline(result)], shown_fates(result)
+    for fate, words in FATE_WORDS.items():
+        if names := [name for name, found in fates.items() if found == fate]:
+            lines.append(f"{words}: {listing(names)}.")
+    read = result.details.model.table.reading.notes
+    lines += _labelled_rows_sentences(result) + explanation(result, in_terminal=False)
+    return "\n".join(
+        lines + [note_sentence(note, in_terminal=False) for note in read] + notes(result)
+    )

@@ -1,1 +1,0 @@
-"""Findings put into words and pages."""

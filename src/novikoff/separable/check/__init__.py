@@ -1,0 +1,1 @@
+"""What `novikoff check` finds out about each class, and its words."""

@@ -1,0 +1,201 @@
+"""The separated rows: those that some w with Zw ≥ 0 puts strictly on their side.
+
+If −Σz is a non-negative sum of the rows, none is. Otherwise Farkas gives a w that separates some;
+peel those off and ask again.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntFlag
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from novikoff.core.budget import Budget
+from novikoff.core.compiled.primitives import frozen, operand
+from novikoff.core.compiled.scan import POWERS_OF_TEN
+from novikoff.core.rows.block import Block, used_columns
+from novikoff.core.rows.constraints import Constraints
+from novikoff.core.types import Array
+from novikoff.separable.propose.chart import Chart
+from novikoff.separable.propose.choice import Solver, choose_solver
+from novikoff.separable.propose.nearest import nearest_in_cone, nearest_point, pool_size
+from novikoff.separable.prove.decide import decide, exact_start
+from novikoff.separable.prove.exact_solver import Outcome, exact_in_cone
+from novikoff.separable.prove.exact_sum import LIMBS, signed_column_sums
+from novikoff.separable.prove.hyperplane import Vector, added, row_signs
+from novikoff.separable.prove.numbers import bit_size, power_of_two
+from novikoff.separable.prove.verdict import Verdict, confirm_separator
+
+
+class Signs(IntFlag):
+    """Those that occur in a column of Z."""
+
+    POSITIVE = 1
+    NEGATIVE = 2
+
+
+def _block_sums(block: Block, sides: Array, decimals: Array) -> tuple[Array, Array]:
+    limbs, signs = np.zeros((len(decimals), LIMBS), np.int64), np.zeros(len(decimals), np.int64)
+    signed_column_sums(
+        operand(block.X), frozen(block.codes), sides, POWERS_OF_TEN[decimals], limbs, signs
+    )
+    return limbs, signs
+
+
+def column_sums(constraints: Constraints) -> tuple[Vector, Array]:
+    """Σz exactly, and the `Signs` of each column."""
+    decimals = constraints.source.decimals
+    parts = list(constraints.source.map(_block_sums, constraints.sides, decimals))
+    total: Vector = {}
+    for j, limbs in enumerate(np.sum([limbs for limbs, _ in parts], axis=0).tolist()):
+        whole = sum(limb << (32 * k) for k, limb in enumerate(limbs) if limb)
+        total[j] = Fraction(whole, 2**1075 * 10 ** int(decimals[j]))
+    negatives, positives = constraints.counts if constraints.fit_intercept else (0, 0)
+    total[constraints.n_features] = Fraction(positives - negatives)
+    of_intercept = (Signs.POSITIVE if positives else 0) | (Signs.NEGATIVE if negatives else 0)
+    return total, np.append(np.bitwise_or.reduce([signs for _, signs in parts]), of_intercept)
+
+
+def only_sign(signs: Array) -> Array:
+    """By column: +1 or -1 if that is the only sign in it, and else 0."""
+    return np.select([signs == Signs.POSITIVE, signs == Signs.NEGATIVE], [1, -1], 0)
+
+
+def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome:
+    """Whether the target is a non-negative sum of the signed rows: floats first, then exactly."""
+    target = {j: value for j, value in target.items() if value}
+    pool = constraints.sample(pool_size(constraints))
+    chart, rough = Chart.balanced(constraints, pool), np.zeros(constraints.n_features + 1)
+    scale = power_of_two(-max(map(bit_size, target.values()), default=0))
+    rough[list(target)] = [float(value * scale) for value in target.values()]
+    proposal = nearest_in_cone(constraints, chart, pool, rough, budget)
+    return exact_in_cone(constraints, chart, exact_start(constraints, proposal)[0], target, budget)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Under which the rows that are not separated cancel: a whole multiple each, plus `extra`."""
+
+    extra: dict[int, Fraction]
+    multiples: list[int] | None = None  # in order; by default 1, or 0 for an equality
+
+
+@dataclass(frozen=True)
+class Peeled:
+    separated: Array  # a mask over the source
+    vector: Vector  # positive on those rows, and zero on the others
+    weights: Weights | Callable[[Budget], Weights]  # which may be left for later
+    independent_columns: bool = False  # true if that was proved on the way
+
+    def exact_weights(self, budget: Budget) -> Weights:
+        return self.weights(budget) if callable(self.weights) else self.weights
+
+
+def outweigh(constraints: Constraints, first: Vector, second: Vector) -> Vector:
+    """M·first + second, positive on these rows for a large enough M, given that `first` is."""
+    exponent = 0
+    while (
+        second
+        and (row_signs(constraints, added(first, second, power_of_two(-exponent))) <= 0).any()
+    ):
+        exponent = 2 * exponent + 4
+    return added(first, second, power_of_two(-exponent))
+
+
+def _by_newton(constraints: Constraints, budget: Budget) -> Peeled | None:
+    from novikoff.separable.prove.many_columns import by_newton  # SciPy is slow to import
+
+    found, in_task = by_newton(constraints, budget), constraints.takes_part
+    if isinstance(found, Verdict):
+        return Peeled(in_task, found.vector or {}, Weights({}))
+    if found is None:
+        return None
+    # Rows that cancel are 0 throughout the cone. If they span all the rows, so are the others.
+    used = used_columns(found.block.X)
+    if len(used) < np.count_nonzero(constraints.peaks[:-1]):
+        return None
+    is_regular = len(used) == constraints.n_features and not len(found.balance.dependent.columns)
+    return Peeled(np.zeros_like(in_task), {}, partial(_extra_weights, constraints), is_regular)
+
+
+def _extra_weights(constraints: Constraints, budget: Budget) -> Weights:
+    """For rows of which none is separated."""
+    total = column_sums(constraints)[0]
+    outcome = in_cone(constraints, {j: -value for j, value in total.items()}, budget)
+    assert outcome.vector is None, "the rows were proved to cancel"
+    return Weights(dict(zip(outcome.support.positions.tolist(), outcome.weights)))
+
+
+def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
+    """Where floats can show that every row is separated, or that none is."""
+    if constraints.has_equalities:
+        return None
+    if choose_solver(constraints) is Solver.NEWTON and (found := _by_newton(constraints, budget)):
+        return found
+    pool = constraints.sample(pool_size(constraints))
+    proposal = nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget)
+    vector = confirm_separator(constraints, proposal.w, proposal.least)
+    return None if vector is None else Peeled(constraints.takes_part, vector, Weights({}))
+
+
+def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, Array]:
+    """A column of one sign separates its rows outright. Rare levels would cost a round each."""
+    columns = np.flatnonzero(signs).tolist()
+    vector = {j: Fraction(int(signs[j])) for j in columns}
+    if signs[-1]:  # the intercept's column
+        return vector, constraints.takes_part
+    return vector, (constraints.in_memory().whole.X[:, columns] != 0).sum(axis=1) > 0
+
+
+def peel(constraints: Constraints, budget: Budget) -> Peeled:
+    in_task = constraints.takes_part
+    budget.spend()
+    if found := _at_once(constraints, budget):
+        return found
+    live, rounds, extra = in_task, [], {}
+    while live.any():
+        rest = constraints.subset(live)
+        total, signs = column_sums(rest)
+        if only_sign(signs).any():
+            vector, touched = _one_signed_round(rest, only_sign(signs))
+        else:
+            outcome = in_cone(rest, {j: -value for j, value in total.items()}, budget)
+            if outcome.vector is None:
+                extra = dict(zip(outcome.support.positions.tolist(), outcome.weights))
+                break
+            vector, touched = outcome.vector, row_signs(rest, outcome.vector) > 0
+        rounds.append((vector, live & touched))
+        live = live & ~touched
+        budget.spend()
+    combined: Vector = {}
+    for vector, peeled in reversed(rounds):
+        combined = outweigh(constraints.subset(peeled), vector, combined)
+    return Peeled(in_task & ~live, combined, Weights(extra))
+
+
+def _folded_weights(peeled: Peeled, sides: Array, budget: Budget) -> Weights:
+    n_rows, equalities = len(sides), np.flatnonzero(sides == 0)
+    extra: dict[int, Fraction] = defaultdict(Fraction)
+    weights = peeled.exact_weights(budget)
+    for row, value in weights.extra.items():
+        if row < n_rows:
+            extra[row] += value
+        else:
+            extra[int(equalities[row - n_rows])] -= value
+    return Weights(dict(extra), weights.multiples)
+
+
+def folded(peeled: Peeled, sides: Array) -> Peeled:
+    """From `Constraints.by_sides`, whose equalities stand twice, to the rows that it was given."""
+    weights = partial(_folded_weights, peeled, sides)
+    return replace(peeled, separated=peeled.separated[: len(sides)], weights=weights)
+
+
+def all_strict(constraints: Constraints, budget: Budget) -> bool:
+    """Whether some w meets the equalities and makes every inequality strict."""
+    if not constraints.has_equalities:
+        return decide(constraints, budget, prefer_twins=False).vector is not None
+    return bool(peel(constraints, budget).separated[constraints.inequalities].all())

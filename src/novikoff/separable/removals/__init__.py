@@ -1,0 +1,1 @@
+"""The fewest rows that must go for the data to be separable."""

@@ -1,1 +1,0 @@
-"""Floating-point algorithms: rows in, a small result out. Nothing here decides a verdict."""

@@ -1,1 +1,0 @@
-"""How learners are trained: checked input, settings, runners, stopping and checkpoints."""

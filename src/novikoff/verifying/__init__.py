@@ -1,0 +1,1 @@
+"""Hands a certificate and the user's rows to the checker."""
