@@ -233,3 +233,11 @@ def test_dates_are_not_taken_for_a_column_of_numbers(fitted, tmp_path):
     fitted("month,y\n720,early\n740,late\n", "--target", "y")
     with pytest.raises(ValueError, match="holds dates"):
         novikoff.load(tmp_path / "model").predict(pd.DataFrame({"month": [pd.Timestamp(0)]}))
+
+
+def test_only_a_model_without_names_takes_a_choice_of_columns(cli, fitted, write, tmp_path):
+    predict = fitted("a,b,y\n1,0,0\n0,1,1\n", "--target", "y")
+    assert "names its own columns" in predict("a,b\n1,0\n", "--ignore", "a", code=2)
+    novikoff.save(novikoff.Perceptron().fit([[1, 0], [0, 1]], [0, 1]), tmp_path / "m")
+    chosen = cli.json("predict", tmp_path / "m", write("id,a,b\n7,0,1\n"), "--features", "a,b")
+    assert chosen["prediction"] == ["1"]

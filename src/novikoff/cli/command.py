@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any, NoReturn
 
 import typer
@@ -107,7 +107,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         given_options.set({p.name: given[p.name] for p in parameters if given[p.name] != p.default})
         for name, group in groups.items():
-            given[name] = group(**{field: given.pop(field) for field in group.__annotations__})
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
         _run(function, given)
 
     flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]

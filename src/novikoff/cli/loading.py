@@ -12,7 +12,7 @@ import polars as pl
 
 from novikoff.cli.command import resources
 from novikoff.cli.console import note, progress
-from novikoff.cli.options import ReadingFlags, ScaleFlags, TaskFlags
+from novikoff.cli.options import FileFlags, ReadingFlags, ScaleFlags, TaskFlags
 from novikoff.cli.scale import planned
 from novikoff.core.budget import Budget
 from novikoff.core.rows.source import MemorySource, Source
@@ -39,12 +39,11 @@ def _markers(given: str | None) -> tuple[str, ...] | None:
     return tuple(filter(None, (marker.strip() for marker in given.split(","))))
 
 
-def read_options(reading: ReadingFlags) -> ReadOptions:
+def file_options(reading: FileFlags) -> ReadOptions:
     return ReadOptions(
         target=reading.target,
         features=tuple(reading.features or ()),
         ignore=tuple(reading.ignore or ()),
-        categorical=tuple(reading.categorical or ()),
         labels=reading.labels,
         missing=reading.missing and reading.missing.value,
         separator=reading.separator,
@@ -57,6 +56,10 @@ def read_options(reading: ReadingFlags) -> ReadOptions:
         na_values=_markers(reading.na_values),
         case_sensitive=reading.case_sensitive,
     )
+
+
+def read_options(reading: ReadingFlags) -> ReadOptions:
+    return replace(file_options(reading), categorical=tuple(reading.categorical or ()))
 
 
 def read_options_with_text(reading: ReadingFlags, text: list[str] | None) -> ReadOptions:

@@ -59,12 +59,11 @@ CertificatePath = Annotated[Path | None, option("Write the proof to this file.",
 
 
 @dataclass(frozen=True)
-class ReadingFlags:
+class FileFlags:
     target: Annotated[str | None, option("The column of labels.", metavar="COL")] = None
     labels: Annotated[str | None, _reading("The target is a column of this file.", "FILE")] = None
     features: Annotated[list[str] | None, _reading("Use only these columns.", "A,B")] = None
     ignore: Annotated[list[str] | None, _reading("Leave these columns out.", "A,B")] = None
-    categorical: Annotated[list[str] | None, _reading("One-hot code these too.", "A,B")] = None
     missing: Annotated[Missing | None, _reading("What to do about missing values.")] = None
     na_values: Annotated[
         str | None, _reading("What marks a missing value, in place of NA, NULL and so on.", "A,B")
@@ -81,6 +80,13 @@ class ReadingFlags:
     encoding: Annotated[str | None, _reading("If it is not UTF-8.", "NAME")] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
     date_order: Annotated[DateOrder | None, _reading("How to read 01/02/2024.")] = None
+
+
+@dataclass(frozen=True)
+class ReadingFlags(FileFlags):
+    """For a command that settles how the columns are coded. `predict` has a model for that."""
+
+    categorical: Annotated[list[str] | None, _reading("One-hot code these too.", "A,B")] = None
 
 
 @dataclass(frozen=True)

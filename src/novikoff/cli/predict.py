@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from novikoff.cli import console
-from novikoff.cli.options import READING, Data, Json, ReadingFlags, ScaleFlags, as_flags, option
+from novikoff.cli.options import READING, Data, FileFlags, Json, ScaleFlags, as_flags, option
 from novikoff.cli.watching import each_watched
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def _tell(totals: "Totals") -> None:
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From fit, or novikoff.save.")],
     data: Data,
-    reading: ReadingFlags,
+    reading: FileFlags,
     scale: ScaleFlags,
     output: Annotated[
         Path | None, option("Write the CSV here, not to stdout.", metavar="F")
@@ -76,7 +76,7 @@ def predict(
     loading.check_outputs([data, model, reading.labels], output)
     with console.progress("Loading the model"):
         predictor = Predictor.load(model, with_scores=scores, keeps_columns=keep_columns)
-    options = replace(loading.read_options(reading), first_index=first_index)
+    options = replace(loading.file_options(reading), first_index=first_index)
     plan = loading.plan_for(scale)
     counted = Counted(each_watched("Predicting", predictor.batches(data, options, plan)))
     batches: Iterable[Batch] = counted

@@ -165,6 +165,8 @@ class Predictor:
 
     def batches(self, data: str, given: ReadOptions, plan: Plan) -> Iterator[Batch]:
         """In the order of the input."""
+        if self.schema.columns and (given.features or given.ignore):
+            raise ValueError("The model names its own columns; leave out --features and --ignore.")
         given = replace(given, keep_empty_rows=True, keep_text=self.keeps_columns)
         if given.target and not given.labels:
             given = replace(given, ignore=(*given.ignore, given.target))

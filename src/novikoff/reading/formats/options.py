@@ -18,9 +18,7 @@ class ReadOptions:
     labels: str | None = None  # another file, which holds the target
     missing: str | None = None  # "drop", or else an error
     separator: str | None = None
-    quote: str | None = (
-        None  # "none", or a character; None for the usual one, where it is well used
-    )
+    quote: str | None = None  # "none", or a character
     decimal: str | None = None
     header: str | None = None
     encoding: str | None = None
