@@ -95,7 +95,7 @@ def in_workers(client, n_rows=4_000_000):
     return X, y
 
 
-def traffic(X, y, pool_cells):
+def traffic(X, y, working_set_cells):
     """The rounds of one `separability`, the most bytes that one returns, and the driver's peak."""
     sizes, run = [], OnDask.run
 
@@ -104,7 +104,10 @@ def traffic(X, y, pool_cells):
         sizes.append(len(pickle.dumps(results)))
         return results
 
-    with patch.object(OnDask, "run", measured), patch.object(Source, "pool_cells", pool_cells):
+    with (
+        patch.object(OnDask, "run", measured),
+        patch.object(Source, "working_set_cells", working_set_cells),
+    ):
         tracemalloc.start()
         if not novikoff.separability(X, y).separable:
             raise SystemExit("novikoff gave a wrong answer")
@@ -146,10 +149,13 @@ def dask_clusters():
                 race(contenders, lambda _, ok: ok, 5, 9),
                 1.5,
             )
-        # The small pool stands to this data as the largest pool does to 10⁹ × 100.
-        for pool, cells in (("its own pool", Source.pool_cells), ("3,700 rows", 3700 * 51)):
+        # The small working set stands to this data as the largest does to 10⁹ × 100.
+        for size, cells in (
+            ("its own working set", Source.working_set_cells),
+            ("3,700 rows", 3700 * 51),
+        ):
             figures = on(pair, lambda c=cells: traffic(*data[pair], c))()
-            print(f"| `separability` there with {pool}, on the driver | {figures} | | |")
+            print(f"| `separability` there with {size}, on the driver | {figures} | | |")
         contenders = {
             "novikoff": on(pair, lambda: model.fit(*data[pair]).coef_[0]),
             "dask-ml's `Incremental`": on(pair, lambda: incremental(*data[pair], model.max_iter)),

@@ -25,7 +25,7 @@ MEMORY = "--memory", "500MB"
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(Plan, "block_bytes", 30_000)
-    monkeypatch.setattr(Plan, "pool_cells", 5000)
+    monkeypatch.setattr(Plan, "working_set_cells", 5000)
 
 
 def table(noise=0.0):

@@ -82,7 +82,7 @@ def test_sparse_data_stays_sparse_and_rare_columns_keep_their_size(fit, tmp_path
     ],
 )
 def test_parts_give_a_good_model_in_any_order(fit, tmp_path, monkeypatch, is_sorted, flags, model):
-    monkeypatch.setattr(Plan, "pool_cells", 3000)  # half of the values
+    monkeypatch.setattr(Plan, "working_set_cells", 3000)  # half of the values
     frame = noisy_table().sort_values("y") if is_sorted else noisy_table()
     (tmp_path / "parts").mkdir()
     for k in range(5):

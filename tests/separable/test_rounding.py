@@ -11,8 +11,8 @@ from support import dot, signed
 
 from novikoff.core.rows.tasks import two_class_task
 from novikoff.reading.inputs import as_source
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.nearest import Proposal
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.conflict import weights_are_positive
 from novikoff.separable.prove.hyperplane import SideTest, vector_of
 from novikoff.separable.prove.margin import _hull_distance, squared_radius
@@ -75,7 +75,10 @@ def test_hull_distance_allows_for_cancellation():
     tiny = 2.0**-60
     rows = two_class_task(as_source([[1, 0], [tiny, tiny], [1, 0]], [1, 1, 0], "binary"), False)
     evenly = Proposal(rows.source.whole, np.arange(3), np.ones(3), None)
-    assert _hull_distance(rows, Chart.uniform(rows), evenly) ** 2 >= 2 * (Fraction(tiny) / 3) ** 2
+    assert (
+        _hull_distance(rows, Preconditioner.uniform(rows), evenly) ** 2
+        >= 2 * (Fraction(tiny) / 3) ** 2
+    )
 
 
 @given(arrays(float, (3, 2), elements=FLOATS))

@@ -133,7 +133,7 @@ def load(
     stream = _watched(partial(plan.open, data, options, like), budget)
     source = _watched(partial(stream.source, wants_binary(numbers)), budget)
     source.reading = replace(stream.reading, n_missing=source.n_dropped)
-    source.pool_cells = plan.pool_cells
+    source.working_set_cells = plan.working_set_cells
     notes = reading_lines(source.n_rows, source.schema, source.reading)
     return Loaded(
         source, source, notes + measured_target_lines(source), stream.own_rows, plan.bounded

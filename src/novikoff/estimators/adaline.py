@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from novikoff.core.budget import report_progress
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, check_finite
-from novikoff.core.rows.design import Design
 from novikoff.core.types import Array
 from novikoff.estimators.base import Labels, LinearClassifier, Rows
 from novikoff.estimators.training import parameters as allow
@@ -176,7 +176,7 @@ class Adaline(LinearClassifier):
         eta = None if self.eta0 == "auto" else float(self.eta0)
         signs = [data.signs(positive) for positive in data.positives]
         if self.mode == "batch":
-            design = Design(data.X, self.fit_intercept)
+            design = AugmentedRows(data.X, self.fit_intercept)
             passes = [
                 batch_descent(design, own, data.full_weights, eta, w)
                 for own, w in zip(signs, vectors)

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from novikoff.core.rows.design import Design
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier, per_class
 from novikoff.estimators.training.data import TrainingData
@@ -79,7 +79,7 @@ class BatchPerceptron(LinearClassifier):
         self.fit_intercept = fit_intercept
 
     def _fit(self, data: TrainingData) -> None:
-        design = Design(data.X, self.fit_intercept)
+        design = AugmentedRows(data.X, self.fit_intercept)
         vectors = [np.zeros(design.width) for _ in data.positives]
         updates = [
             self._move(w, design, data.signs(positive), data.full_weights)
@@ -92,7 +92,7 @@ class BatchPerceptron(LinearClassifier):
         ]
         self._set_stop(reasons, min(max(updates) + 1, self.max_iter))
 
-    def _move(self, w: Array, design: Design, signs: Array, weights: Array) -> int:
+    def _move(self, w: Array, design: AugmentedRows, signs: Array, weights: Array) -> int:
         """Train one model in place, and count its steps."""
         inverse = self.learning_rate == "inverse"
         steps = batch_steps(design, signs, weights, w, self.eta0, self.update_margin, inverse)

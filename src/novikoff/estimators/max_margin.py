@@ -178,13 +178,13 @@ def _canonical(data: TrainingData, signs: Array, w: Array | None) -> Array | Non
 def _hard(
     data: TrainingData, positive: int, constraints: Constraints, verdict: Verdict
 ) -> Solution:
-    assert verdict.pool is not None and verdict.vector is not None
+    assert verdict.working_set is not None and verdict.vector is not None
     if constraints.wide:  # the multipliers sum to at most 1/γ², so this soft margin is the hard one
         C = 2 / float(bracket_margin(constraints, verdict, Budget()).lower) ** 2
         return _soft(data, positive, C, (data.full_weights > 0).astype(float), tol=1e-8)
     signs = data.signs(positive)
     multipliers = np.zeros(len(signs))
-    proposal = widest_separator(constraints, verdict.pool, Budget())
+    proposal = widest_separator(constraints, verdict.working_set, Budget())
     w = _canonical(data, signs, proposal.w)
     is_widest = w is not None
     if w is None:  # fall back on the separator of the proof
@@ -192,7 +192,7 @@ def _hard(
         w = _canonical(data, signs, proved)
         if w is None:
             return Solution(proved, multipliers, optimal=False)
-    support = proposal.pool.positions[proposal.support]
+    support = proposal.working_set.positions[proposal.support]
     multipliers[support] = proposal.weights / proposal.weights.sum() * (w[:-1] @ w[:-1])
     gaps = np.abs(signs * (data.X @ w[:-1] + w[-1]) - 1)
     return Solution(

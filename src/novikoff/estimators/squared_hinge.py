@@ -1,6 +1,6 @@
 """The inequality criterion."""
 
-from novikoff.core.rows.design import Design
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.estimators.base import LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
@@ -72,7 +72,7 @@ class SquaredHingeClassifier(LinearClassifier):
 
     def _fit(self, data: TrainingData) -> None:
         weights = data.full_weights
-        design = Design(data.X, self.fit_intercept, weights)
+        design = AugmentedRows(data.X, self.fit_intercept, weights)
         runs = [
             minimise_squared_hinge(
                 design, data.signs(positive), weights, self.b, self.tol, self.max_iter

@@ -36,7 +36,7 @@ def default_training(source: Source, options: FitOptions) -> tuple[Classifier, F
         return MulticlassPerceptron(), options
     # A learner that meets one class at a time forgets the others, so a sample does better.
     if options.checkpoint is None and _is_sorted_by_class(source):
-        share = min(1.0, source.pool_cells / n_values)
+        share = min(1.0, source.working_set_cells / n_values)
         return MulticlassPerceptron(), replace(options, bounded=False, sample=share)
     # Only `Perceptron` trains in blocks. Its last weights are erratic, and Dask has no average.
     return Perceptron(pocket=True) if source.distributed else Perceptron(average=True), options

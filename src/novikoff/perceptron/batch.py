@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from novikoff.core.budget import report_progress
-from novikoff.core.rows.design import Design
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
 from novikoff.perceptron.online import OverflowInTraining
 
@@ -25,7 +25,7 @@ def due_an_update(
 
 
 def batch_steps(
-    design: Design,
+    design: AugmentedRows,
     signs: Array,
     weights: Array,
     w: Array,

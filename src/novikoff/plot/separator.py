@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from novikoff.core.budget import Budget
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import is_dense
-from novikoff.core.rows.design import Design
 from novikoff.core.rows.tasks import Task, two_class_task
 from novikoff.plot.plane import draw_plane
 from novikoff.plot.regions import draw_regions
@@ -61,7 +61,7 @@ def _least_squared_hinge(task: Task) -> Vector:
     block = task.sample(MOST_FITTED_ROWS)
     signs = task.sides[block.codes].astype(float)
     ones = np.ones(len(block))
-    design = Design(block.X, task.fit_intercept, ones)
+    design = AugmentedRows(block.X, task.fit_intercept, ones)
     w, _, _ = minimise_squared_hinge(design, signs, ones, b=1, tol=1e-8, max_iter=50)
     return vector_of(w)
 

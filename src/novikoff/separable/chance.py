@@ -93,7 +93,7 @@ class _Relabelled:
         if sides.tobytes() not in self.known:
             source = self.source.recoded(sides + 1, (-1, 0, 1))
             constraints = Constraints(source, np.array([-1, 0, 1], np.int8), self.fit_intercept)
-            verdict = decide(constraints, budget, prefer_twins=False)
+            verdict = decide(constraints, budget, prefer_pair=False)
             self.known[sides.tobytes()] = verdict.vector is not None
         return self.known[sides.tobytes()]
 

@@ -162,7 +162,7 @@ def separability(
     budget = Budget(time_limit)
     task = two_class_task(as_source(X, y, numbers), fit_intercept)
     verdict = decide(task, budget)
-    claim = Claim.about(task, verdict.without_pool())
+    claim = Claim.about(task, verdict.without_working_set())
     is_separable = verdict.vector is not None
     return Separability(
         separable=is_separable,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, dense
-from novikoff.core.rows.design import Design
 from novikoff.core.rows.tasks import Task
 from novikoff.core.types import Array
 from novikoff.perceptron.batch import batch_steps, due_an_update
@@ -42,7 +42,7 @@ def float_learner(
     eta, margin = float(rule.eta), float(rule.margin)
 
     if batch:
-        design, ones = Design(X, task.fit_intercept), np.ones(len(signs))
+        design, ones = AugmentedRows(X, task.fit_intercept), np.ones(len(signs))
         steps = batch_steps(
             design, signs, ones, w, eta=eta, margin=margin, ties_negative=ties_negative
         )

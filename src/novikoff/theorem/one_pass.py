@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from novikoff.core.budget import Budget
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.constraints import Constraints
-from novikoff.core.rows.design import Design
 from novikoff.core.rows.tasks import two_class_task
 from novikoff.core.shown import Shown
 from novikoff.core.types import Array
@@ -55,7 +55,10 @@ def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Arr
     from scipy.optimize import minimize
 
     block = constraints.in_memory().whole
-    design, signs = Design(block.X, constraints.fit_intercept), constraints.sides[block.codes]
+    design, signs = (
+        AugmentedRows(block.X, constraints.fit_intercept),
+        constraints.sides[block.codes],
+    )
 
     def root_and_gradient(v: Array) -> tuple[float, Array]:  # v is in units of 1/R
         budget.spend()

@@ -65,7 +65,7 @@ def _is_true(claim: checker.Claim, source: Source, intercept: bool) -> bool:
     if isinstance(claim, checker.Removals):
         search = RemovalSearch(task, Budget(REMOVAL_SECONDS))
         search.run()
-        fewest, found = search.lower + len(search.twins), len(search.answer().removed)
+        fewest, found = search.lower + len(search.pairs), len(search.answer().removed)
         return claim.lower_bound <= fewest and found <= len(claim.removed)
     return (decide(task, Budget()).conflict is None) == isinstance(claim, checker.Separable)
 

@@ -134,7 +134,7 @@ class Constraints:
     def at_hand(self) -> bool:
         """Whether all the rows are in this process's memory, or may be brought there."""
         source = self.source
-        small = not source.distributed and len(self) * self.n_features <= source.pool_cells
+        small = not source.distributed and len(self) * self.n_features <= source.working_set_cells
         return small or isinstance(source, MemorySource)
 
     def lowest(self, w: Array, k: int) -> Lowest:

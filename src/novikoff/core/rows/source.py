@@ -61,7 +61,7 @@ class Source(ABC):
     sparse: bool
     binary: Array | bool = False  # the columns that stand for their binary values in any case
     distributed: bool = False  # whether the blocks lie on Dask's workers
-    pool_cells: int = 2**23  # how many values a solver may keep at hand
+    working_set_cells: int = 2**23  # how many values a solver may keep at hand
     reading: Reading = Reading()
     rounding_check: Callable[[list[int]], None] | None = None  # where it was not made on reading
 

@@ -16,8 +16,8 @@ from novikoff.core.compiled.primitives import (
     operand,
     prefetch_row,
 )
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import cell_count
-from novikoff.core.rows.design import Design
 from novikoff.core.types import Array, Matrix
 from novikoff.perceptron.online import ROW, WORK_PER_CALL
 
@@ -49,11 +49,11 @@ class LeastSquares:
     """Factorises once, then gives the shortest best-fitting weights for any targets."""
 
     def __init__(self, X: Matrix, fit_intercept: bool, weights: Array) -> None:
-        self.plain = Design(X, fit_intercept)
+        self.plain = AugmentedRows(X, fit_intercept)
         self.weights = weights
         if not self.plain.narrow:
             return
-        self.design = Design(X, fit_intercept, weights)
+        self.design = AugmentedRows(X, fit_intercept, weights)
         _, sizes, V = np.linalg.svd(self.design.triangle(weights))
         rank = np.count_nonzero(sizes > 1e-13 * sizes[0])
         self.whitener = V[:rank].T / sizes[:rank]
@@ -110,7 +110,7 @@ def ho_kashyap(solver: LeastSquares, signs: Array, eta: float) -> Iterator[HoKas
 
 
 def batch_descent(
-    design: Design, signs: Array, weights: Array, eta: float | None, w: Array
+    design: AugmentedRows, signs: Array, weights: Array, eta: float | None, w: Array
 ) -> Iterator[float]:
     """Moves w in place, yielding each step's mean loss. With no eta, the best step is taken."""
     shares = weights / weights.sum()

@@ -167,7 +167,7 @@ class Stopping:
             return notices.UnfinishedOnInseparable(max_iter, left)
         constraints = self.rows.constraints(self.records[m])
         try:
-            verdict = decide(constraints, self._proof_budget(m), prefer_twins=False)
+            verdict = decide(constraints, self._proof_budget(m), prefer_pair=False)
         except Undecided:
             return notices.SeparabilityUndecided(left)
         bound = Geometry.of(constraints, verdict, self._proof_budget(m)).bound

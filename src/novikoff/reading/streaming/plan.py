@@ -23,7 +23,7 @@ class Plan:
         return int(min(self.spare / 16, 2**25))
 
     @property
-    def pool_cells(self) -> int:
+    def working_set_cells(self) -> int:
         return int(min(self.spare / 96, 2**23))
 
     def streams(self, data: str, options: ReadOptions) -> bool:

@@ -61,7 +61,7 @@ def _inner_point(cone: Directions, wanted: dict[int, int], budget: Budget) -> Ve
     wall, columns = np.zeros(len(cone.columns)), list(wanted)
     wall[columns] = np.abs(cone.walls[:, columns]).max(axis=0) * list(wanted.values())
     walls = Constraints.on_rows(np.vstack([cone.walls, wall]), decimals=cone.decimals)
-    return decide(walls, budget, prefer_twins=False).vector
+    return decide(walls, budget, prefer_pair=False).vector
 
 
 def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:

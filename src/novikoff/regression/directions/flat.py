@@ -41,10 +41,12 @@ class Flat:
         return scores
 
 
-def _eliminated(pool: Array, tolerances: Array, budget: Budget) -> Flat:
+def _eliminated(working_set: Array, tolerances: Array, budget: Budget) -> Flat:
     """Gauss-Jordan elimination on the columns, in their order."""
-    n_rows, width = pool.shape
-    table = np.vstack([pool, np.eye(width)]).T.copy()  # each column, and then what it is made of
+    n_rows, width = working_set.shape
+    table = np.vstack(
+        [working_set, np.eye(width)]
+    ).T.copy()  # each column, and then what it is made of
     is_pivot, is_free = np.zeros((2, width), dtype=bool)
     unused, leverage = np.ones(n_rows, dtype=bool), np.ones(n_rows)
     for j in range(width):
@@ -67,7 +69,7 @@ def _eliminated(pool: Array, tolerances: Array, budget: Budget) -> Flat:
     )
 
 
-def _first_pool(Z: Matrix) -> Array:
+def _first_working_set(Z: Matrix) -> Array:
     n_rows, width = Z.shape
     if n_rows <= 3 * width + 50:
         return np.arange(n_rows)
@@ -78,21 +80,23 @@ def _first_pool(Z: Matrix) -> Array:
 
 def has_full_rank(Z: Matrix, tolerances: Array, budget: Budget) -> bool:
     """A quick test, which may say no of rows that have. On few rows it is of the first columns."""
-    pool = dense(Z[_first_pool(Z)])
-    budget.spend(MATRIX_WORK * pool.size * min(pool.shape))
-    heights = np.abs(np.diagonal(np.linalg.qr(pool, mode="r"))) / np.sqrt(max(1, len(pool)))
+    working_set = dense(Z[_first_working_set(Z)])
+    budget.spend(MATRIX_WORK * working_set.size * min(working_set.shape))
+    heights = np.abs(np.diagonal(np.linalg.qr(working_set, mode="r"))) / np.sqrt(
+        max(1, len(working_set))
+    )
     return bool((heights > CLEAR * tolerances.max(initial=0)).all())
 
 
 def flat_of(Z: Matrix, tolerances: Array, budget: Budget) -> Flat:
-    pool = _first_pool(Z)
+    working_set = _first_working_set(Z)
     while True:
-        flat = _eliminated(dense(Z[pool]), tolerances, budget)
-        if not flat.free or len(pool) == Z.shape[0]:
+        flat = _eliminated(dense(Z[working_set]), tolerances, budget)
+        if not flat.free or len(working_set) == Z.shape[0]:
             return flat
         budget.spend(MATRIX_WORK * Z.shape[0] * Z.shape[1] ** 2)
         scores = np.abs(flat.scores(Z))
-        scores[pool] = 0
+        scores[working_set] = 0
         if not scores.any():
             return flat
-        pool = np.union1d(pool, scores.argmax(axis=0))
+        working_set = np.union1d(working_set, scores.argmax(axis=0))

@@ -15,9 +15,9 @@ from novikoff.core.rows.block import is_dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array, Matrix
 from novikoff.regression.directions.flat import Flat, flat_of, has_full_rank
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.choice import Solver, choose_solver
-from novikoff.separable.propose.nearest import nearest_point, pool_size
+from novikoff.separable.propose.nearest import nearest_point, working_set_size
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.decide import decide
 from novikoff.separable.prove.hyperplane import SideTest
 from novikoff.separable.prove.peeling import Peeled
@@ -57,12 +57,14 @@ def _nearly_cancelling(scores: Array, noise: Array, budget: Budget) -> Array | N
             return found.weights
         if found is not None and (scores @ found[:-1] > noise @ np.abs(found[:-1])).all():
             return None
-    nearest = nearest_point(rows, Chart.uniform(rows), rows.sample(pool_size(rows)), 0.25, budget)
-    weights[nearest.pool.positions[nearest.support]] = nearest.weights
+    nearest = nearest_point(
+        rows, Preconditioner.uniform(rows), rows.sample(working_set_size(rows)), 0.25, budget
+    )
+    weights[nearest.working_set.positions[nearest.support]] = nearest.weights
     gap = weights @ scores
     if weights.any() and gap @ gap <= np.abs(gap) @ (weights @ noise):
         return weights
-    conflict = decide(rows, budget, prefer_twins=False).conflict
+    conflict = decide(rows, budget, prefer_pair=False).conflict
     if conflict is None:
         return None
     weights[:] = 0

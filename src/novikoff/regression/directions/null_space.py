@@ -21,11 +21,11 @@ class NullSpace:
     spanning: Array  # the positions of rows with the same null space
 
 
-def _pool_basis(
-    constraints: Constraints, pool: Block, columns: list[int], budget: Budget
+def _basis_of(
+    constraints: Constraints, working_set: Block, columns: list[int], budget: Budget
 ) -> dict[int, Vector]:
     decimals = constraints.decimals[columns]
-    M, units = integer_columns(constraints.matrix(pool)[:, columns], decimals)
+    M, units = integer_columns(constraints.matrix(working_set)[:, columns], decimals)
     if len(pivot_columns(M, budget)) == len(columns):
         return {}
     lines, denominator = echelon_form(M, budget)
@@ -41,7 +41,7 @@ def _pool_basis(
 def _strays(
     constraints: Constraints, basis: dict[int, Vector], random: np.random.Generator
 ) -> list[int]:
-    """Rows on which some vector of a pool's basis is not zero."""
+    """Rows on which some vector of a working set's basis is not zero."""
     mixed: Vector = {}
     for vector in basis.values():
         mixed = added(mixed, vector, Fraction(int(random.integers(1, 2**16))))
@@ -59,16 +59,20 @@ def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> 
     whole, seen = constraints.in_memory().whole, column_sums(constraints)[1]
     empty = {j: {j: Fraction(1)} for j in columns if not seen[j]}
     used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
-    in_task, pool = constraints.takes_part, constraints.sample(2 * len(used) + 20)
+    in_task, working_set = constraints.takes_part, constraints.sample(2 * len(used) + 20)
     while used:
-        rare = [used[k] for k in np.flatnonzero(~constraints.matrix(pool)[:, used].any(axis=0))]
-        if rare:  # one row for each column that the pool misses
+        rare = [
+            used[k] for k in np.flatnonzero(~constraints.matrix(working_set)[:, used].any(axis=0))
+        ]
+        if rare:  # one row for each column that the working set misses
             present = (whole.X[:, rare] != 0) * in_task[:, None]
-            pool = union(pool, whole.take(np.unique(present.argmax(axis=0))))
-        budget.spend(len(pool) * len(used) ** 2)
-        basis = _pool_basis(constraints, pool, used, budget)
-        strays = _strays(constraints, basis, random) if len(pool) < len(constraints) else []
+            working_set = union(working_set, whole.take(np.unique(present.argmax(axis=0))))
+        budget.spend(len(working_set) * len(used) ** 2)
+        basis = _basis_of(constraints, working_set, used, budget)
+        strays = _strays(constraints, basis, random) if len(working_set) < len(constraints) else []
         if not len(strays):
-            return NullSpace({**empty, **basis}, pool.positions)
-        pool = union(pool, whole.take(random.permutation(strays)[: 4 * len(basis) + 8]))
-    return NullSpace(empty, pool.positions)
+            return NullSpace({**empty, **basis}, working_set.positions)
+        working_set = union(
+            working_set, whole.take(random.permutation(strays)[: 4 * len(basis) + 8])
+        )
+    return NullSpace(empty, working_set.positions)

@@ -1,7 +1,7 @@
 """The exact span of rows with levels: what lies in it, how to cancel that, and its normals.
 
 A forest eliminates most levels. What is left of a row is its *core*: a few integers, on the free
-levels and the covariates. A small pool of rows spans all the cores, and only that is dense.
+levels and the covariates. A small working set of rows spans all the cores, and only that is dense.
 """
 
 import math
@@ -79,15 +79,17 @@ class Span:
             raise TooEntangled
         level_cores = level_cores[:, self.linked]
         random = np.random.default_rng(0)
-        self.pool = self._first_pool(level_cores, random)
+        self.working_set = self._first_working_set(level_cores, random)
         while True:
-            budget.spend(len(self.pool) * self.width**2)
-            self.core = self._cores(self.pool, level_cores)
+            budget.spend(len(self.working_set) * self.width**2)
+            self.core = self._cores(self.working_set, level_cores)
             self.normals = self._normals()
-            if len(self.pool) == len(rows) or not len(strays := self._strays(level_cores)):
+            if len(self.working_set) == len(rows) or not len(strays := self._strays(level_cores)):
                 break
             more = random.permutation(strays)[: 4 * len(self.normals) + 8]
-            self.pool = np.union1d(self.pool, np.r_[more, self._witnesses(level_cores, strays)])
+            self.working_set = np.union1d(
+                self.working_set, np.r_[more, self._witnesses(level_cores, strays)]
+            )
 
     def _level_cores(self, rows: Grouped) -> Matrix:
         dependence = self.forest.dependence
@@ -99,7 +101,7 @@ class Span:
         cores.eliminate_zeros()
         return cores
 
-    def _first_pool(self, level_cores: Matrix, random: np.random.Generator) -> Array:
+    def _first_working_set(self, level_cores: Matrix, random: np.random.Generator) -> Array:
         others = np.ones(len(self.rows), dtype=bool)
         others[self.forest.pivots] = False
         candidates = np.flatnonzero(others)
@@ -122,13 +124,13 @@ class Span:
             self.forest.fill(effects, self.columns.integers(self.rows.X[self.forest.pivots]))
         return effects
 
-    def _cores(self, pool: Array, level_cores: Matrix) -> Array:
-        effects = self._effects[self.rows.levels[pool]].sum(axis=1)
-        covariates = self.columns.integers(self.rows.X[pool]) + effects
-        return np.hstack([level_cores[pool].toarray().astype(object), covariates])
+    def _cores(self, working_set: Array, level_cores: Matrix) -> Array:
+        effects = self._effects[self.rows.levels[working_set]].sum(axis=1)
+        covariates = self.columns.integers(self.rows.X[working_set]) + effects
+        return np.hstack([level_cores[working_set].toarray().astype(object), covariates])
 
     def _normals(self) -> dict[int, Array]:
-        """A basis of the pool's null space, by each column that depends on earlier ones."""
+        """A basis of the working set's null space, by each column that depends on earlier ones."""
         if len(pivot_columns(self.core, self.budget)) == self.width:
             return {}
         return null_vectors(self.core, self.budget)
@@ -180,7 +182,7 @@ class Span:
     @property
     def spanning(self) -> Array:
         """Few of the rows, with the same span."""
-        return np.asarray(np.union1d(self.forest.pivots, self.pool))
+        return np.asarray(np.union1d(self.forest.pivots, self.working_set))
 
     @property
     def dependent_covariates(self) -> list[int]:
@@ -223,7 +225,7 @@ class Span:
         return axes
 
     def _core_weights(self, level_sums: Array, covariate_sums: Array) -> tuple[dict[int, int], int]:
-        """For rows of the pool, over one denominator: weights that cancel the core of a sum."""
+        """For the working set, over one denominator: weights that cancel the core of a sum."""
         used = [column for column in range(self.width) if column not in self.normals]
         if not used:
             return {}, 1
@@ -239,17 +241,19 @@ class Span:
         solved = nearest_combination(self.core[rows][:, used], -target[used], self.budget)
         if solved is None or len(rows) < len(used):  # the prime divided a determinant
             raise TooEntangled
-        return dict(zip(self.pool[rows].tolist(), solved[0])), solved[1]
+        return dict(zip(self.working_set[rows].tolist(), solved[0])), solved[1]
 
     def cancelling(self, rows: Grouped, weights: Array) -> RowWeights:
         """Weights for the span's own rows that cancel a sum of rows that lie in it."""
         level_sums = weights @ rows.indicators
-        on_pool, below = self._core_weights(level_sums, self.columns.weighted_sums(weights, rows.X))
-        from_pool, pivots = np.zeros(rows.n_levels, dtype=object), self.forest.pivots
-        for row, weight in on_pool.items():
-            from_pool[self.rows.levels[row]] += weight
-        on_paths = self.forest.cancelling(from_pool)
-        extra = on_pool | {int(pivots[k]): on_paths[k] for k in np.flatnonzero(on_paths)}
+        on_working_set, below = self._core_weights(
+            level_sums, self.columns.weighted_sums(weights, rows.X)
+        )
+        from_working_set, pivots = np.zeros(rows.n_levels, dtype=object), self.forest.pivots
+        for row, weight in on_working_set.items():
+            from_working_set[self.rows.levels[row]] += weight
+        on_paths = self.forest.cancelling(from_working_set)
+        extra = on_working_set | {int(pivots[k]): on_paths[k] for k in np.flatnonzero(on_paths)}
         on_pivots = self.forest.cancelling(level_sums)
         fits = np.abs(on_pivots).max(initial=0) < 2**61
         whole = np.zeros(len(self.rows), dtype=np.int64 if fits else object)

@@ -51,7 +51,7 @@ class _Remainders:
 def _nearly_flat(span: Span, peaks: Array, tolerances: Array, budget: Budget) -> Flat | None:
     """None unless more covariates are dependent to within rounding than are so exactly."""
     remainders = _Remainders.of(span, peaks, tolerances)
-    for rows in (span.rows.take(span.pool), span.rows):
+    for rows in (span.rows.take(span.working_set), span.rows):
         flat = flat_of(remainders.on(rows), remainders.tolerances, budget)
         if len(flat.free) <= len(span.dependent_covariates):
             return None

@@ -106,7 +106,7 @@ def _with_margin(finding: Finding, run_work: int, budget: Budget) -> Finding:
     is_cut_short = not geometry.margin.tight and not budget.seconds_left
     widest = short_decimals(task, geometry.margin, power_of_two(-24))
     run = None if task.source.distributed else plain_run(task, budget, run_work)
-    verdict = replace(verdict, vector=widest, pool=None)
+    verdict = replace(verdict, vector=widest, working_set=None)
     finding = Finding(task, verdict, finding.chance, geometry, run, is_cut_short=is_cut_short)
     if run is None or run.finished or not task.at_hand:
         return finding
@@ -142,7 +142,7 @@ class Checked:
 
     def certificate(self) -> Certificate:
         task = self.findings[0].task
-        claims = [Claim.about(f.task, f.verdict.without_pool()) for f in self.findings]
+        claims = [Claim.about(f.task, f.verdict.without_working_set()) for f in self.findings]
         for (negative, positive), verdict in self.pairs.items():
             claims.append(Claim.about(task.between(positive, negative), verdict))
         if self.machine:
@@ -157,7 +157,7 @@ def conclude(findings: list[Finding], all_pairs: bool, budget: Budget) -> Checke
     if all_pairs:
         for negative, positive in combinations(classes_present(tasks[0].source), 2):
             verdict = decide(tasks[0].between(positive, negative), budget)
-            pairs[negative, positive] = verdict.without_pool()
+            pairs[negative, positive] = verdict.without_working_set()
     several = len(tasks) > 1 and tasks[0].negative is None
     machine = None
     if several:

@@ -9,11 +9,11 @@ import numpy as np
 
 from novikoff.core.budget import Budget
 from novikoff.core.errors import Undecided
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block
 from novikoff.core.rows.constraints import Constraints
-from novikoff.core.rows.design import Design
 from novikoff.core.types import Array
-from novikoff.separable.propose.nearest import pool_size
+from novikoff.separable.propose.nearest import working_set_size
 from novikoff.separable.propose.squared_hinge import minimise_squared_hinge
 from novikoff.separable.prove.decide import decide
 from novikoff.separable.prove.hyperplane import SideTest, Vector
@@ -25,7 +25,7 @@ ROUNDING = 0.51  # of a unit in the last place: just over half, so that values o
 
 
 def _separable(Z: Array, budget: Budget) -> bool:
-    return decide(Constraints.on_rows(Z), budget, prefer_twins=False).vector is not None
+    return decide(Constraints.on_rows(Z), budget, prefer_pair=False).vector is not None
 
 
 def _doubt(constraints: Constraints) -> Array:
@@ -50,14 +50,14 @@ def _every_separator_is_at_risk(
 def _a_nudge_separates(constraints: Constraints, doubt: Array, budget: Budget) -> bool:
     if not constraints.decimals.any() or constraints.n_features > 200:
         return False
-    Z = constraints.matrix(constraints.sample(pool_size(constraints)))
+    Z = constraints.matrix(constraints.sample(working_set_size(constraints)))
     ones = np.ones(len(Z))
-    w = minimise_squared_hinge(Design(Z, False, ones), ones, ones, 1, 1e-6, 12)[0]
+    w = minimise_squared_hinge(AugmentedRows(Z, False, ones), ones, ones, 1, 1e-6, 12)[0]
     nudge = doubt * np.sign(w[:-1])
     n_cells = len(constraints) * constraints.n_features
     if not _separable(Z + nudge, budget):
         return False
-    if not constraints.at_hand or n_cells > constraints.source.pool_cells:
+    if not constraints.at_hand or n_cells > constraints.source.working_set_cells:
         return False
     return _separable(constraints.matrix(constraints.sample(len(constraints))) + nudge, budget)
 
@@ -71,7 +71,9 @@ def hangs_on_last_digit(constraints: Constraints, verdict: Verdict, budget: Budg
         return False
     doubt, budget = _doubt(constraints), budget.limited_to(WORK)
     with suppress(Undecided, np.linalg.LinAlgError), np.errstate(all="ignore"):
-        if verdict.vector is None or verdict.pool is None:
+        if verdict.vector is None or verdict.working_set is None:
             return _a_nudge_separates(constraints, doubt, budget)
-        return _every_separator_is_at_risk(constraints, verdict.vector, verdict.pool, doubt, budget)
+        return _every_separator_is_at_risk(
+            constraints, verdict.vector, verdict.working_set, doubt, budget
+        )
     return False

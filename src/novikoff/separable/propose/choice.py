@@ -8,19 +8,19 @@ from novikoff.core.budget import Budget
 from novikoff.core.rows.block import Block
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.rows.source import MemorySource
-from novikoff.separable.propose.chart import Chart
-from novikoff.separable.propose.nearest import Proposal, nearest_point, pool_size
+from novikoff.separable.propose.nearest import Proposal, nearest_point, working_set_size
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.propose.wide import nearest_point_wide
 
 MANY_COLUMNS = 512  # from here on, moving one row a step waits on memory
 VERY_MANY_COLUMNS = 1024  # and from here on it loses whatever the data
-TALL = 32  # rows for each column, beyond which a pool saves most of the reading
+TALL = 32  # rows for each column, beyond which a working set saves most of the reading
 MOST_SQUARE = 16_384  # columns whose Gram matrix and its factor still fit in memory
-STREAMED_POOL = 50_000
+STREAMED_WORKING_SET = 50_000
 
 
 class Solver(Enum):
-    ACTIVE_SET = auto()  # one row a step, on a pool of rows
+    ACTIVE_SET = auto()  # one row a step, on a working set of rows
     NEWTON = auto()  # matrix products, on all the rows; the active set takes over where it fails
     SPARSE = auto()  # coordinate ascent, and then a linear program
 
@@ -45,17 +45,23 @@ def choose_solver(constraints: Constraints) -> Solver:
     return Solver.NEWTON if _is_full(source) and not is_tall else Solver.ACTIVE_SET
 
 
-def first_pool(constraints: Constraints) -> Block:
+def first_working_set(constraints: Constraints) -> Block:
     if choose_solver(constraints) is not Solver.SPARSE:
-        return constraints.sample(pool_size(constraints))
+        return constraints.sample(working_set_size(constraints))
     in_memory = isinstance(constraints.source, MemorySource)
-    return constraints.sample(len(constraints) if in_memory else STREAMED_POOL)
+    return constraints.sample(len(constraints) if in_memory else STREAMED_WORKING_SET)
 
 
-def propose_on_pool(
-    constraints: Constraints, chart: Chart, pool: Block, widest: bool, budget: Budget
+def propose_on_working_set(
+    constraints: Constraints,
+    preconditioner: Preconditioner,
+    working_set: Block,
+    widest: bool,
+    budget: Budget,
 ) -> Proposal:
     """The `widest` separator, or else any; or a conflict."""
     if choose_solver(constraints) is Solver.SPARSE:
-        return nearest_point_wide(constraints, chart, pool, 3e-7 if widest else 0.5, budget)
-    return nearest_point(constraints, chart, pool, 1e-10 if widest else 0.5, budget)
+        return nearest_point_wide(
+            constraints, preconditioner, working_set, 3e-7 if widest else 0.5, budget
+        )
+    return nearest_point(constraints, preconditioner, working_set, 1e-10 if widest else 0.5, budget)

@@ -6,26 +6,26 @@ from novikoff.core.budget import Budget
 from novikoff.core.rows.block import Block, dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.nearest import Proposal, nearest_point
+from novikoff.separable.propose.preconditioner import Preconditioner
 
 CHEAP_INTERCEPT = 5  # its column is 2^5 times the data's reach, so its share of the norm is small
 
 
-def widest_separator(constraints: Constraints, pool: Block, budget: Budget) -> Proposal:
+def widest_separator(constraints: Constraints, working_set: Block, budget: Budget) -> Proposal:
     """Solve for γ about a centre, move the centre on to that separator, and repeat.
 
     About a point of the answer the intercept is zero, and then the two margins are the same.
     Each round takes about three digits off the distance to it.
     """
-    X = dense(pool.X)
+    X = dense(working_set.X)
     centre = X.mean(axis=0)
     reach = float(np.abs(X - centre).max() * np.sqrt(X.shape[1]))
     shifts = np.append(np.full(len(centre), -np.frexp(reach)[1] - CHEAP_INTERCEPT), 0)
     last = np.inf
     while True:
         proposal = nearest_point(
-            constraints, Chart(np.append(centre, 0), shifts), pool, 1e-10, budget
+            constraints, Preconditioner(np.append(centre, 0), shifts), working_set, 1e-10, budget
         )
         if proposal.w is None or not proposal.least > 0:
             return proposal
@@ -35,8 +35,10 @@ def widest_separator(constraints: Constraints, pool: Block, budget: Budget) -> P
         if not 1e-8 * reach < abs(offset) < last / 2:
             return proposal
         centre, last = centre - offset * normal, abs(offset)
-        nearest = np.argsort(proposal.pool.scores(constraints.sides, proposal.w), kind="stable")
-        pool = proposal.pool.take(nearest[: 2 * len(proposal.support) + 50])
+        nearest = np.argsort(
+            proposal.working_set.scores(constraints.sides, proposal.w), kind="stable"
+        )
+        working_set = proposal.working_set.take(nearest[: 2 * len(proposal.support) + 50])
 
 
 def _length(v: Array) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.core.budget import report_progress
-from novikoff.core.rows.design import Design
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
 
 
@@ -31,7 +31,7 @@ def exact_step(gaps: Array, rates: Array, weights: Array) -> float:
     return float(np.clip(best, knots[piece], knots[piece + 1]))
 
 
-def _preconditioner(design: Design, active_weights: Array) -> Callable[[Array], Array]:
+def _preconditioner(design: AugmentedRows, active_weights: Array) -> Callable[[Array], Array]:
     """The inverse curvature of the current piece, where that is affordable."""
     if not design.narrow:
         return lambda gradient: gradient
@@ -43,7 +43,7 @@ def _preconditioner(design: Design, active_weights: Array) -> Callable[[Array], 
 
 
 def hinge_steps(
-    design: Design, signs: Array, weights: Array, b: float, v: Array
+    design: AugmentedRows, signs: Array, weights: Array, b: float, v: Array
 ) -> Iterator[float]:
     """Moves v in place, in the design's coordinates, yielding the gradient's size first."""
     shares = weights / weights.sum()
@@ -72,7 +72,7 @@ class HingeMinimum(NamedTuple):
 
 
 def minimise_squared_hinge(
-    design: Design, signs: Array, weights: Array, b: float, tol: float, max_iter: int
+    design: AugmentedRows, signs: Array, weights: Array, b: float, tol: float, max_iter: int
 ) -> HingeMinimum:
     """Descend from zero until the gradient falls below tol·b, or for `max_iter` steps."""
     v = np.zeros(design.width)

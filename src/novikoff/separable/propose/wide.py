@@ -10,33 +10,35 @@ from novikoff.core.errors import Undecided
 from novikoff.core.rows.block import Block, union
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.coordinate import hildreth_passes
 from novikoff.separable.propose.nearest import Proposal
 from novikoff.separable.propose.nnls import Projector
+from novikoff.separable.propose.preconditioner import Preconditioner
 
 MOST_PASSES_FOR_A_VERDICT = 512
 MARGIN_WORK = 1e10  # multiply-adds that coordinate ascent may spend on a margin
 MOST_SUPPORT_CELLS = 3e7
 
 
-class SparsePool:
-    """A pool's signed rows in a chart, without the columns that it leaves empty."""
+class SparseRows:
+    """A working set's signed rows in a preconditioner, without the columns that it leaves empty."""
 
-    def __init__(self, constraints: Constraints, chart: Chart, pool: Block) -> None:
-        Z = constraints.sparse_matrix(pool)
-        Z.data = np.ldexp(Z.data, chart.shifts[Z.indices])
+    def __init__(
+        self, constraints: Constraints, preconditioner: Preconditioner, working_set: Block
+    ) -> None:
+        Z = constraints.sparse_matrix(working_set)
+        Z.data = np.ldexp(Z.data, preconditioner.shifts[Z.indices])
         self.columns = np.flatnonzero(np.bincount(Z.indices, minlength=Z.shape[1]))
         self.Z = Z[:, self.columns]
-        self.rows, self.chart, self.pool = constraints, chart, pool
+        self.rows, self.preconditioner, self.working_set = constraints, preconditioner, working_set
 
     def proposal(self, multipliers: Array, v: Array | None) -> Proposal:
         support, w = np.flatnonzero(multipliers > 0), None
         if v is not None:
             w = np.zeros(self.rows.n_features + 1)
             w[self.columns] = v
-            w = self.chart.weights(w)
-        return Proposal(self.pool, support, multipliers[support], w)
+            w = self.preconditioner.weights(w)
+        return Proposal(self.working_set, support, multipliers[support], w)
 
     def ascend(self, slack: float, most_work: float, budget: Budget) -> tuple[Proposal, bool]:
         """Coordinate ascent. Says whether it came within `slack` of the widest margin."""
@@ -81,7 +83,7 @@ class SparsePool:
         from scipy.linalg import eigh
 
         assert rough.w is not None
-        scores = self.pool.scores(self.rows.sides, rough.w)
+        scores = self.working_set.scores(self.rows.sides, rough.w)
         near = np.argsort(scores)[: int(1.5 * len(rough.support)) + 200]
         if len(near) ** 2 > MOST_SUPPORT_CELLS:
             return rough
@@ -96,12 +98,16 @@ class SparsePool:
 
 
 def nearest_point_wide(
-    constraints: Constraints, chart: Chart, pool: Block, slack: float, budget: Budget
+    constraints: Constraints,
+    preconditioner: Preconditioner,
+    working_set: Block,
+    slack: float,
+    budget: Budget,
 ) -> Proposal:
     """As `nearest_point`. With slack ≥ 0.5 any separator will do, and a conflict is looked for."""
     while True:
-        report_progress(f"{len(pool):,} sparse rows")
-        problem = SparsePool(constraints, chart, pool)
+        report_progress(f"{len(working_set):,} sparse rows")
+        problem = SparseRows(constraints, preconditioner, working_set)
         if slack >= 0.5:
             work = MOST_PASSES_FOR_A_VERDICT * problem.Z.nnz
             proposal, done = problem.ascend(0.999, work, budget)
@@ -113,10 +119,12 @@ def nearest_point_wide(
                 proposal = problem.polish(proposal, slack, budget)
         if proposal.w is None:
             return proposal
-        lowest = constraints.lowest(proposal.w, 1 if len(pool) == len(constraints) else 20_000)
-        in_pool = pool.scores(constraints.sides, proposal.w).min()
-        enough = in_pool * (1e-3 if slack >= 0.5 else 1 - slack)
-        grown = union(pool, lowest.block) if lowest.scores[0] < enough else pool
-        if len(grown) == len(pool):
+        lowest = constraints.lowest(
+            proposal.w, 1 if len(working_set) == len(constraints) else 20_000
+        )
+        in_working_set = working_set.scores(constraints.sides, proposal.w).min()
+        enough = in_working_set * (1e-3 if slack >= 0.5 else 1 - slack)
+        grown = union(working_set, lowest.block) if lowest.scores[0] < enough else working_set
+        if len(grown) == len(working_set):
             return replace(proposal, least=float(lowest.scores[0]))
-        pool = grown
+        working_set = grown

@@ -175,7 +175,7 @@ def confirm_conflict(constraints: Constraints, block: Block, budget: Budget) -> 
     return None if weights is None else Conflict(block.positions.tolist(), weights)
 
 
-def twin_pairs(constraints: Constraints, most: int | None = None) -> list[tuple[int, int]]:
+def contradictory_pairs(constraints: Constraints, most: int | None = None) -> list[tuple[int, int]]:
     """Disjoint pairs of identical rows with opposite labels: the smallest conflicts there are."""
     source = constraints.source
     if not isinstance(source, MemorySource):

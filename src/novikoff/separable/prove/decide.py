@@ -10,17 +10,22 @@ from novikoff.core.rows.block import Block
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.rows.source import MemorySource
 from novikoff.core.types import Array
-from novikoff.separable.propose.chart import Chart
-from novikoff.separable.propose.choice import Solver, choose_solver, first_pool, propose_on_pool
-from novikoff.separable.propose.nearest import Proposal, pool_size
+from novikoff.separable.propose.choice import (
+    Solver,
+    choose_solver,
+    first_working_set,
+    propose_on_working_set,
+)
+from novikoff.separable.propose.nearest import Proposal, working_set_size
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.conflict import (
     Conflict,
     PendingConflict,
     confirm_conflict,
+    contradictory_pairs,
     find_rows,
     known_conflict,
     renumbered,
-    twin_pairs,
 )
 from novikoff.separable.prove.core import Core
 from novikoff.separable.prove.exact_solver import exact_nearest_point
@@ -31,14 +36,16 @@ OVERHEAD = 1e6  # of any one question, as work
 
 
 def exact_start(constraints: Constraints, proposal: Proposal) -> tuple[Block, int]:
-    """A pool small enough for exact arithmetic, led by the floats' support, heaviest first."""
-    pool = proposal.pool
+    """Few enough rows for exact arithmetic, led by the floats' support, heaviest first."""
+    working_set = proposal.working_set
     support = proposal.support[np.argsort(-proposal.weights, kind="stable")]
-    others = np.setdiff1d(np.arange(len(pool)), support)
+    others = np.setdiff1d(np.arange(len(working_set)), support)
     if proposal.w is not None:
-        scores = pool.scores(constraints.sides, proposal.w)
+        scores = working_set.scores(constraints.sides, proposal.w)
         others = others[np.argsort(scores[others], kind="stable")]
-    return pool.take(np.r_[support, others[: 30 + min(constraints.n_features, 100)]]), len(support)
+    return working_set.take(np.r_[support, others[: 30 + min(constraints.n_features, 100)]]), len(
+        support
+    )
 
 
 def _weighty(proposal: Proposal) -> Array:
@@ -51,42 +58,49 @@ def _weighty(proposal: Proposal) -> Array:
     return proposal.support[order[gaps.argmax() + 1 :]]
 
 
-def _twins(constraints: Constraints) -> Verdict | None:
-    pairs = twin_pairs(constraints, most=1)
+def _by_contradictory_pair(constraints: Constraints) -> Verdict | None:
+    pairs = contradictory_pairs(constraints, most=1)
     return Verdict(None, Conflict(list(pairs[0]), [1, 1])) if pairs else None
 
 
-def _on_pool(
-    constraints: Constraints, budget: Budget, pool: Block | None = None, prefer_twins: bool = False
+def _on_working_set(
+    constraints: Constraints,
+    budget: Budget,
+    working_set: Block | None = None,
+    prefer_pair: bool = False,
 ) -> Verdict:
     """Propose, confirm, and if that fails take over in exact arithmetic."""
-    pool = first_pool(constraints) if pool is None else pool
-    chart = Chart.balanced(constraints, pool)
-    proposal = propose_on_pool(constraints, chart, pool, widest=False, budget=budget)
+    working_set = first_working_set(constraints) if working_set is None else working_set
+    preconditioner = Preconditioner.equilibrating(constraints, working_set)
+    proposal = propose_on_working_set(
+        constraints, preconditioner, working_set, widest=False, budget=budget
+    )
     if vector := confirm_separator(constraints, proposal.w, proposal.least):
-        return Verdict(vector, None, proposal.pool)
-    if prefer_twins and (twins := _twins(constraints)):
-        return twins
+        return Verdict(vector, None, proposal.working_set)
+    if prefer_pair and (pair := _by_contradictory_pair(constraints)):
+        return pair
     seems_to_cancel = proposal.w is None and len(proposal.support) > 0
     if seems_to_cancel:
-        support = proposal.pool.take(_weighty(proposal))
+        support = proposal.working_set.take(_weighty(proposal))
         if conflict := confirm_conflict(constraints, support, budget):
             return Verdict(None, conflict)
-    outcome = exact_nearest_point(constraints, chart, *exact_start(constraints, proposal), budget)
+    outcome = exact_nearest_point(
+        constraints, preconditioner, *exact_start(constraints, proposal), budget
+    )
     if outcome.vector is None:
         return Verdict(None, known_conflict(outcome.support, outcome.weights))
     has_fractions = bool(constraints.source.profile.fewest_decimals.any())
-    return Verdict(outcome.vector, None, outcome.pool, seems_to_cancel and has_fractions)
+    return Verdict(outcome.vector, None, outcome.working_set, seems_to_cancel and has_fractions)
 
 
-def decide_whole(constraints: Constraints, budget: Budget, prefer_twins: bool = True) -> Verdict:
+def decide_whole(constraints: Constraints, budget: Budget, prefer_pair: bool = True) -> Verdict:
     """With no peeling, which keeps a separator near the widest."""
     budget.spend(OVERHEAD)
     solver = choose_solver(constraints)
     if solver is Solver.ACTIVE_SET:
-        return _on_pool(constraints, budget, prefer_twins=prefer_twins)
-    if twins := _twins(constraints):
-        return twins
+        return _on_working_set(constraints, budget, prefer_pair=prefer_pair)
+    if pair := _by_contradictory_pair(constraints):
+        return pair
     if solver is Solver.NEWTON:
         from novikoff.separable.prove.many_columns import by_newton  # SciPy is slow to import
 
@@ -94,15 +108,17 @@ def decide_whole(constraints: Constraints, budget: Budget, prefer_twins: bool = 
         if isinstance(found, Verdict):
             return found
         if found is not None:
-            return Verdict(None, PendingConflict(partial(found.minimal_conflict, _on_pool)))
-    return _on_pool(constraints, budget)
+            return Verdict(None, PendingConflict(partial(found.minimal_conflict, _on_working_set)))
+    return _on_working_set(constraints, budget)
 
 
 def _on_core(core: Core, budget: Budget) -> Verdict:
     """A conflict of the whole, or a separator of the core alone."""
     if core.constraints is None:
         return Verdict({}, None)
-    verdict = _twins(core.constraints) or decide_whole(core.constraints, budget, False)
+    verdict = _by_contradictory_pair(core.constraints) or decide_whole(
+        core.constraints, budget, False
+    )
     if verdict.conflict is None:
         return verdict
     find_rows(verdict.conflict, budget)
@@ -126,26 +142,26 @@ def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
     if lifted is None:
         return None
     vector, w = lifted
-    nearest = constraints.lowest(w, 1 if constraints.wide else pool_size(constraints))
+    nearest = constraints.lowest(w, 1 if constraints.wide else working_set_size(constraints))
     # The bound allows for rounding a weight, though not for one that underflowed to zero.
     none_underflowed = len(vector) == np.count_nonzero(np.abs(w) > 1e-300)
     is_clear = none_underflowed and nearest.scores[0] > score_error(w, constraints.peaks)
     if not (is_clear or separates(constraints, vector)):
         return None
-    pool = first_pool(constraints) if constraints.wide else nearest.block
-    return replace(verdict, vector=vector, pool=pool)
+    working_set = first_working_set(constraints) if constraints.wide else nearest.block
+    return replace(verdict, vector=vector, working_set=working_set)
 
 
-def decide(constraints: Constraints, budget: Budget, prefer_twins: bool = True) -> Verdict:
+def decide(constraints: Constraints, budget: Budget, prefer_pair: bool = True) -> Verdict:
     """Whether some w makes every inequality strict. There must be no equalities.
 
-    `prefer_twins` spends one more scan to answer with two identical rows where it can.
+    `prefer_pair` spends one more scan to answer with two identical rows where it can.
     """
     budget.spend()
     source, verdict = constraints.source, None
     if _can_peel(constraints):
         verdict = _by_core(constraints, budget)
-    verdict = verdict or decide_whole(constraints, budget, prefer_twins)
+    verdict = verdict or decide_whole(constraints, budget, prefer_pair)
     if verdict.conflict is not None and source.rounding_check is not None:
         find_rows(verdict.conflict, budget)
         source.check_unrounded(verdict.conflict.rows)
@@ -158,4 +174,4 @@ def find_conflict(constraints: Constraints, budget: Budget) -> Conflict | None:
         core = Core.of(constraints, budget)
         if core.rounds:
             return _on_core(core, budget).conflict
-    return decide(constraints, budget, prefer_twins=False).conflict
+    return decide(constraints, budget, prefer_pair=False).conflict

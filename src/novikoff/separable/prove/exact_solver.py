@@ -16,8 +16,8 @@ from novikoff.core.budget import Budget, report_progress
 from novikoff.core.rows.block import Block, cell_count, dense, join, union, used_columns
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.nnls import Projector
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.elimination import integer_matrix, nearest_combination
 from novikoff.separable.prove.hyperplane import SideTest, Vector
 from novikoff.separable.prove.numbers import (
@@ -113,28 +113,32 @@ def float_start(A: Array, target: list[int], budget: Budget) -> list[int]:
     return [int(k) for k in solver.ids]
 
 
-class ExactPool:
-    """A pool's signed rows as integers, in the chart that the floats used."""
+class IntegerRows:
+    """A working set's signed rows as integers, in the preconditioner that the floats used."""
 
     def __init__(
-        self, constraints: Constraints, chart: Chart, pool: Block, also: list[int]
+        self,
+        constraints: Constraints,
+        preconditioner: Preconditioner,
+        working_set: Block,
+        also: list[int],
     ) -> None:
-        """Only the columns that the pool uses, and those in `also`, are kept."""
+        """Only the columns that the working set uses, and those in `also`, are kept."""
         self.last = constraints.n_features
-        features = sorted({*used_columns(pool.X).tolist(), *also} - {self.last})
+        features = sorted({*used_columns(working_set.X).tolist(), *also} - {self.last})
         self.columns = [*features, self.last]
-        values = np.vstack([dense(pool.X[:, features]), chart.centre[features]])
+        values = np.vstack([dense(working_set.X[:, features]), preconditioner.centre[features]])
         M, units = integer_columns(values, constraints.source.decimals[features])
         M = M.astype(object)
         self.centre = [*(int(c) * unit for c, unit in zip(M[-1], units)), ZERO]
-        scales = [power_of_two(int(shift)) for shift in chart.shifts[self.columns]]
+        scales = [power_of_two(int(shift)) for shift in preconditioner.shifts[self.columns]]
         factors, self.unit = over_one_denominator(
             u * s for u, s in zip([*units, Fraction(1)], scales)
         )
         self.scales = [scale * self.unit for scale in scales]
-        constant = np.full((len(pool), 1), int(constraints.fit_intercept), dtype=object)
+        constant = np.full((len(working_set), 1), int(constraints.fit_intercept), dtype=object)
         self.matrix = np.hstack([M[:-1] - M[-1], constant]) * np.array(factors, dtype=object)
-        self.matrix *= constraints.sides[pool.codes].astype(object)[:, None]
+        self.matrix *= constraints.sides[working_set.codes].astype(object)[:, None]
 
     def image(self, z: Vector) -> list[Fraction]:
         lead = z.get(self.last, ZERO)
@@ -155,7 +159,7 @@ class Outcome:
     support: Block
     weights: list[Fraction]
     vector: Vector | None
-    pool: Block
+    working_set: Block
 
 
 def worst_rows(constraints: Constraints, test: SideTest, strict: bool) -> Block:
@@ -166,55 +170,59 @@ def worst_rows(constraints: Constraints, test: SideTest, strict: bool) -> Block:
 
 def exact_nearest_point(
     constraints: Constraints,
-    chart: Chart,
-    pool: Block,
+    preconditioner: Preconditioner,
+    working_set: Block,
     n_start: int,
     budget: Budget,
     widest: bool = False,
 ) -> Outcome:
-    """A separator (in this chart the widest, if asked), or else a minimal conflict.
+    """A separator (in this preconditioner the widest, if asked), or else a minimal conflict.
 
-    The first `n_start` rows of the pool are the floats' guess at the support.
+    The first `n_start` rows of the working set are the floats' guess at the support.
     """
     start = list(range(n_start))
     while True:
-        report_progress(f"exact arithmetic on {len(pool):,} rows")
-        budget.spend(EXACT_CELL * cell_count(pool.X))
-        exact = ExactPool(constraints, chart, pool, [])
-        A = np.hstack([exact.matrix, np.full((len(pool), 1), exact.unit, dtype=object)])
+        report_progress(f"exact arithmetic on {len(working_set):,} rows")
+        budget.spend(EXACT_CELL * cell_count(working_set.X))
+        exact = IntegerRows(constraints, preconditioner, working_set, [])
+        A = np.hstack([exact.matrix, np.full((len(working_set), 1), exact.unit, dtype=object)])
         target = [0] * (A.shape[1] - 1) + [exact.unit]
         found = project(A, target, start, budget, until_separated=not widest)
-        support, weights = pool.take(found.support), [fraction(w) for w in found.weights]
+        support, weights = working_set.take(found.support), [fraction(w) for w in found.weights]
         if not any(found.residual):
-            return Outcome(support, weights, None, pool)
+            return Outcome(support, weights, None, working_set)
         common = math.gcd(*found.residual)
         *v, level = (value // common for value in found.residual)
         vector = exact.weights([-value for value in v])
         test = SideTest.of(constraints, vector, Fraction(level * exact.unit) if widest else ZERO)
         violators = worst_rows(constraints, test, strict=not widest)
         if not len(violators):
-            return Outcome(support, weights, vector, pool)
-        pool, start = union(pool, violators), found.support
+            return Outcome(support, weights, vector, working_set)
+        working_set, start = union(working_set, violators), found.support
 
 
 def exact_in_cone(
-    constraints: Constraints, chart: Chart, pool: Block, target: Vector, budget: Budget
+    constraints: Constraints,
+    preconditioner: Preconditioner,
+    working_set: Block,
+    target: Vector,
+    budget: Budget,
 ) -> Outcome:
     """Weights that sum the signed rows to `target`, or else w with Zw ≥ 0 > target·w."""
     while True:
-        report_progress(f"exact arithmetic on {len(pool):,} rows")
-        centred = np.flatnonzero(chart.centre).tolist()
-        exact = ExactPool(constraints, chart, pool, [*target, *centred])
+        report_progress(f"exact arithmetic on {len(working_set):,} rows")
+        centred = np.flatnonzero(preconditioner.centre).tolist()
+        exact = IntegerRows(constraints, preconditioner, working_set, [*target, *centred])
         image = exact.image(target)
         goal = as_integers(image)
         found = project(exact.matrix, goal, float_start(exact.matrix, goal, budget), budget)
-        support = pool.take(found.support)
+        support = working_set.take(found.support)
         if not any(found.residual):
             ratio = next((a / b for a, b in zip(image, goal) if b), ZERO)
-            return Outcome(support, [fraction(w) * ratio for w in found.weights], None, pool)
+            return Outcome(support, [fraction(w) * ratio for w in found.weights], None, working_set)
         common = math.gcd(*found.residual)
         vector = exact.weights([-value // common for value in found.residual])
         violators = worst_rows(constraints, SideTest.of(constraints, vector), strict=False)
         if not len(violators):
-            return Outcome(support, [], vector, pool)
-        pool = union(pool, violators)
+            return Outcome(support, [], vector, working_set)
+        working_set = union(working_set, violators)

@@ -132,7 +132,7 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
     width = task.n_features + 1
     while True:
         report_progress(f"linear machine, on {len(contests):,} contests")
-        verdict = decide_whole(kesler_constraints(task, contests), budget, prefer_twins=False)
+        verdict = decide_whole(kesler_constraints(task, contests), budget, prefer_pair=False)
         if verdict.conflict is not None:
             find_rows(verdict.conflict, budget)
             rows, rivals = np.divmod(contests[verdict.conflict.rows], len(task.sides))
@@ -151,7 +151,9 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
 def machine_by_learning(task: Task, tried: set[Pair], budget: Budget) -> Machine:
     """For any task on the rows. `tried` has the pairs of classes that are known to be separable."""
     n_classes, source = len(task.sides), task.source
-    sample = task.sample(len(task) if task.at_hand else source.pool_cells // (task.n_features + 1))
+    sample = task.sample(
+        len(task) if task.at_hand else source.working_set_cells // (task.n_features + 1)
+    )
     W = propose_machine(sample, n_classes, task.fit_intercept, budget)
     contests, leads = _closest_contests(task, LeadTest.of_floats(source, W), np.empty(0, np.int64))
     if (leads > 0).all():

@@ -10,7 +10,7 @@ from novikoff.core.rows.block import Block, union
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.rows.source import MemorySource
 from novikoff.core.types import Array
-from novikoff.separable.propose.nearest import pool_size
+from novikoff.separable.propose.nearest import working_set_size
 from novikoff.separable.propose.newton import Balance, separate_or_balance
 from novikoff.separable.propose.reduction import reduced_support
 from novikoff.separable.prove.balance import confirm_balance, independent_image
@@ -22,7 +22,7 @@ from novikoff.separable.prove.conflict import (
 )
 from novikoff.separable.prove.verdict import Verdict, confirm_separator
 
-OnPool = Callable[[Constraints, Budget, Block | None], Verdict]
+OnWorkingSet = Callable[[Constraints, Budget, Block | None], Verdict]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Cancelling:
         support = reduced_support(A, self.balance.weights, budget)
         return None if support is None else self.block.take(np.sort(support))
 
-    def minimal_conflict(self, on_pool: OnPool, budget: Budget) -> Conflict:
+    def minimal_conflict(self, on_working_set: OnWorkingSet, budget: Budget) -> Conflict:
         support, conflict = self._reduced(budget), None
         if support is not None:
             Z, errors = independent_image(self.constraints, support, self.balance)
@@ -52,8 +52,8 @@ class Cancelling:
             if len(Z) == Z.shape[1] + 1 and weights_are_positive(Z, errors):
                 conflict = enclosed_conflict(self.constraints, support)
         if conflict is None:
-            pool = None if support is None else union(support, self.block)
-            conflict = on_pool(self.constraints, budget, pool).conflict
+            working_set = None if support is None else union(support, self.block)
+            conflict = on_working_set(self.constraints, budget, working_set).conflict
         assert conflict is not None, "the rows were proved to cancel"
         return renumbered(conflict, self.positions[conflict.rows].tolist())
 
@@ -76,6 +76,6 @@ def by_newton(constraints: Constraints, budget: Budget) -> Verdict | Cancelling 
         return rows if confirm_balance(constraints, rows.block, rows.balance, budget) else None
     if found is None:
         return None
-    nearest = constraints.lowest(found, min(pool_size(constraints), 2 * len(found)))
+    nearest = constraints.lowest(found, min(working_set_size(constraints), 2 * len(found)))
     vector = confirm_separator(constraints, found, float(nearest.scores[0]))
     return None if vector is None else Verdict(vector, None, nearest.block)

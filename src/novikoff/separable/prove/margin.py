@@ -12,9 +12,9 @@ from novikoff.core.errors import NotSeparable, Undecided
 from novikoff.core.rows.block import Block, is_dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array, Matrix
-from novikoff.separable.propose.chart import Chart
-from novikoff.separable.propose.choice import Solver, choose_solver, propose_on_pool
+from novikoff.separable.propose.choice import Solver, choose_solver, propose_on_working_set
 from novikoff.separable.propose.nearest import Proposal
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.decide import exact_start
 from novikoff.separable.prove.exact_solver import exact_nearest_point
 from novikoff.separable.prove.hyperplane import SideTest, Vector, vector_of
@@ -90,9 +90,11 @@ def least_score(constraints: Constraints, vector: Vector) -> Fraction:
     return min(part for part in parts if part is not None)
 
 
-def _hull_distance(constraints: Constraints, chart: Chart, proposal: Proposal) -> Fraction:
+def _hull_distance(
+    constraints: Constraints, preconditioner: Preconditioner, proposal: Proposal
+) -> Fraction:
     """An upper bound on the length of a convex combination of the support, and so on γ."""
-    support, shift = proposal.pool.take(proposal.support), chart.shifts[0]
+    support, shift = proposal.working_set.take(proposal.support), preconditioner.shifts[0]
     weights = proposal.weights / proposal.weights.max()
     Z: Matrix = (
         constraints.sparse_matrix(support) if constraints.wide else constraints.matrix(support)
@@ -107,11 +109,15 @@ def _hull_distance(constraints: Constraints, chart: Chart, proposal: Proposal) -
 
 
 def _from_floats(
-    constraints: Constraints, chart: Chart, proposal: Proposal, known: Margin, budget: Budget
+    constraints: Constraints,
+    preconditioner: Preconditioner,
+    proposal: Proposal,
+    known: Margin,
+    budget: Budget,
 ) -> Margin:
     if len(proposal.support) and np.isfinite(proposal.weights).all():
-        upper = min(known.upper, _hull_distance(constraints, chart, proposal))
-        support = proposal.pool.take(proposal.support)
+        upper = min(known.upper, _hull_distance(constraints, preconditioner, proposal))
+        support = proposal.working_set.take(proposal.support)
         known = replace(known, upper=upper, support=support, weights=proposal.weights)
     if proposal.w is None or not 0 < proposal.least < np.inf:
         return known
@@ -123,7 +129,9 @@ def _from_floats(
     return replace(known, lower=least / length_above(vector), vector=vector) if least > 0 else known
 
 
-def _by_newton(constraints: Constraints, chart: Chart, budget: Budget) -> Proposal | None:
+def _by_newton(
+    constraints: Constraints, preconditioner: Preconditioner, budget: Budget
+) -> Proposal | None:
     if (
         choose_solver(constraints) is not Solver.NEWTON
         or len(constraints) <= constraints.n_features
@@ -132,7 +140,7 @@ def _by_newton(constraints: Constraints, chart: Chart, budget: Budget) -> Propos
     from novikoff.separable.propose.newton import widest  # SciPy is slow to import
 
     block = constraints.sample(len(constraints))
-    found = widest(constraints, block, int(np.clip(chart.shifts[0], -1000, 1000)), budget)
+    found = widest(constraints, block, int(np.clip(preconditioner.shifts[0], -1000, 1000)), budget)
     if found is None:
         return None
     w, multipliers = found
@@ -142,19 +150,21 @@ def _by_newton(constraints: Constraints, chart: Chart, budget: Budget) -> Propos
 
 def bracket_margin(constraints: Constraints, verdict: Verdict, budget: Budget) -> Margin:
     """Given a proved separator, find the widest. If time runs out the bracket is only wider."""
-    assert verdict.vector is not None and verdict.pool is not None
-    chart = Chart.uniform(constraints)
+    assert verdict.vector is not None and verdict.working_set is not None
+    preconditioner = Preconditioner.uniform(constraints)
     margin = Margin(Fraction(0), root_bracket(squared_radius(constraints))[1], verdict.vector)
     with suppress(Undecided):
-        if proposal := _by_newton(constraints, chart, budget):
-            margin = _from_floats(constraints, chart, proposal, margin, budget)
+        if proposal := _by_newton(constraints, preconditioner, budget):
+            margin = _from_floats(constraints, preconditioner, proposal, margin, budget)
             if margin.tight:
                 return margin
-        proposal = propose_on_pool(constraints, chart, verdict.pool, widest=True, budget=budget)
-        margin = _from_floats(constraints, chart, proposal, margin, budget)
+        proposal = propose_on_working_set(
+            constraints, preconditioner, verdict.working_set, widest=True, budget=budget
+        )
+        margin = _from_floats(constraints, preconditioner, proposal, margin, budget)
         if not margin.tight and not (constraints.wide and len(proposal.support) > 200):
             start, limited = exact_start(constraints, proposal), budget.limited_to(EXACT_WORK)
-            exact = exact_nearest_point(constraints, chart, *start, limited, widest=True)
+            exact = exact_nearest_point(constraints, preconditioner, *start, limited, widest=True)
             assert exact.vector is not None
             lower = least_score(constraints, exact.vector) / length_above(exact.vector)
             weights = np.array([float(w / max(exact.weights)) for w in exact.weights])

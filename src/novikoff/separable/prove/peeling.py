@@ -19,9 +19,9 @@ from novikoff.core.compiled.scan import POWERS_OF_TEN
 from novikoff.core.rows.block import Block, used_columns
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.propose.chart import Chart
 from novikoff.separable.propose.choice import Solver, choose_solver
-from novikoff.separable.propose.nearest import nearest_in_cone, nearest_point, pool_size
+from novikoff.separable.propose.nearest import nearest_in_cone, nearest_point, working_set_size
+from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.decide import decide, exact_start
 from novikoff.separable.prove.exact_solver import Outcome, exact_in_cone
 from novikoff.separable.prove.exact_sum import LIMBS, signed_column_sums
@@ -67,12 +67,17 @@ def only_sign(signs: Array) -> Array:
 def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome:
     """Whether the target is a non-negative sum of the signed rows: floats first, then exactly."""
     target = {j: value for j, value in target.items() if value}
-    pool = constraints.sample(pool_size(constraints))
-    chart, rough = Chart.balanced(constraints, pool), np.zeros(constraints.n_features + 1)
+    working_set = constraints.sample(working_set_size(constraints))
+    preconditioner, rough = (
+        Preconditioner.equilibrating(constraints, working_set),
+        np.zeros(constraints.n_features + 1),
+    )
     scale = power_of_two(-max(map(bit_size, target.values()), default=0))
     rough[list(target)] = [float(value * scale) for value in target.values()]
-    proposal = nearest_in_cone(constraints, chart, pool, rough, budget)
-    return exact_in_cone(constraints, chart, exact_start(constraints, proposal)[0], target, budget)
+    proposal = nearest_in_cone(constraints, preconditioner, working_set, rough, budget)
+    return exact_in_cone(
+        constraints, preconditioner, exact_start(constraints, proposal)[0], target, budget
+    )
 
 
 @dataclass(frozen=True)
@@ -135,8 +140,14 @@ def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
         return None
     if choose_solver(constraints) is Solver.NEWTON and (found := _by_newton(constraints, budget)):
         return found
-    pool = constraints.sample(pool_size(constraints))
-    proposal = nearest_point(constraints, Chart.balanced(constraints, pool), pool, 0.5, budget)
+    working_set = constraints.sample(working_set_size(constraints))
+    proposal = nearest_point(
+        constraints,
+        Preconditioner.equilibrating(constraints, working_set),
+        working_set,
+        0.5,
+        budget,
+    )
     vector = confirm_separator(constraints, proposal.w, proposal.least)
     return None if vector is None else Peeled(constraints.takes_part, vector, Weights({}))
 
@@ -197,5 +208,5 @@ def folded(peeled: Peeled, sides: Array) -> Peeled:
 def all_strict(constraints: Constraints, budget: Budget) -> bool:
     """Whether some w meets the equalities and makes every inequality strict."""
     if not constraints.has_equalities:
-        return decide(constraints, budget, prefer_twins=False).vector is not None
+        return decide(constraints, budget, prefer_pair=False).vector is not None
     return bool(peel(constraints, budget).separated[constraints.inequalities].all())

@@ -20,12 +20,12 @@ class Verdict:
 
     vector: Vector | None
     conflict: Conflict | None
-    pool: Block | None = None  # the rows nearest the separator: a warm start for the margin
+    working_set: Block | None = None  # the rows nearest the separator: a warm start for the margin
     on_last_bits: bool = False  # separable, though some rows cancel to within rounding
 
-    def without_pool(self) -> "Verdict":
-        """For keeping, since a pool may be large."""
-        return replace(self, pool=None)
+    def without_working_set(self) -> "Verdict":
+        """For keeping, since a working set may be large."""
+        return replace(self, working_set=None)
 
     def entry(self, n_features: int) -> Json:
         """As a certificate stores it."""

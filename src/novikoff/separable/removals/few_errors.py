@@ -8,9 +8,9 @@ import numpy as np
 
 from novikoff.core.budget import Budget
 from novikoff.core.compiled.primitives import operand
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, cell_count, dense, is_dense
 from novikoff.core.rows.constraints import Constraints
-from novikoff.core.rows.design import Design
 from novikoff.core.types import Array
 from novikoff.perceptron.epochs import Epochs
 from novikoff.perceptron.online import Examples, Models, draw_shuffle_seed, make_rule, shuffled
@@ -72,7 +72,7 @@ def soft_margin_planes(constraints: Constraints, block: Block, budget: Budget) -
 
 
 def reweighted_planes(
-    design: Design, signs: Array, weights: Array, budget: Budget
+    design: AugmentedRows, signs: Array, weights: Array, budget: Budget
 ) -> Iterator[Array]:
     """Weights of 1/gap turn the square into the hinge, and 1/gap² on into nearly a count."""
     v, gaps = np.zeros(design.width), np.ones(len(signs))

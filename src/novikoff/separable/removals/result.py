@@ -81,7 +81,7 @@ def _distances(task: Task, vector: Vector, positions: list[int]) -> Array:
 def find_removals(task: Task, budget: Budget) -> Removals:
     search = RemovalSearch(task, budget)
     search.run()
-    answer, lower_bound = search.answer(), search.lower + len(search.twins)
+    answer, lower_bound = search.answer(), search.lower + len(search.pairs)
     distances = _distances(task, answer.vector, answer.removed)
     order = np.argsort(-distances, kind="stable")
     return Removals(

@@ -11,12 +11,12 @@ import numpy as np
 from novikoff.checker import Json
 from novikoff.core.budget import Budget, report_progress
 from novikoff.core.errors import Undecided
+from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import cell_count
 from novikoff.core.rows.constraints import Constraints
-from novikoff.core.rows.design import Design
 from novikoff.core.types import Array
 from novikoff.perceptron.online import OverflowInTraining
-from novikoff.separable.prove.conflict import Conflict, twin_pairs
+from novikoff.separable.prove.conflict import Conflict, contradictory_pairs
 from novikoff.separable.prove.decide import decide
 from novikoff.separable.prove.hyperplane import SideTest, Vector, plane_entry, row_signs, vector_of
 from novikoff.separable.prove.numbers import integer_columns
@@ -56,12 +56,12 @@ class RemovalSearch:
         self.constraints, self.budget = constraints, budget
         self.whole = constraints.in_memory().whole
         self.signs = constraints.sides[self.whole.codes].astype(np.float64)
-        self.twins = [Conflict(list(pair), [1, 1]) for pair in twin_pairs(constraints)]
-        self.core = self.signs != 0
-        self.core[[row for pair in self.twins for row in pair.rows]] = False
-        self.on_core = constraints.subset(self.core)
+        self.pairs = [Conflict(list(pair), [1, 1]) for pair in contradictory_pairs(constraints)]
+        self.unpaired = self.signs != 0
+        self.unpaired[[row for pair in self.pairs for row in pair.rows]] = False
+        self.on_unpaired = constraints.subset(self.unpaired)
         self.vector: Vector = {}
-        self.removed = self.core.copy()
+        self.removed = self.unpaired.copy()
         self.packing, self.exhausted = Packing(), 0  # no fewer than `exhausted` will do
         self.search = HittingSearch(self._conflict_without)
         self.random = np.random.default_rng(0)
@@ -78,7 +78,7 @@ class RemovalSearch:
         return int(self.removed.sum())
 
     def _offer(self, vector: Vector) -> None:
-        wrong = row_signs(self.on_core, vector) <= 0
+        wrong = row_signs(self.on_unpaired, vector) <= 0
         if wrong.sum() <= self.upper:
             self.vector, self.removed = vector, wrong
 
@@ -86,7 +86,7 @@ class RemovalSearch:
         """A separator, if that is what turns up, is offered as an answer."""
         if not keep.any():
             return None
-        verdict = decide(self.constraints.subset(keep), budget or self.budget, prefer_twins=False)
+        verdict = decide(self.constraints.subset(keep), budget or self.budget, prefer_pair=False)
         if verdict.conflict:
             self.search.add(verdict.conflict)
         elif verdict.vector:
@@ -98,11 +98,11 @@ class RemovalSearch:
             self.packing = packing
 
     def _conflict_without(self, removed: list[int]) -> Conflict | None:
-        keep = self.core.copy()
+        keep = self.unpaired.copy()
         keep[removed] = False
         return self._conflict_among(keep)
 
-    def _propose(self, design: Design, weights: Array) -> None:
+    def _propose(self, design: AugmentedRows, weights: Array) -> None:
         with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
             for w in reweighted_planes(design, self.signs, weights, self.budget):
                 if np.isfinite(w).all():
@@ -118,7 +118,7 @@ class RemovalSearch:
             failures = Undecided, OverflowInTraining, np.linalg.LinAlgError
             with np.errstate(all="ignore"), suppress(*failures):
                 for w in planes(constraints, block, self.budget.share(FIRST_SHARE)):
-                    n_errors = error_count(block, constraints.sides, w) - len(self.twins)
+                    n_errors = error_count(block, constraints.sides, w) - len(self.pairs)
                     if n_errors < self.upper and np.isfinite(w).all():
                         self._offer(vector_of(w))
                     if self.upper == self.lower:
@@ -131,7 +131,7 @@ class RemovalSearch:
 
     def _restore_and_pack(self) -> Iterator[None]:
         """Put back each row that fits. Each that does not gives a conflict with one removed row."""
-        packed, free = [], self.core.copy()
+        packed, free = [], self.unpaired.copy()
         for row in self._nearest_first()[::-1]:
             keep = free & ~self.removed
             keep[row] = True
@@ -153,18 +153,22 @@ class RemovalSearch:
     def _improve(self) -> Iterator[None]:
         """Ever more rounds on the upper bound and the packing."""
         with np.errstate(all="ignore"):
-            design = Design(
-                self.whole.X, self.constraints.fit_intercept, self.core.astype(np.float64)
+            design = AugmentedRows(
+                self.whole.X, self.constraints.fit_intercept, self.unpaired.astype(np.float64)
             )
-        self._propose(design, self.core.astype(np.float64))
+        self._propose(design, self.unpaired.astype(np.float64))
         while True:
             yield
             yield from self._restore_and_pack()
             conflicts = list(self.search.conflicts.values())[-3000:]
             self._offer_packing(fractional(conflicts, self.budget))
             for _ in range(12):  # start again, leaning on a random part of the best answer
-                lean = np.where(self.removed & (self.random.random(len(self.core)) < 0.8), 0.01, 1)
-                self._propose(design, self.core * lean * self.random.exponential(size=len(lean)))
+                lean = np.where(
+                    self.removed & (self.random.random(len(self.unpaired)) < 0.8), 0.01, 1
+                )
+                self._propose(
+                    design, self.unpaired * lean * self.random.exponential(size=len(lean))
+                )
                 yield
 
     def _exhaust(self) -> Iterator[None]:
@@ -193,13 +197,13 @@ class RemovalSearch:
                         if self.lower == self.upper:
                             break
                 report_progress(
-                    f"{self.lower + len(self.twins)} to {self.upper + len(self.twins)} rows"
+                    f"{self.lower + len(self.pairs)} to {self.upper + len(self.pairs)} rows"
                 )
                 yield
 
     def run(self) -> None:
         with suppress(Undecided):
-            if first := self._conflict_among(self.core, self.budget.share(FIRST_SHARE)):
+            if first := self._conflict_among(self.unpaired, self.budget.share(FIRST_SHARE)):
                 self.packing = disjoint([first])
         rounds = self._rounds()
         if cell_count(self.whole.X) <= FEW_CELLS:  # the starts would have to be compiled
@@ -212,16 +216,16 @@ class RemovalSearch:
             pass
 
     def answer(self) -> RemovalWitness:
-        """For all the rows, twins included."""
+        """For all the rows, the pairs included."""
         constraints, vector = self.constraints, self.vector
-        firsts = [pair.rows[0] for pair in self.twins]
+        firsts = [pair.rows[0] for pair in self.pairs]
         while True:
             signs = row_signs(constraints, vector)
             tied = next((row for row in firsts if not signs[row]), None)
             if tied is None:
-                packing = Packing(disjoint(self.twins).shares + self.packing.shares)
+                packing = Packing(disjoint(self.pairs).shares + self.packing.shares)
                 return RemovalWitness(vector, np.flatnonzero(signs <= 0).tolist(), packing)
-            # On the plane both twins would count as wrong, so tilt it toward one.
+            # On the plane both rows of a pair would count as wrong, so tilt it toward one.
             z = constraints.matrix(self.whole.take([tied]))
             M, units = integer_columns(z, constraints.decimals)
             tilt = {j: int(M[0, j]) * units[j] for j in np.flatnonzero(M[0]).tolist()}

@@ -10,17 +10,17 @@ from novikoff.core.types import Array
 
 
 @dataclass(frozen=True)
-class Chart:
+class Preconditioner:
     """z becomes (z − z₀·centre)·2^shifts, where z₀ is the intercept's entry.
 
-    Each centre is a value of its column, so the exact solver can use the very same chart.
+    Each centre is a value of its column, so the exact solver can use the very same preconditioner.
     """
 
     centre: Array
     shifts: Array
 
     @classmethod
-    def balanced(cls, constraints: Constraints, sample: Block) -> "Chart":
+    def equilibrating(cls, constraints: Constraints, sample: Block) -> "Preconditioner":
         """Columns centred, and of about equal spread."""
         centre = np.zeros(constraints.n_features + 1)
         spread = constraints.peaks.copy()
@@ -37,7 +37,7 @@ class Chart:
         return cls(centre, -np.frexp(spread)[1])
 
     @classmethod
-    def uniform(cls, constraints: Constraints) -> "Chart":
+    def uniform(cls, constraints: Constraints) -> "Preconditioner":
         """The data's own geometry, in which margins are measured."""
         width = constraints.n_features + 1
         return cls(

@@ -9,7 +9,7 @@ from novikoff.core.rows.standardising import Scaler, dense_pieces, scaler_of_wei
 from novikoff.core.types import Array, Matrix
 
 
-class Design:
+class AugmentedRows:
     """Vectors end with the intercept. Given row weights, columns are centred and scaled."""
 
     def __init__(self, X: Matrix, fit_intercept: bool, weights: Array | None = None) -> None:
