@@ -65,7 +65,7 @@ def test_the_design_is_formulaics_in_python_and_from_a_file(cli, tmp_path, right
     result.certificate.save(tmp_path / "proof.json")
     asked = tmp_path / "in.csv", "--formula", f"y ~ {right}"
     assert cli.json("separation", *asked)["coefficients"] == result.coefficients
-    cli("verify", tmp_path / "proof.json", *asked, "--missing", "drop")
+    cli("verify", tmp_path / "proof.json", *asked)
 
 
 def test_truths_and_whole_numbers_in_a_file(cli, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.formula.api as smf
 
 from novikoff import detect_separation, verify
 
@@ -62,7 +63,19 @@ def path(tmp_path):
         ("y ~ I(g > 1)", "text is compared with a number"),
         ("y ~ I(k != '1')", "text is compared with a number"),
         ("y ~ I(g.isin([1, 2]))", "text is compared with a number"),
-        ("y ~ I(day > '2024-01-03')", "text is compared with a number"),
+        ("y ~ I(day > '1/3/2024')", "no ISO date"),
+        ("y ~ as.factor(k)", r"write factor\(x\)"),
+        ("y ~ I(a == TRUE)", "write True"),
+        ("y ~ I(x - mean(x))", r"write x.mean\(\)"),
+        ("y ~ ifelse(x > 2, 1, 0)", "write np.where"),
+        ("y ~ relevel(factor(g), ref='a')", "contr.treatment"),
+        ("y ~ cut(x, c(0, 2, 9))", "np.digitize"),
+        ("y ~ is.na(gappy)", "x.isna"),
+        ("y ~ k + (x>2)", r"inside I\(\)"),
+        ("y ~ k * (g == 'a')", r"inside I\(\)"),
+        ("y ~ x > 2", r"inside I\(\)"),
+        ("y ~ log(x.1)", "backticks"),
+        ("y ~ C(k, levels=['1', '2'])", "No row has any of the levels"),
         ("male / k * 100 ~ x", "not clear"),
     ],
 )
@@ -88,6 +101,13 @@ def test_what_could_be_misread_is_refused(cli, path, formula, message):
         ("I(gappy.isna() | (gappy > 2))", [0, 1, 1, 1, 1, 0, 1, 0]),
         ("I(np.array([0, 7, 8, 9])[k])", [7, 7, 8, 8, 9, 9, 7, 8]),
         ("exp10(male)", [10, 1, 1, 10, 10, 1, 10, 1]),
+        ("sqrt(k * k)", [1, 1, 2, 2, 3, 3, 1, 2]),
+        ("I(day > '2024-01-03')", [0, 0, 0, 1, 1, 1, 1, 1]),
+        ("I('2024-02-03 06:00' == stamp)", [0, 1, 0, 0, 0, 0, 0, 0]),
+        ("I((day <= '2024-01-03') & (stamp > '2024-02-03'))", [0, 1, 1, 0, 0, 0, 0, 0]),
+        ("I(day.between('2024-01-02', '2024-01-03'))", [0, 1, 1, 0, 0, 0, 0, 0]),
+        ("I(day.isin(['2024-01-02']))", [0, 1, 0, 0, 0, 0, 0, 0]),
+        ("C(np.digitize(x, [2], right=True))", [0, 0, 1, 0, 0, 1, 1, 1]),
         ("day", list(range(19723, 19731))),
         ("I((stamp - day) / 86400)", [31.25 + k for k in range(8)]),
     ],
@@ -106,6 +126,8 @@ def test_powers_of_sums_and_comparisons_of_sums():
     [
         "y ~ I(a + b) + C(a) + C(k):x",
         "y ~ C(gappy) + day",
+        "y ~ 0 + a + x:b + I(day > '2024-01-03')",
+        "y ~ C(g, levels=['a', 'B'])",
         "y ~ I(stamp - day) + I(gappy > 2)",
         "answer ~ g + I(g + answer == 'ano')",
         "a ~ g + np.log(2.5 - k)",
@@ -121,7 +143,7 @@ def test_one_design_from_python_and_from_files(cli, path, formula):
         found = cli.json("separation", file, "--formula", formula)
         assert list(found["coefficients"].items()) == list(result.coefficients.items())
         assert next(note for note in found["notes"] if note.startswith("Success")) in result.notes
-        cli("verify", proof, file, "--formula", formula, "--missing", "drop")
+        cli("verify", proof, file, "--formula", formula)
 
 
 def test_levels():
@@ -138,6 +160,83 @@ def test_levels():
     assert design("y ~ I(k > 1) + C(k, contr.treatment(2))", of_numbers) == design(
         "y ~ I(k > 1) + C(k, contr.treatment(2))"
     )
+
+
+@pytest.mark.parametrize(
+    "right",
+    ["g:I(x >= 2)", "a/x", "x:a", "0 + a", "0 + x + a + b", "a:b", "a * b", "0 + g + a", "x * a"],
+)
+def test_a_truth_has_two_levels(right):
+    ours = detect_separation(f"y ~ {right}", FRAME)
+    theirs = smf.logit(f"y ~ {right}", FRAME)
+    model = ours.details.model
+    X = np.c_[model.table.X, np.full(8, model.intercept)]
+    assert len(ours.coefficients) == theirs.exog.shape[1]
+    assert len({np.linalg.matrix_rank(M) for M in (X, theirs.exog, np.c_[X, theirs.exog])}) == 1
+    assert ours.separated_rows == detect_separation(theirs).separated_rows
+
+
+def test_a_truth_of_one_column_keeps_its_name(cli, write):
+    def names(right):
+        return list(detect_separation(f"y ~ {right}", FRAME).coefficients)
+
+    assert names("a * I(x > 2)") == ["Intercept", "a", "I(x > 2)", "a:I(x > 2)"]
+    assert names("a/x") == ["Intercept", "a", "a[False]:x", "a[True]:x"]
+    assert names("x:I(1 * a) + I(x > 99)") == ["Intercept", "I(x > 99)", "x:I(1 * a)"]
+    file = write("y,t\n0,NA\n0,TRUE\n1,TRUE\n1,FALSE\n0,\n")
+    found = cli.json("separation", file, "--formula", "y ~ 0 + t")
+    assert found["coefficients"] == {"t[False]": "+inf", "t[True]": "finite"}
+
+
+@pytest.mark.parametrize(
+    "term", ["C(k, levels=[2, 1])", "factor(v, levels=['2', '1'])", "C(w, levels=[2, 1])"]
+)
+def test_a_level_that_is_not_listed_is_missing(term):
+    frame = FRAME.assign(v=FRAME["k"].astype(str), w=FRAME["k"].astype("category"))
+    assert design(f"y ~ {term}", frame)[:2] == ([0, 1, 2, 3, 6, 7], [[1], [1], [0], [0], [1], [0]])
+    assert detect_separation(f"y ~ {term}", frame).n_missing == 2
+
+
+def test_a_dotted_name_inside_a_call(cli, tmp_path):
+    frame = FRAME.rename(columns={"x": "sun.R", "gappy": "sun", "day": "first.day"})
+    formula = "y ~ log(sun.R) + I(sun.R > sun.R.median()) + I(stamp - first.day)"
+    assert design(formula, frame) == design("y ~ log(x) + I(x > x.median()) + I(stamp - day)")
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    found = cli.json("separation", tmp_path / "in.csv", "--formula", formula)
+    assert "log(sun.R)" in found["coefficients"]
+
+
+def test_a_time_with_a_zone_is_compared_with_another(cli, tmp_path):
+    frame = FRAME.assign(stamp=FRAME["stamp"].dt.tz_localize("Asia/Tokyo"))
+    assert design("y ~ I(stamp <= '2024-02-02T21:00Z')", frame)[1] == [[1]] * 2 + [[0]] * 6
+    with pytest.raises(ValueError, match="time zone"):
+        design("y ~ I(stamp > '2024-02-03')", frame)
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    asked = "separation", tmp_path / "in.csv", "--formula", "y ~ I(stamp > '2024-02-03')"
+    assert "time zone" in cli(*asked, code=2).stderr
+
+
+def test_weights_beside_events_out_of_trials(cli, tmp_path):
+    frame = FRAME.assign(n=FRAME["k"] + [3, 1, 4, 1, 5, 9, 2, 6])
+    plain = detect_separation("k/n ~ x", frame).estimates()
+    for weights in ("n", frame["n"].tolist()):
+        assert detect_separation("k/n ~ x", frame, weights=weights).estimates().equals(plain)
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    asked = "separation", tmp_path / "in.csv", "--formula", "k/n ~ x", "--estimates"
+    found = cli.json(*asked, "--weights", "n")["estimates"]
+    assert found["x"]["ml_se"] == pytest.approx(plain["ml_se"]["x"])
+    unclear = detect_separation("k/n ~ x", frame, weights="x")
+    assert unclear.finite  # on either reading
+    with pytest.raises(ValueError, match="SAS"):
+        unclear.estimates()
+    for response in ("I(k / n)", "cbind(k, n - k)"):
+        detect_separation(f"{response} ~ x", frame, weights="x").estimates()
+
+
+def test_a_python_certificate_of_columns_with_gaps(cli, tmp_path):
+    FRAME[["y", "x", "gappy"]].to_csv(tmp_path / "in.csv", index=False)
+    detect_separation(FRAME[["x", "gappy"]], FRAME["y"]).certificate.save(tmp_path / "proof.json")
+    assert cli.json("verify", tmp_path / "proof.json", tmp_path / "in.csv")["rows_left_out"] == 2
 
 
 def test_a_level_that_no_row_has(cli, path):
@@ -158,7 +257,7 @@ def test_a_level_that_no_row_has(cli, path):
         ("died ~ grade + I(2 * grade)", "y ~ C(k) + I(2 * k)"),
         ("died ~ C(grade, contr.treatment('mid'))", "y ~ C(k, contr.treatment(2))"),
         ("died ~ C(grade, contr.treatment(2))", "y ~ C(k, contr.treatment(2))"),
-        ("died ~ male + I(male == 'yes'):x", "y ~ male + male:x"),
+        ("died ~ male + I(male == 'yes'):x", "y ~ male + I(male == 1):x"),
     ],
 )
 def test_a_labelled_column_is_its_codes_beside_a_number(cli, tmp_path, labelled, plain):

@@ -84,13 +84,28 @@ class Ridge(sm.Logit):
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda f: smf.logit("y ~ x", f).fit_constrained("x = 0"), "no plain"),
-        (lambda f: smf.poisson("n ~ x", f).fit_constrained("x = 0"), "no plain"),
-        (lambda f: MODELS["glm counts"]("x", f).fit_constrained("x = 0"), "no plain"),
-        (lambda f: smf.logit("y ~ x", f).fit_regularized(alpha=1, disp=0), "no plain"),
-        (lambda f: MODELS["glm trials"]("x", f).fit_regularized(alpha=0.1), "no plain"),
-        (lambda f: MODELS["glm trials"]("x", f).fit_regularized(refit=True), "no plain"),
-        (lambda f: smf.logit("y ~ x", f).fit(method="lbfgs", bounds=[(0, 1)] * 2), "no plain"),
+        (lambda f: smf.logit("y ~ x", f).fit_constrained("x = 0"), "no plain.*has constraints"),
+        (lambda f: smf.poisson("n ~ x", f).fit_constrained("x = 0"), "no plain.*has constraints"),
+        (
+            lambda f: MODELS["glm counts"]("x", f).fit_constrained("x = 0"),
+            "no plain.*has constraints",
+        ),
+        (
+            lambda f: smf.logit("y ~ x", f).fit_regularized(alpha=1, disp=0),
+            "no plain.*has a penalty",
+        ),
+        (
+            lambda f: MODELS["glm trials"]("x", f).fit_regularized(alpha=0.1),
+            "no plain.*has a penalty",
+        ),
+        (
+            lambda f: MODELS["glm trials"]("x", f).fit_regularized(refit=True),
+            "no plain.*has a penalty",
+        ),
+        (
+            lambda f: smf.logit("y ~ x", f).fit(method="lbfgs", bounds=[(0, 1)] * 2),
+            "no plain.*has bounds",
+        ),
         (lambda f: Ridge(f["y"], f[["x"]]), "Ridge"),
         (lambda f: smf.glm("I(y + 1) ~ x", f, family=sm.families.Binomial()), "not recode"),
         (lambda f: sm.MNLogit(f[["n", "misses"]], f[["x"]]), "sum to 1"),
@@ -137,3 +152,29 @@ def test_a_repeated_name():
     assert list(result.coefficients) == ["const", "x", "x (2)"]
     np.testing.assert_allclose(result.estimates()["ml"], fit.params)
     verify(result.certificate, fit)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", ["newton", "nm", "bfgs", "lbfgs", "powell", "cg", "minimize"])
+@pytest.mark.parametrize("model", ["logit", "poisson", "glm trials"])
+def test_every_optimiser_is_a_plain_fit(model, method):
+    built = MODELS[model]("x", panel())
+    found = detect_separation(built.fit(method=method, disp=0)).estimates()
+    np.testing.assert_allclose(found["ml_se"], built.fit(disp=0).bse, 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("variance", ["nb1", "nb2", "geometric"])
+def test_every_negative_binomial(variance):
+    model = smf.negativebinomial("n ~ site", panel(), loglike_method=variance)
+    assert detect_separation(model.fit(disp=0)).separated_rows == list(range(102, 120))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("response", ["truth", "word", "y + I(1 - y)"])
+def test_a_response_that_statsmodels_makes_two_columns(response):
+    frame = panel().assign(truth=lambda f: f["y"] == 1, word=lambda f: f["y"].map("ny".__getitem__))
+    build = glm(response, sm.families.Binomial)
+    limit = build("x", frame[frame["site"] == "a"]).fit()
+    found = detect_separation(build("x + site", frame).fit()).estimates().loc[["Intercept", "x"]]
+    np.testing.assert_allclose(found[["ml", "ml_se"]], np.c_[limit.params, limit.bse], 1e-4)

@@ -41,13 +41,10 @@ class ClaimedData:
             raise ValueError(
                 "This certificate is not about separation; drop --formula and --weights."
             )
-        self.data, self.given, self.scale, self.proof, self.schema = (
-            data,
-            given,
-            scale,
-            proof,
-            schema,
-        )
+        if is_regression(proof):  # which leaves out incomplete rows, wherever it was made
+            schema = replace(schema, read={"missing": "drop", **schema.read})
+        self.data, self.given, self.scale = data, given, scale
+        self.proof, self.schema = proof, schema
         self.asked = Asked(formula, weights, proof.intercept, family_of(proof))
         self.options = given.with_defaults(schema.read, schema.version)
         self.plan = loading.plan_for(scale)

@@ -110,6 +110,12 @@ def check_estimable(model: Regression, family: Family) -> None:
             "drop the separated rows, and fit the others with pyfixest",
             "write the rows that can be fitted with --output, and fit them with pyfixest",
         )
+    if model.has_unclear_weights:
+        raise ValueError(
+            "Beside events/trials, R takes weights in place of the trials, and SAS multiplies the "
+            "two; write I(events / trials) for R's meaning, or cbind(events, trials - events) for "
+            "SAS's."
+        )
     again = "drop the separated rows, and fit the model again"
     if model.link == "NegativeBinomial":
         raise ValueError(f"Estimates are not given for a negative binomial; {again}.")

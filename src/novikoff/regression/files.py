@@ -107,7 +107,7 @@ def _by_formula(
     as_levels = tuple(name for name in options.categorical if match_name(name, used))
     chosen = replace(options, features=tuple(used), ignore=(), categorical=as_levels)
     table = code_sheet(sheet, chosen, labelled=False)  # for its refusals, kinds and notes
-    together = terms.used_together([*parsed.lhs, *parsed.rhs])
+    together = terms.used_together([*parsed.lhs, *parsed.rhs], used)
     coded = in_one_unit(sheet, list(table.schema.columns or ()), together)
     columns = sheet_columns(sheet, coded, options)
     if options.version < 3:

@@ -70,6 +70,7 @@ class Regression:
     counted: str | None = None  # the name of its first column of counts
     weights: Array | None = None  # for each row of the table, how many observations it is
     counts: Array | None = None  # likewise, a Poisson response
+    has_unclear_weights: bool = False  # beside events/trials, where only their zeros are clear
     n_complete: int = 0  # rows of the input
     n_missing: int = 0
     n_empty: int = 0  # rows with no trials or no weight

@@ -23,6 +23,7 @@ class Response:
     is_coded: bool = False  # whether `values` holds places in `order`
     columns: list[str] | None = None  # the names of the columns of counts
     are_shares: bool = False  # whether those columns need not be whole
+    out_of: bool = False  # whether they were written as events/trials
 
 
 def declared_order(column: Any) -> list[Any] | None:
@@ -79,6 +80,12 @@ def with_response(
     if weights is not None:
         weights = amounts(weights[positions[used]], "weight", positions[used] + response.first_row)
         used, weights = used[weights > 0], weights[weights > 0]
+    has_unclear_weights = False
+    if response.out_of and weights is not None:
+        trials = values[positions[used]].sum(axis=1)
+        if np.array_equal(weights, trials):  # R's way to give a proportion its trials
+            weights = None
+        has_unclear_weights = weights is not None and bool((trials > 1).any())
     read = _tallies if values.ndim == 2 else _labels
     given = read(values[positions[used]], response, positions[used] + response.first_row)
     outcomes = family.outcomes(given, is_weighted=weights is not None) if len(used) else None
@@ -106,6 +113,7 @@ def with_response(
         grouped=outcomes.shares is not None,
         counted=response.columns[0] if response.columns else None,
         weights=weights,
+        has_unclear_weights=has_unclear_weights,
         counts=outcomes.counts,
         n_complete=n_complete,
         n_missing=n_input - n_complete,

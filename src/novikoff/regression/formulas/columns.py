@@ -16,6 +16,8 @@ from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Sheet
 from novikoff.regression.families.response import declared_order
 
+_ZONE_AFTER_A_TIME = r"(?i):\d.*(z|utc|[+-]\d)"
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -26,11 +28,19 @@ class Labelled:
 
 
 @dataclass(frozen=True)
+class Clock:
+    """How a column of dates counts from 1970."""
+
+    unit: str  # days or seconds
+    is_zoned: bool  # whether its times came with a zone, and so count in UTC
+
+
+@dataclass(frozen=True)
 class FormulaColumn:
     values: pd.Series  # as a bare term: floats, truths, text, or a Categorical
     order: list[Any] | None = None  # of its labels as a response, if that is not their sorted one
     labelled: Labelled | None = None
-    unit: str | None = None  # of a date, since 1970
+    clock: Clock | None = None
 
 
 def as_given(column: Any) -> FormulaColumn:
@@ -68,8 +78,12 @@ def in_one_unit(sheet: Sheet, columns: list[Column], together: list[list[str]]) 
     return [replace(c, kind="datetime") if c in changed else c for c in columns]
 
 
-def _are_truths(cells: pl.Series) -> bool:
-    return cells.count() > 0 and str(cells.drop_nulls()[0]).strip().lower() in ("true", "false")
+def _are_truths(cells: pl.Series, values: pd.Series) -> bool:
+    """A cell with no value may still be text, such as NA."""
+    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
+        return False
+    words = cells.filter(values.notna().to_numpy()).unique().cast(pl.String)
+    return {word.strip().lower() for word in words} <= {"true", "false"} and len(words) > 0
 
 
 def _labelled(sheet: Sheet, name: str, labels: pd.Series) -> Labelled:
@@ -77,17 +91,25 @@ def _labelled(sheet: Sheet, name: str, labels: pd.Series) -> Labelled:
     return Labelled(pd.Series(codes, name=name), labels.rename(name))
 
 
+def _clock(cells: pl.Series, column: Column) -> Clock | None:
+    if not (unit := {"date": "days", "datetime": "seconds"}.get(column.kind)):
+        return None
+    if isinstance(cells.dtype, pl.Datetime):
+        return Clock(unit, cells.dtype.time_zone is not None)
+    return Clock(unit, cells.cast(pl.String).str.contains(_ZONE_AFTER_A_TIME).any())
+
+
 def _numbers(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:
     name, cells = column.name, sheet.frame[column.name]
     values = pd.Series(in_own_unit(read_floats(sheet, name, column, options), column).to_numpy())
     if options.version > 1 and cells.dtype == pl.Float32:
         values = values.astype(np.float32)
-    if options.version > 2 and _are_truths(cells):
+    if options.version > 2 and _are_truths(cells, values):
         values = values.astype("boolean" if values.hasnans else bool)
     if name in sheet.value_labels:  # on only some of its values
         labels = pd.Series(sheet.exact(name).to_numpy(), dtype=object)
         return FormulaColumn(values, labelled=_labelled(sheet, name, labels))
-    return FormulaColumn(values, unit={"date": "days", "datetime": "seconds"}.get(column.kind))
+    return FormulaColumn(values, clock=_clock(cells, column))
 
 
 def _levels(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:

@@ -1,5 +1,6 @@
 """Formulas, through formulaic. A formula is code, so it only ever comes from the caller."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -9,16 +10,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from formulaic import FactorValues
 from formulaic.transforms import TRANSFORMS
+from pandas.api.types import infer_dtype
 
 from novikoff.core.types import Array
 from novikoff.regression.formulas.columns import FormulaColumn, as_integers
 from novikoff.regression.formulas.expressions import evaluate_expression
 from novikoff.regression.formulas.operators import Operators, Unclear
+from novikoff.regression.formulas.r_idioms import remedy_for
 from novikoff.regression.formulas.terms import cause, factors_of, mentioned, variables_in
 from novikoff.regression.model import AbsentLevel, check_width
 
-RESERVED = {*TRANSFORMS, "factor", "offset"}  # a caller's C = 1.0 must not hide the function
+RESERVED = {
+    *TRANSFORMS,
+    "factor",
+    "offset",
+    "sqrt",
+}  # a caller's C = 1.0 must not hide the function
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,16 @@ class Evaluated:
     left_values: Array
     right_values: Array
     absent_levels: list[AbsentLevel]
+    truths: list[str]  # the parts of terms that are true or false
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the right side's columns. Where a truth makes only one, that has its bare name."""
+        labels = list(map(str, self.rhs.columns))
+        for truth in self.truths:
+            one_column = rf"(^|:)({re.escape(truth)})\[T\.True\]"
+            labels = [re.sub(one_column, r"\1\2", label) for label in labels]
+        return labels
 
 
 def _is_categorical(values: Any) -> bool:
@@ -59,18 +78,41 @@ def occurring(values: Any, rows: pd.Index | None) -> Any:
     return values.cat.set_categories(present.cat.categories)
 
 
-def _levels(rows: pd.Index | None, data: Any, *args: Any, **settings: Any) -> Any:
+def _truths_as_levels(parsed: Any, values: dict[str, Any], index: pd.Index) -> dict[str, pd.Series]:
+    """As in R, a predictor that is true or false has those two levels, whichever of them occur."""
+    found, response = {}, {factor.expr for term in parsed.lhs for factor in term.factors}
+    for name, value in values.items():
+        if name in response or name.startswith("offset(") or isinstance(value, FactorValues):
+            continue
+        if np.ndim(value) == 1 and infer_dtype(pd.Series(value)) == "boolean":
+            codes = pd.Series(value).astype("boolean").astype("Int8").fillna(-1).to_numpy(np.int8)
+            found[name] = pd.Series(pd.Categorical.from_codes(codes, [False, True]), index)
+    return found
+
+
+def _only_listed(data: pd.Series, levels: list[Any]) -> pd.Series:
+    """As in R, any other value is missing. formulaic would count it with the reference."""
+    is_listed = data.isin(levels)
+    if not is_listed.any():
+        raise Unclear(f"No row has any of the levels {levels}; write them as the column does.")
+    return occurring(data.where(is_listed), data.index)
+
+
+def _levels(rows: pd.Index | None, version: int, data: Any, *args: Any, **settings: Any) -> Any:
     """formulaic's C(), which would make the columns dense before anyone had counted them."""
     data = pd.Series(occurring(getattr(data, "__wrapped__", data), rows))
+    if settings.get("levels") is not None and version > 2:
+        data = _only_listed(data, list(settings["levels"]))
     check_width({str(data.name or "C()"): data.nunique() - 1})
     return TRANSFORMS["C"](as_integers(data), *args, **settings)
 
 
-def _functions(rows: pd.Index | None) -> dict[str, Any]:
+def _functions(rows: pd.Index | None, version: int) -> dict[str, Any]:
     return {
         **TRANSFORMS,
-        "C": partial(_levels, rows),
-        "factor": partial(_levels, rows),
+        "C": partial(_levels, rows, version),
+        "factor": partial(_levels, rows, version),
+        "sqrt": np.sqrt,
         "offset": lambda values: values,  # the term is known by its name, and taken out later
         "exp10": lambda values: 10.0**values,  # formulaic's is the tenth power
     }
@@ -84,13 +126,16 @@ def _value(
     operators: Operators, frame: pd.DataFrame, variables: Variables, context: dict[str, Any]
 ) -> Any:
     """Numbers are floats, whose arithmetic cannot wrap, unless only integers will do."""
-    columns = {name: frame[name] for name in variables_in(operators.expression) if name in frame}
+    used = variables_in(operators.expression, list(frame))
+    columns = {name: frame[name] for name in used if name in frame}
     labels = {}
     for name in columns:
         if (other := variables.columns[name].labelled) is not None:
             columns[name], labels[name] = other.codes[frame.index], other.labels[frame.index]
     try:
         return evaluate_expression(operators, columns, labels, context)
+    except NameError as error:
+        raise operators.refusal(f"{cause(error)}; {remedy_for(operators.expression)}") from None
     except (TypeError, IndexError):  # as for rates[k]
         whole = {name: _with_integers(column) for name, column in columns.items()}
         return evaluate_expression(operators, whole, labels, context)
@@ -101,7 +146,8 @@ def _once(
 ) -> tuple[Evaluated, bool]:
     """Also says whether any levels depend on `rows`. formulaic is left only to look values up."""
     terms, values, absent = [*parsed.lhs, *parsed.rhs], {}, []
-    context = {**_functions(rows), **variables.context}
+    context = {**_functions(rows, variables.version), **variables.context}
+    clocks = {name: column.clock for name, column in variables.columns.items() if column.clock}
     looked_up = deepcopy(parsed)
     for term in (*looked_up.lhs, *looked_up.rhs):
         for factor in term.factors:
@@ -110,13 +156,17 @@ def _once(
     try:
         with np.errstate(all="ignore"):
             for expression in dict.fromkeys(factors_of(terms, "python")):
-                operators = Operators(expression, variables.version)
+                operators = Operators(expression, variables.version, clocks)
                 values[expression] = _value(operators, frame, variables, context)
                 absent += operators.absent_levels
             values |= {name: frame[name] for name in factors_of(terms, "lookup")}
             trimmed = {name: occurring(value, rows) for name, value in values.items()}
-            lhs, rhs = looked_up.get_model_matrix(frame[[]], context=trimmed, na_action="drop")
-        found = Evaluated(lhs, rhs, lhs.to_numpy(np.float64), rhs.to_numpy(np.float64), absent)
+            truths = _truths_as_levels(parsed, values, frame.index) if variables.version > 2 else {}
+            lhs, rhs = looked_up.get_model_matrix(
+                frame[[]], context=trimmed | truths, na_action="drop"
+            )
+        left, right = lhs.to_numpy(np.float64), rhs.to_numpy(np.float64)
+        found = Evaluated(lhs, rhs, left, right, absent, list(truths))
     except Unclear:
         raise
     except Exception as error:  # the formula's own code can raise anything

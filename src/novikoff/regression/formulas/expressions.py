@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from novikoff.regression.formulas.operators import Operators, is_text
+from novikoff.regression.formulas.text import with_backticks
 
 COMPARISONS = {
     ast.Eq: "eq",
@@ -29,11 +30,19 @@ def _call(method: str, *arguments: ast.expr) -> ast.Call:
 class _Rewriter(ast.NodeTransformer):
     """Hands each operator's operands to `Operators`."""
 
-    def __init__(self, operators: Operators, columns: set[str]) -> None:
+    def __init__(self, operators: Operators, columns: dict[str, str]) -> None:
+        """`columns` gives the name of the column that an identifier stands for."""
         self.operators, self.columns = operators, columns
 
     def _is_column(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and node.id in self.columns
+
+    def _beside(self, other: ast.expr, node: ast.expr) -> ast.expr:
+        """`node`, as a time if `other` is a column of dates."""
+        column = self.columns.get(other.id) if isinstance(other, ast.Name) else None
+        return (
+            _call("time", node, ast.Constant(column)) if column in self.operators.clocks else node
+        )
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         if isinstance(node.op, ast.BitXor):
@@ -52,7 +61,9 @@ class _Rewriter(ast.NodeTransformer):
         name = COMPARISONS.get(type(node.ops[0]))
         if name and len(node.ops) == 1:
             left, right = self.visit(node.left), self.visit(node.comparators[0])
-            return _call("compare", left, ast.Constant(name), right)
+            return _call(
+                "compare", self._beside(right, left), ast.Constant(name), self._beside(left, right)
+            )
         if not any(map(self._is_column, [node.left, *node.comparators])):
             return self.generic_visit(node)
         if name:
@@ -73,6 +84,8 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(node.func, ast.Attribute) or node.keywords:
             return node
         owner, name = node.func.value, node.func.attr
+        if name in ("isin", "between", *COMPARISONS.values()):
+            node.args[:2] = [self._beside(owner, argument) for argument in node.args[:2]]
         if ast.unparse(node.func) == "np.isin" and len(node.args) == 2:
             return _call("isin", *node.args)
         if name in ("isin", "eq", "ne") and len(node.args) == 1:
@@ -131,7 +144,8 @@ def evaluate_expression(
             raise NameError(f"there is no column {name!r}")
         return aliases.setdefault(name, f"_column_{len(aliases)}")
 
-    tree = ast.parse(re.sub(_QUOTED_NAME, as_identifier, operators.expression), mode="eval")
+    code = with_backticks(operators.expression, columns)
+    tree = ast.parse(re.sub(_QUOTED_NAME, as_identifier, code), mode="eval")
     spelled = {**{name: name for name in columns}, **{alias: n for n, alias in aliases.items()}}
     names = {**context, **{word: columns[name] for word, name in spelled.items()}}
     for node in ast.walk(tree) if labels else ():
@@ -139,5 +153,5 @@ def evaluate_expression(
             if isinstance(operand, ast.Name) and spelled.get(operand.id) in labels:
                 names[f"_labels_{operand.id}"] = labels[spelled[operand.id]]
                 operand.id = f"_labels_{operand.id}"
-    tree = ast.fix_missing_locations(_Rewriter(operators, set(spelled)).visit(tree))
+    tree = ast.fix_missing_locations(_Rewriter(operators, spelled).visit(tree))
     return eval(compile(tree, "<formula>", "eval"), {**names, "_operators": operators})

@@ -56,7 +56,9 @@ def _response(
         y[positions] = values
         if text.out_of:
             y[positions, 1] = _failures(values, positions + variables.first_row)
-        return Response(y, None, None, weights, variables.first_row, columns=names)
+        return Response(
+            y, None, None, weights, variables.first_row, columns=names, out_of=text.out_of
+        )
     (name,) = names
     order, is_coded = variables.columns[name].order if name in frame else None, False
     if name in frame and frame[name].dtype.kind not in "iuf":
@@ -103,13 +105,13 @@ def _model(
     variables: Variables,
 ) -> Regression:
     """`frame` holds the rows that are kept."""
-    positions, labels = frame.index.to_numpy(), list(map(str, found.rhs.columns))
+    positions, labels = frame.index.to_numpy(), found.labels
     values = found.right_values[found.rhs.index.isin(frame.index)]
     _check_finite(values, labels, positions + variables.first_row)
     design, terms, rounded, offset = Design(len(frame)), {}, [], None
     single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
     indices = found.rhs.model_spec.term_indices
-    if sum(map(len, indices.values())) != len(labels):
+    if sum(map(len, indices.values())) != len(set(labels)):
         raise ValueError("Two of the model's columns have one name, such as Intercept; rename one.")
     for term in parsed.rhs:
         places = indices[term]
@@ -126,7 +128,7 @@ def _model(
             columns = design.add_levels(name, levels, has_reference)
         else:
             columns = design.add_numbers([labels[k] for k in places], values[:, places])
-            if parts := reading.numeric_parts(term, frame):
+            if parts := reading.numeric_parts(term, frame, found.truths):
                 by_parts[parts] += columns
             if reading.is_arithmetic(term, frame):
                 rounded += [design.names[j] for j in columns if _is_rounded(design.numbers[j])]
@@ -168,7 +170,7 @@ def from_formula(
         _model(text, parsed, found, kept, large, variables),
         kept_gaps=[name for name in kept if kept[name].hasnans],
         absent_levels=found.absent_levels,
-        date_units={name: c.unit for name, c in variables.columns.items() if c.unit},
+        date_units={name: c.clock.unit for name, c in variables.columns.items() if c.clock},
     )
     in_factors = {factor.name for factor in model.factors}
     check_width({name: len(t.columns) for name, t in model.terms.items() if name not in in_factors})

@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
 from novikoff.core.words import quoted
+from novikoff.reading.coding.numbers import SECONDS_A_DAY
+from novikoff.regression.formulas.columns import Clock
 from novikoff.regression.model import AbsentLevel
 
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
@@ -50,6 +53,7 @@ class Operators:
 
     expression: str
     version: int  # of the stored formats, whose rules apply
+    clocks: dict[str, Clock]  # of the columns of dates
     absent_levels: list[AbsentLevel] = field(default_factory=list)
 
     def refusal(self, problem: str) -> Unclear:
@@ -72,6 +76,26 @@ class Operators:
         if isinstance(operand, pd.Series):
             return _truths(pd.Series(truths, operand.index), operand.isna())
         return _truths(truths, values.isna())
+
+    def time(self, operand: Any, column: str) -> Any:
+        """What a column of dates is compared with, as that column counts."""
+        if isinstance(operand, list | tuple | set):
+            return [self.time(item, column) for item in operand]
+        if not isinstance(operand, str | date | np.datetime64):
+            return operand
+        try:
+            moment = datetime.fromisoformat(str(operand))
+        except ValueError:
+            problem = f"{quoted(operand)} is no ISO date; write one such as '2020-06-01'"
+            raise self.refusal(problem) from None
+        clock = self.clocks[column]
+        if clock.is_zoned and moment.tzinfo is None:
+            raise self.refusal(
+                f"{quoted(column)} has a time zone and {quoted(operand)} has none; write it as "
+                "in '2020-06-01T00:00+02:00'"
+            )
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return seconds / SECONDS_A_DAY if clock.unit == "days" else seconds
 
     def comparable(self, left: Any, right: Any) -> Any:
         """Gives back `right`, if its values are of a kind that those of `left` can equal."""

@@ -11,20 +11,14 @@ from formulaic.errors import FormulaicError
 
 from novikoff.core.words import listing, quoted
 from novikoff.reading.formats.sheet import match_name
-from novikoff.regression.formulas.text import FormulaText, without_quoted, words_in
+from novikoff.regression.formulas.r_idioms import remedy_for
+from novikoff.regression.formulas.text import FormulaText, with_backticks, without_quoted, words_in
 from novikoff.regression.model import MANY_LEVELS
 
 _VARIABLE = (
     r"""`(.+?)`|\bQ\(['"](.+?)['"]\)|'[^']*'|"[^"]*"|(?<![\w.])([^\W\d]\w*)(?![\w(]|=[^=])"""
 )
 _AS_LEVELS = r"(?:C|factor)\(`?([^`,()]+)`?(,.*)?\)"
-ONLY_IN_R = {
-    "!(?!=)": "for R's ! write ~, as in I(~(a > 1))",
-    "%%": "for R's %% write %",
-    "%/%": "for R's %/% write //",
-    "%in%": "for R's %in% write x.isin([a, b])",
-    r"&&|\|\|": "write & or | only once",
-}
 
 
 def cause(error: Exception) -> str:
@@ -35,9 +29,7 @@ def _formula(formula: str, offered: list[str]) -> Any:
     try:
         parsed: Any = Formula(formula, _context={"__formulaic_variables_available__": offered})
     except (FormulaicError, SyntaxError, ValueError) as error:
-        code = without_quoted(formula)
-        known = (remedy for pattern, remedy in ONLY_IN_R.items() if re.search(pattern, code))
-        remedy = next(known, "correct it")
+        remedy = remedy_for(formula)
         raise ValueError(f"The formula does not parse ({cause(error)}); {remedy}.") from None
     if not hasattr(parsed, "lhs") or isinstance(parsed.rhs, tuple) or not len(parsed.lhs):
         raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
@@ -56,16 +48,17 @@ def factors_of(terms: Iterable[Any], method: str) -> list[str]:
     return [f.expr for term in terms for f in term.factors if f.eval_method.value == method]
 
 
-def variables_in(expression: str) -> list[str]:
+def variables_in(expression: str, columns: Collection[str]) -> list[str]:
     """Not its functions, keywords or strings."""
-    return list(filter(None, map("".join, re.findall(_VARIABLE, expression))))
+    found = re.findall(_VARIABLE, with_backticks(expression, columns))
+    return list(filter(None, map("".join, found)))
 
 
 def mentioned(terms: Collection[Any], names: list[str], version: int = 2) -> list[str]:
     """The columns that some terms use. Version 1 took any word that spelled one."""
-    find = variables_in if version > 1 else words_in
     found = set(factors_of(terms, "lookup"))
-    found.update(word for expression in factors_of(terms, "python") for word in find(expression))
+    for expression in factors_of(terms, "python"):
+        found.update(variables_in(expression, names) if version > 1 else words_in(expression))
     return [name for name in names if name in found]
 
 
@@ -89,13 +82,13 @@ def respellings(text: FormulaText, names: list[str]) -> dict[str, str]:
     terms = [*parsed.lhs, *parsed.rhs]
     words = [*factors_of(terms, "lookup"), *text.absorbed_columns]
     for expression in factors_of(terms, "python"):
-        words += [word for word in variables_in(expression) if f"{word}." not in expression]
+        words += [word for word in variables_in(expression, names) if f"{word}." not in expression]
     return {name: w for w in words if (name := match_name(w, names)) and name not in words}
 
 
-def used_together(terms: Collection[Any]) -> list[list[str]]:
+def used_together(terms: Collection[Any], columns: Collection[str]) -> list[list[str]]:
     """The names in each expression."""
-    return list(map(variables_in, factors_of(terms, "python")))
+    return [variables_in(expression, columns) for expression in factors_of(terms, "python")]
 
 
 def _level_variable(factor: Any, frame: pd.DataFrame) -> str | None:
@@ -122,8 +115,9 @@ def is_arithmetic(term: Any, frame: pd.DataFrame) -> bool:
     return len(numeric) > 1
 
 
-def numeric_parts(term: Any, frame: pd.DataFrame) -> frozenset[str]:
-    return frozenset(f.expr for f in term.factors if not _level_variable(f, frame))
+def numeric_parts(term: Any, frame: pd.DataFrame, truths: Collection[str]) -> frozenset[str]:
+    parts = (factor.expr for factor in term.factors if not _level_variable(factor, frame))
+    return frozenset(parts).difference(truths)
 
 
 def least_width(term: Any, frame: pd.DataFrame) -> int:

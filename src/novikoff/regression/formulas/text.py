@@ -1,6 +1,7 @@
 """The parts of a formula that formulaic does not read: counted responses, and absorbed factors."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from novikoff.core.words import quoted
@@ -35,6 +36,14 @@ def words_in(text: str) -> list[str]:
 def without_quoted(text: str) -> str:
     """Of the same length."""
     return re.sub(_QUOTED, lambda match: "_" * len(match[0]), text)
+
+
+def with_backticks(expression: str, names: Collection[str]) -> str:
+    """Around the columns with a dot in their names, which Python would take for attributes."""
+    words = rf"{_QUOTED}|(?<![\w.])(\w+(?:\.\w+)+)(?![\w(])"
+    return re.sub(
+        words, lambda found: f"`{found[0]}`" if found[1] in names else found[0], expression
+    )
 
 
 def _split(text: str, marks: str) -> list[str]:

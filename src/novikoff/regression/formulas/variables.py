@@ -42,6 +42,11 @@ def _no_file_holds(column: Any, sheet: Sheet, name: str) -> bool:
     return is_levels and sheet.frame[name].n_unique() > limits.LEVELS
 
 
+def _has_zone(times: Any) -> bool:
+    first = next((time for time in times if not pd.isna(time)), None)
+    return getattr(first, "tzinfo", None) is not None
+
+
 def _as_from_a_file(
     given: dict[str, Any], bare: list[str], together: list[list[str]]
 ) -> dict[str, FormulaColumn]:
@@ -56,7 +61,11 @@ def _as_from_a_file(
     columns = list(settle(survey(sheet, roles, options), roles, options)[0].columns or ())
     floats = [read_floats(sheet, c.name, c, options) for c in columns if c.is_one_number]
     check_rounding(floats, sheet.where, np.zeros((len(sheet), 1)), None)
-    return odd | sheet_columns(sheet, in_one_unit(sheet, columns, together), options)
+    found = sheet_columns(sheet, in_one_unit(sheet, columns, together), options)
+    for name, column in found.items():
+        if column.clock and _has_zone(given[name]):  # which a sheet does not keep
+            found[name] = replace(column, clock=replace(column.clock, is_zoned=True))
+    return odd | found
 
 
 def _aligned(value: Any, index: Any, n_rows: int) -> Any:
@@ -105,7 +114,7 @@ def frame_variables(
         given[name] = pd.Series(outside[name], name=name)
     computed = {name: given[name] for name in mentioned(terms, list(given), version)}
     if version > 2:
-        columns = with_polars(_as_from_a_file, computed, bare, used_together(terms))
+        columns = with_polars(_as_from_a_file, computed, bare, used_together(terms, names))
     else:
         columns = {
             name: with_polars(earlier.callers_column, column, name, version)

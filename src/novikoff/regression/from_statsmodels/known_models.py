@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 # By class: the family whose constraints hold, and the link or variance where it is not the usual.
 MODELS = {
     "Logit": ("binomial", None),
@@ -27,6 +29,7 @@ RESULTS = {
     "ProbitResults",
     "MultinomialResults",
     "PoissonResults",
+    "CountResults",  # of the geometric distribution
     "NegativeBinomialResults",
     "NegativeBinomialPResults",
 }
@@ -77,15 +80,33 @@ def fit_method(result: Any) -> str:
     return str(settings.get("optimizer") or getattr(result, "method", "")).lower()
 
 
-def check_result(result: Any) -> None:
-    """That it maximised its model's own likelihood, over all the coefficients."""
-    inner = vars(result).get("_results", result)  # a wrapper only adds pandas' labels
-    settings = getattr(result, "mle_settings", {})
-    is_known = class_name(inner) in RESULTS and fit_method(result) in METHODS
+def _has_bounds(bounds: Any) -> bool:
+    """L-BFGS records a pair of Nones for each coefficient that has none."""
+    ends = (bounds.lb, bounds.ub) if hasattr(bounds, "lb") else bounds
+    return bool(np.isfinite(np.array(ends, dtype=np.float64)).any())
+
+
+def _departure(result: Any) -> str | None:
+    """How it differs from a fit of its model's own likelihood, over all the coefficients."""
+    kind = class_name(vars(result).get("_results", result))  # a wrapper only adds pandas' labels
+    method, settings = fit_method(result), getattr(result, "mle_settings", {})
+    if kind.startswith(("L1", "Regularized")) or method == "elastic_net":
+        return "it has a penalty, which changes what is finite"
     # A constrained fit is given the class and the method of a plain one.
-    limits = getattr(result, "k_constr", None), settings.get("bounds"), settings.get("constraints")
-    if not is_known or any(limit is not None for limit in limits):
+    if getattr(result, "k_constr", None) is not None or settings.get("constraints"):
+        return "it has constraints, which change what is finite"
+    if _has_bounds(settings.get("bounds")):
+        return "it has bounds, which change what is finite"
+    if kind not in RESULTS:
+        return f"its class, {kind}, is not one that fit() is known to give"
+    if method not in METHODS:
+        return f"its method, {method!r}, is not one of fit()'s own"
+    return None
+
+
+def check_result(result: Any) -> None:
+    if departure := _departure(result):
         raise ValueError(
-            "This is no plain maximum-likelihood fit, and a penalty or a constraint changes what "
-            "is finite; give a result of fit(), or result.model to ask about the plain model."
+            f"This is no plain maximum-likelihood fit, since {departure}; give a result of "
+            "fit(), or result.model to ask about the plain model."
         )

@@ -82,6 +82,7 @@ class Refit:
         y, by_row, family = np.array(model.endog, np.float64), {"offset": offset}, None
         if class_name(model) == "GLM":
             family = deepcopy(model.family)
+            family.n = 1  # a binomial remembers the trials, by row, of its last pair of columns
             if np.any(model.n_trials != 1):
                 y = np.c_[y, 1 - y] * np.reshape(model.n_trials, (-1, 1))
             for name in ("freq_weights", "var_weights"):
