@@ -23,7 +23,9 @@ def age_and_income(n=300):
 
 def beside_levels(X, n_levels=1200):
     """Wide and sparse, with the columns of X still unscaled."""
-    hot = sparse.random_array((len(X), n_levels), density=0.02, rng=np.random.default_rng(0))
+    hot = sparse.random_array(
+        (len(X), n_levels), density=0.02, random_state=np.random.default_rng(0)
+    )
     return sparse.csr_array(sparse.hstack([X, hot]))
 
 

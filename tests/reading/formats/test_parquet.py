@@ -85,7 +85,11 @@ def test_decimals(path, kind):
 
 
 def test_128_bit_integers(path):
-    pl.DataFrame({"x": pl.Series([-7, 2**70], dtype=pl.Int128), "y": LABELS}).write_parquet(path)
+    frame = pl.DataFrame({"x": pl.Series([-7, 2**70], dtype=pl.Int128), "y": LABELS})
+    try:
+        frame.write_parquet(path)
+    except pl.exceptions.ComputeError:
+        pytest.skip("this polars cannot write them")
     assert read(path).X.tolist() == [[-7], [2**70]]
 
 
