@@ -9,6 +9,12 @@ from pathlib import Path
 from harness import SHARED, heading, race, report
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+README_EXAMPLE = """
+import novikoff
+square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+print(novikoff.Perceptron().fit(square, [1, 1, 1, 0]).stop_reason_)
+print(novikoff.separability(square, [0, 1, 1, 0]).conflict.rows)
+"""
 
 
 def python(*arguments):
@@ -18,9 +24,9 @@ def python(*arguments):
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
-def compare(work, arguments, expected, aim=1 / 2):
+def compare(work, arguments, expected, aim=1 / 2, program=("-m", "novikoff")):
     contenders = {
-        "novikoff": lambda: python("-m", "novikoff", *arguments),
+        "novikoff": lambda: python(*program, *arguments),
         "`import sklearn.linear_model`": lambda: python("-c", "import sklearn.linear_model"),
     }
 
@@ -32,6 +38,7 @@ def compare(work, arguments, expected, aim=1 / 2):
 
 def main():
     heading("The first run")
+    compare("the README's Python example", [], "[0, 1, 2, 3]", program=("-c", README_EXAMPLE))
     iris = EXAMPLES / "iris.csv"
     compare("`--help`", ["--help"], "verify")
     with tempfile.TemporaryDirectory() as folder:

@@ -19,6 +19,14 @@ threading.Thread(target=threading.Event().wait, name=WATCHED, daemon=True).start
 main()
 """
 
+FOUR_ROWS = """
+import sys, novikoff
+square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+print(novikoff.Perceptron().fit(square, [1, 1, 1, 0]).stop_reason_)
+print(novikoff.separability(square, [0, 1, 1, 0]).conflict.rows)
+print("numba" in sys.modules)
+"""
+
 
 @pytest.fixture
 def uncompiled(tmp_path):
@@ -40,6 +48,11 @@ def uncompiled(tmp_path):
 )
 def test_help(uncompiled, command):
     assert "Usage" in uncompiled(*command.split(), "--help")
+
+
+def test_four_rows_from_python():
+    printed = subprocess.check_output([sys.executable, "-c", FOUR_ROWS], text=True)
+    assert printed.splitlines() == ["separated", "[0, 1, 2, 3]", "False"]
 
 
 def test_check_and_verify(uncompiled, cli, tmp_path):

@@ -21,7 +21,7 @@ from novikoff.cli.separation import separation
 from novikoff.cli.trace import trace
 from novikoff.cli.verify import verify
 from novikoff.core.budget import has_abandoned_work
-from novikoff.core.compiled import allowance, notice
+from novikoff.core.compiled import notice
 
 app = typer.Typer(
     cls=Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
@@ -65,7 +65,6 @@ def main() -> None:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _terminate)
     atexit.register(gc.freeze)  # collecting Numba's objects at exit takes a fifth of a second
-    allowance.put_off_compiling()
     if sys.stderr.isatty():
         notice.tell_once(console.note)
     try:

@@ -1,5 +1,6 @@
 """novikoff verify"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,6 @@ from novikoff.checker import Claim, Json, Proof, Subject, TaskClaim
 from novikoff.cli import console
 from novikoff.cli.options import Data, Formula, ReadingFlags, ScaleFlags, Weights, option
 from novikoff.cli.options import Json as JsonFlag
-from novikoff.core.compiled import allowance
 
 DECIDED_AGAIN = (
     "The data stores other values than that version read, and the claims were decided again on "
@@ -61,24 +61,26 @@ def verify(
     """Check a certificate against a file, with no solver, and say in full what it proves."""
     from novikoff.cli import loading
     from novikoff.cli.claimed_data import ClaimedData
+    from novikoff.core.compiled.size import scans_in_numpy
     from novikoff.core.schema import OtherData
     from novikoff.reading.coding.coding import MissingValue
     from novikoff.verifying import stored_values
     from novikoff.verifying import verify as verification
     from novikoff.verifying.claims import verify_source
 
-    if strict:
-        allowance.keep_to_twins()  # so that the answer does not rest on a compiler
     proof, schema = verification.open_certificate(certificate)
     claimed = ClaimedData(
         data, loading.read_options(reading), scale, formula, weights, proof, schema
     )
     options = claimed.options
     try:
-        loaded = claimed.load()
-        with console.progress("Verifying"):
-            verify_source(proof, loaded.source, strict)
-        decided_again = stored_values.is_earlier(proof) and claimed.hold_to_stored_values(loaded)
+        with scans_in_numpy() if strict else nullcontext():
+            loaded = claimed.load()
+            with console.progress("Verifying"):
+                verify_source(proof, loaded.source, strict)
+            is_earlier = stored_values.is_earlier(proof)
+            decided_again = is_earlier and claimed.hold_to_stored_values(loaded)
+            subject = verification.subject_of(loaded.source)
     except OtherData as error:
         raise verification.other_data(error.in_terminal) from None
     except MissingValue as error:
@@ -86,7 +88,6 @@ def verify(
             raise
         raise verification.other_data(f"It leaves rows out. {error.in_terminal}") from None
     loading.tell(loaded)
-    subject = verification.subject_of(loaded.source)
     subject.choices = options.choices()
     if loaded.source.reading.layout.decimal_comma:
         subject.choices["decimal"] = ","

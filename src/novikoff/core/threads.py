@@ -1,4 +1,4 @@
-"""Python threads for kernels that release the GIL.
+"""Python threads for compiled loops that release the GIL.
 
 Numba's own `parallel=True` dies after a fork and aborts when two threads enter it.
 """

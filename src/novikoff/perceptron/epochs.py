@@ -5,6 +5,7 @@ Python owns the outer loop, so that Ctrl-C and budgets get their turn.
 
 import numpy as np
 
+from novikoff.core.compiled.jit import is_compiled
 from novikoff.core.rows.block import cell_count, is_dense
 from novikoff.core.types import Array, Matrix
 from novikoff.perceptron.compiled.epochs import Orders, run_epochs
@@ -57,6 +58,8 @@ class Epochs:
     def advance(self, last_epoch: int) -> bool:
         """Do a bounded piece of work. True at the end of `last_epoch`, or on a cause to stop."""
         quota = max(1, WORK_PER_CALL // (self.row_work * len(self.active)))
+        if not is_compiled(run_epochs):  # one epoch may be small, and may be all that is needed
+            quota = min(quota, len(self.examples.codes))
         learners = self.perceptrons.learners(self.active, self.ceilings)
         paused = run_epochs(
             self.rows, self.orders, learners, self.cursor, self.screen, last_epoch, quota

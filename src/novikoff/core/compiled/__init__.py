@@ -1,4 +1,4 @@
-"""The decorator that compiles, and the row operations that compiled loops are written over.
+"""The decorators that compile, and the row operations that compiled loops are written over.
 
 Compiled loops release the GIL, allocate nothing and do bounded work.
 """

@@ -1,4 +1,4 @@
-"""All that imports Numba: how kernels are compiled and cached, and what their primitives become."""
+"""All that imports Numba: how loops are compiled and cached, and what their primitives become."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -16,7 +16,7 @@ from novikoff.core.compiled import notice, primitives
 # Without reference counts, threads that share an array do not fight over its counter.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
-_kernels: set[Any] = set()  # ours, among all that the process compiles
+_loops: set[Any] = set()  # ours, among all that the process compiles
 
 
 def compile_cached(body: Callable[..., Any]) -> Any:
@@ -24,7 +24,7 @@ def compile_cached(body: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(cache=True, **OPTIONS)(body)
     except RuntimeError:  # no folder is writable
         dispatcher = numba.njit(**OPTIONS)(body)
-    _kernels.add(dispatcher)
+    _loops.add(dispatcher)
     return dispatcher
 
 
@@ -44,14 +44,14 @@ class _WhileCompiling(event.Listener):
 
     def on_start(self, compiling: Any) -> None:
         dispatcher = compiling.data["dispatcher"]
-        if dispatcher in _kernels:
+        if dispatcher in _loops:
             notice.give(will_be_cached=dispatcher.stats.cache_path is not None)
             pause = clock.paused()
             pause.__enter__()
             self.pauses.append(pause)
 
     def on_end(self, compiling: Any) -> None:
-        if compiling.data["dispatcher"] in _kernels and self.pauses:
+        if compiling.data["dispatcher"] in _loops and self.pauses:
             self.pauses.pop().__exit__(None, None, None)
 
 

@@ -1,17 +1,22 @@
-"""The decorators that make kernels. Numba is imported only when one has to be compiled."""
+"""The decorators that compile. Numba is imported only when a loop needs it: see `size`."""
 
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from novikoff.core.budget import clock
-from novikoff.core.compiled import allowance, interpreter
+from novikoff.core.compiled import size
 
 Function = Callable[..., Any]
+Cost = Callable[..., float]
 F = TypeVar("F", bound=Callable[..., object])
+
+_in_python = ContextVar("in_python", default=False)  # whether the caller is a loop run as Python
 
 
 @cache
@@ -27,8 +32,25 @@ def _signature() -> int:
     return zlib.crc32(b"".join(signing))
 
 
+def _as_in_numba(argument: Any) -> Any:
+    """Floats that overflow and divide by zero quietly, and records with fields as attributes."""
+    if isinstance(argument, tuple) and type(argument) is not tuple:  # a named tuple
+        return type(argument)(*map(_as_in_numba, argument))
+    if isinstance(argument, float):
+        return np.float64(argument)
+    if isinstance(argument, np.ndarray) and argument.dtype.names:
+        return argument.view((np.record, argument.dtype))
+    return argument
+
+
+def _as_in_python(result: Any) -> Any:
+    if isinstance(result, tuple):
+        return tuple(map(_as_in_python, result))
+    return result.item() if isinstance(result, np.generic) else result
+
+
 class Piece:
-    """A function that kernels can call, whether they are compiled or interpreted."""
+    """A function that loops can call, whether they are compiled or run as Python."""
 
     def __init__(self, body: Function) -> None:
         update_wrapper(self, body)
@@ -36,73 +58,97 @@ class Piece:
         self.name = body.__name__
 
     def __call__(self, *args: Any) -> Any:
-        return self.counted_body(*args)
+        return self.body(*args)
 
     def __reduce__(self) -> str:
         return self.name
 
     @cached_property
-    def counted_body(self) -> Function:
-        return interpreter.with_counted_loops(self.body)
-
-    @cached_property
-    def compiled(self) -> Any:
+    def machine_code(self) -> Any:
         from novikoff.core.compiled import compiler
 
         return compiler.compile_inline(self.body)
 
     @property
     def _numba_type_(self) -> Any:
-        """Numba asks for this when it meets the name in a kernel."""
+        """Numba asks for this when it meets the name in a loop."""
         from novikoff.core.compiled import compiler
 
-        return compiler.type_of(self.compiled)
+        return compiler.type_of(self.machine_code)
 
 
-class Kernel(Piece):
-    """Runs as Python while the allowance lasts, and compiled from then on."""
+class Loop(Piece):
+    """Runs as Python while its calls are small, and compiled from the first that is not."""
 
-    def __init__(self, body: Function, twin: Function | None = None) -> None:
+    def __init__(
+        self, body: Function, cost: Cost | None = None, in_numpy: Function | None = None
+    ) -> None:
         super().__init__(body)
-        self.twin = twin
-        self.is_loaded = False
+        self.cost = cost
+        self.in_numpy = in_numpy
+        self.spent = 0.0
+        self.is_compiled = False
 
     def __call__(self, *args: Any) -> Any:
-        if interpreter.is_running():
-            return self.counted_body(*args)
-        if self.is_loaded:
-            return self.compiled(*args)
-        with suppress(allowance.Spent):
-            if self.twin:
-                return interpreter.run_twin(self.twin, args)
-            return interpreter.run_body(self.counted_body, args)
-        with clock.paused():  # importing Numba and reading its cache are part of compiling
-            result = self.compiled(*args)
-        self.is_loaded = True
+        if _in_python.get():
+            return self.body(*args)
+        if self.is_compiled:
+            return self.machine_code(*args)
+        # Neither the compiler nor its slow stand-in says how hard the question is.
+        with clock.paused():
+            if self._is_small(args):
+                return self.as_python(*args)
+            result = self.machine_code(*args)
+        self.is_compiled = True
         return result
 
+    def _is_small(self, args: tuple[Any, ...]) -> bool:
+        if self.in_numpy and size.allowance.scans_are_free:
+            return True
+        if not self.cost or (not self.in_numpy and any(map(size.has_float32_rows, args))):
+            return False
+        cost = self.cost(*args)
+        if not size.allowance.admits(cost, self.spent):
+            return False
+        self.spent += cost
+        return True
+
+    def as_python(self, *args: Any) -> Any:
+        function = self.in_numpy or self.body
+        token = _in_python.set(True)
+        try:
+            with np.errstate(all="ignore"):
+                return _as_in_python(function(*map(_as_in_numba, args)))
+        finally:
+            _in_python.reset(token)
+
     @cached_property
-    def compiled(self) -> Any:
+    def machine_code(self) -> Any:
         from novikoff.core.compiled import compiler
 
         self.body.__qualname__ += f"_{_signature():x}"
         return compiler.compile_cached(self.body)
 
 
-def kernel(function: F) -> F:
-    """Compile with strict IEEE arithmetic, and cache where some folder is writable."""
-    return cast(F, Kernel(function))
+def compiled(function: F) -> F:
+    """With strict IEEE arithmetic, at any size. Only a loop run as Python calls it as Python."""
+    return cast(F, Loop(function))
 
 
-def kernel_with_twin(twin: Function) -> Callable[[F], F]:
-    """A kernel for which a NumPy function stands in, its own body being too slow as Python."""
+def compiled_unless_small(cost: Cost, in_numpy: Function | None = None) -> Callable[[F], F]:
+    """`cost` takes the loop's arguments. `in_numpy` stands in for a body too slow as Python."""
 
     def decorate(function: F) -> F:
-        return cast(F, Kernel(function, twin))
+        return cast(F, Loop(function, cost, in_numpy))
 
     return decorate
 
 
 def inlined(function: F) -> F:
-    """A piece of a kernel."""
+    """A piece of a compiled loop."""
     return cast(F, Piece(function))
+
+
+def is_compiled(loop: Function) -> bool:
+    """Until it is, a caller that cannot tell how long its run will be asks for short pieces."""
+    return cast(Loop, loop).is_compiled

@@ -1,7 +1,7 @@
-"""The row operations that every kernel is written over, for dense and CSR data alike.
+"""The row operations that every compiled loop is written over, for dense and CSR data alike.
 
-Inside a kernel, X is a 2-D array or a CSR triple (data, indices, indptr): see `operand`.
-The loops here are what `compiler` compiles; an interpreted kernel calls `python_primitives`.
+Inside such a loop, X is a 2-D array or a CSR triple (data, indices, indptr): see `operand`.
+The bodies here are what `compiler` compiles; a loop that runs as Python calls `python_primitives`.
 """
 
 from collections.abc import Callable
@@ -18,19 +18,20 @@ F = TypeVar("F", bound=Callable[..., object])
 
 # Any order of summation, and fused multiply-add. Never "nnan" or "ninf": overflow must show.
 ANY_ORDER = {"reassoc", "contract"}
+SHORT_ROW = 32  # cells; up to here a sum from left to right is about as fast as any
 LOOKAHEAD = 6  # rows are requested from memory so many steps before their turn
 HEAD_BYTES = 1024  # of a row to request at once; a longer burst stalls the core
 
 
 def frozen(array: Array) -> Array:
-    """A read-only view, so that writable and read-only input share one compiled kernel."""
+    """A read-only view, so that writable and read-only input share one compiled loop."""
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view
 
 
 def operand(X: Matrix) -> Operand:
-    """X as kernels take it. Unsigned indices spare a test for negative ones at each access."""
+    """X as loops take it. Unsigned indices spare a test for negative ones at each access."""
     if isinstance(X, np.ndarray):
         return frozen(X)
     indices = X.indices.view(f"u{X.indices.itemsize}")
@@ -129,7 +130,12 @@ def _absolute_sum(X: Operand, i: int) -> float:
     return total
 
 
-def _squared_norm(X: Operand, i: int) -> float:
+def _steady_dot(X: Operand, i: int, w: Array) -> float:
+    start, stop = span(X, i)
+    return serial_dot(X, i, w) if stop - start <= SHORT_ROW else dot(X, i, w)
+
+
+def _serial_squared_norm(X: Operand, i: int) -> float:
     total = 0.0
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -138,7 +144,27 @@ def _squared_norm(X: Operand, i: int) -> float:
     return total
 
 
+def _squared_norm(X: Operand, i: int) -> float:
+    start, stop = span(X, i)
+    if stop - start <= SHORT_ROW:
+        return serial_squared_norm(X, i)
+    total = 0.0
+    for k in range(start, stop):
+        value = np.float64(entry(X, i, k)[1])
+        total += value * value
+    return total
+
+
+def _serial_vector_dot(u: Array, v: Array) -> float:
+    total = 0.0
+    for j in range(len(u)):
+        total += u[j] * v[j]
+    return total
+
+
 def _vector_dot(u: Array, v: Array) -> float:
+    if len(u) <= SHORT_ROW:
+        return serial_vector_dot(u, v)
     total = 0.0
     for j in range(len(u)):
         total += u[j] * v[j]
@@ -152,16 +178,25 @@ def _squared_distance(u: Array, v: Array) -> float:
     return total
 
 
+axpy = _primitive(python.axpy, _axpy, _axpy)  # w += step·x, never fused
+
+# Vector instructions; the last bits depend on the CPU.
+dot = _primitive(python.dot, _dot, _csr_dot, ANY_ORDER)
+absolute_sum = _primitive(python.absolute_sum, _absolute_sum, _absolute_sum, ANY_ORDER)
 squared_distance = _primitive(
     python.squared_distance, _squared_distance, _squared_distance, ANY_ORDER
 )
-vector_dot = _primitive(python.vector_dot, _vector_dot, _vector_dot, ANY_ORDER)
-# Vector instructions; the last bits depend on the CPU.
-dot = _primitive(python.dot, _dot, _csr_dot, ANY_ORDER)
+
 # Left to right; the same bits everywhere.
 serial_dot = _primitive(python.serial_dot, _serial_dot, _serial_dot)
-axpy = _primitive(python.axpy, _axpy, _axpy)  # w += step·x, never fused
-absolute_sum = _primitive(python.absolute_sum, _absolute_sum, _absolute_sum, ANY_ORDER)
+serial_vector_dot = _primitive(python.serial_vector_dot, _serial_vector_dot, _serial_vector_dot)
+serial_squared_norm = _primitive(
+    python.serial_squared_norm, _serial_squared_norm, _serial_squared_norm
+)
+
+# Left to right on a short row, where Python must give the same bits, and else as vectors.
+steady_dot = _primitive(python.steady_dot, _steady_dot, _steady_dot)
+vector_dot = _primitive(python.vector_dot, _vector_dot, _vector_dot, ANY_ORDER)
 squared_norm = _primitive(python.squared_norm, _squared_norm, _squared_norm, ANY_ORDER)
 
 

@@ -1,31 +1,19 @@
-"""The row operations in NumPy, for kernels that are interpreted. See `primitives` for each.
-
-Each spends the steps of a call, and of the lines of a kernel that usually surround one.
-"""
+"""The row operations in NumPy, for loops that run as Python. See `primitives` for each."""
 
 from typing import Any
 
 import numpy as np
 
-from novikoff.core.compiled.allowance import bodies
 from novikoff.core.types import Array
-
-STEPS_PER_CALL = 3
-STEPS_PER_VISIT = 25  # a sweep prefetches once a row, and its records are slow to read
-CELLS_PER_STEP = 200
 
 
 def _row(X: Any, i: int) -> tuple[Any, Array]:
     """(columns, values)"""
-    columns: Any
     if isinstance(X, tuple):
         data, indices, indptr = X
         cells = slice(indptr[i], indptr[i + 1])
-        columns, values = indices[cells], data[cells]
-    else:
-        columns, values = slice(X.shape[1]), X[i]
-    bodies.spend(STEPS_PER_CALL + len(values) / CELLS_PER_STEP)
-    return columns, values
+        return indices[cells], data[cells]
+    return slice(X.shape[1]), X[i]
 
 
 def span(X: Any, i: int) -> Any:
@@ -35,7 +23,6 @@ def span(X: Any, i: int) -> Any:
 
 
 def entry(X: Any, i: int, k: int) -> Any:
-    bodies.spend(STEPS_PER_CALL)
     if isinstance(X, tuple):
         return int(X[1][k]), X[0][k]
     return k, X[i, k]
@@ -46,12 +33,24 @@ def dot(X: Any, i: int, w: Array) -> Any:
     return values.dot(w[columns])
 
 
+def serial_vector_dot(u: Array, v: Array) -> Any:
+    if len(u) == 0:
+        return np.float64(0)
+    # Unlike `sum`, `accumulate` adds from left to right. A sum that starts at 0 is never -0.
+    return 0.0 + np.add.accumulate(u * v)[-1]
+
+
+def vector_dot(u: Array, v: Array) -> Any:
+    return serial_vector_dot(u, v)
+
+
 def serial_dot(X: Any, i: int, w: Array) -> Any:
     columns, values = _row(X, i)
-    if len(values) == 0:
-        return np.float64(0)
-    # Unlike `sum`, `cumsum` adds from left to right. A sum that starts at 0 is never -0.
-    return 0.0 + (values * w[columns]).cumsum()[-1]
+    return serial_vector_dot(values, w[columns])
+
+
+def steady_dot(X: Any, i: int, w: Array) -> Any:
+    return serial_dot(X, i, w)
 
 
 def axpy(X: Any, i: int, step: float, w: Array) -> None:
@@ -68,28 +67,27 @@ def absolute_sum(X: Any, i: int) -> Any:
     return np.abs(values).sum()
 
 
-def squared_norm(X: Any, i: int) -> Any:
+def serial_squared_norm(X: Any, i: int) -> Any:
     _, values = _row(X, i)
-    return values.dot(values)
+    return serial_vector_dot(values, values)
 
 
-def vector_dot(u: Array, v: Array) -> Any:
-    bodies.spend(STEPS_PER_CALL + len(u) / CELLS_PER_STEP)
-    return u.dot(v[: len(u)])
+def squared_norm(X: Any, i: int) -> Any:
+    return serial_squared_norm(X, i)
 
 
 def squared_distance(u: Array, v: Array) -> Any:
     difference = u - v[: len(u)]
-    return vector_dot(difference, difference)
+    return difference.dot(difference)
 
 
 def prefetch_row(X: Any, i: int) -> None:
-    bodies.spend(STEPS_PER_VISIT)
+    pass
 
 
 def prefetch_tail(X: Any, i: int, part: int, parts: int) -> None:
-    bodies.spend(STEPS_PER_CALL)
+    pass
 
 
 def prefetch_span(X: Any, i: int) -> None:
-    bodies.spend(STEPS_PER_CALL)
+    pass

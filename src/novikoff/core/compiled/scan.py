@@ -2,24 +2,41 @@
 
 import numpy as np
 
-from novikoff.core.compiled import twins
+from novikoff.core.compiled import numpy_scan
 from novikoff.core.compiled.decimals import BINARY as BINARY
 from novikoff.core.compiled.decimals import POWERS_OF_TEN as POWERS_OF_TEN
-from novikoff.core.compiled.jit import inlined, kernel, kernel_with_twin
+from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import (
     Operand,
     absolute_sum,
-    dot,
     entry,
     float_bits,
     serial_dot,
     span,
     squared_norm,
+    steady_dot,
 )
+from novikoff.core.compiled.size import if_rows_are_short, n_cells
 from novikoff.core.types import Array
 
 
-@kernel_with_twin(twins.signed_scores)
+def _scan_cost(X: Operand, *_: object) -> float:
+    return 40 + n_cells(X) / 20
+
+
+def _scoring_cost(X: Operand, *_: object) -> float:
+    return if_rows_are_short(X, 30 + n_cells(X) / (50 if isinstance(X, tuple) else 200))
+
+
+def _norms_cost(X: Operand, *_: object) -> float:
+    return if_rows_are_short(X, _scan_cost(X))
+
+
+def _ties_cost(X: Operand, W: Array, ceilings: Array, intercepts: Array, scores: Array) -> float:
+    return 3 * len(scores) + scores.size + n_cells(X) / 200
+
+
+@compiled_unless_small(_scoring_cost, numpy_scan.signed_scores)
 def signed_scores(X: Operand, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
     """z·w for each row; +inf for rows outside the task, and NaN where the sum overflowed."""
     for i in range(len(out)):
@@ -27,11 +44,11 @@ def signed_scores(X: Operand, codes: Array, sides: Array, w: Array, b: float, ou
         if side == 0:
             out[i] = np.inf
         else:
-            score = dot(X, i, w) + b
+            score = steady_dot(X, i, w) + b
             out[i] = side * score + (score - score)  # ∞ − ∞ is NaN
 
 
-@kernel
+@compiled_unless_small(_ties_cost)
 def settle_near_ties(
     X: Operand, W: Array, ceilings: Array, intercepts: Array, scores: Array
 ) -> bool:
@@ -46,13 +63,13 @@ def settle_near_ties(
     return True
 
 
-@kernel_with_twin(twins.squared_norms)
+@compiled_unless_small(_norms_cost, numpy_scan.squared_norms)
 def squared_norms(X: Operand, out: Array) -> None:
     for i in range(len(out)):
         out[i] = squared_norm(X, i)
 
 
-@kernel_with_twin(twins.column_peaks)
+@compiled_unless_small(_scan_cost, numpy_scan.column_peaks)
 def column_peaks(X: Operand, n_rows: int, peak_bits: Array) -> None:
     """max |x| by column, on the bit patterns, in which NaN outranks infinity and so survives."""
     for i in range(n_rows):
@@ -67,7 +84,7 @@ def _has_decimals(value: float, power: float) -> bool:
     return bool(np.rint(value * power) / power == value)
 
 
-@kernel_with_twin(twins.count_decimals)
+@compiled_unless_small(_scan_cost, numpy_scan.count_decimals)
 def count_decimals(X: Operand, n_rows: int, decimals: Array, powers: Array) -> None:
     """Raise decimals[j] until each value is the float nearest to some m/10^k, or to BINARY.
 
@@ -106,7 +123,7 @@ def _mix(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@kernel_with_twin(twins.hash_rows)
+@compiled_unless_small(_scan_cost, numpy_scan.hash_rows)
 def hash_rows(X: Operand, codes: Array, first_row: int) -> np.uint64:
     """The sum of `checker.row_hash` over the rows, modulo 2^64."""
     step = np.uint64(0x9E3779B97F4A7C15)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled
 from novikoff.core.compiled.primitives import (
     LOOKAHEAD,
     Operand,
@@ -28,7 +28,7 @@ class SignedRows(NamedTuple):
     weights: Array  # empty for ones
 
 
-@kernel
+@compiled
 def lms_sweep(rows: SignedRows, order: Array, eta: float, constant: float, w: Array) -> float:
     """One step a row toward its label; w ends with the intercept. Returns the squared errors."""
     X, signs, weights = rows

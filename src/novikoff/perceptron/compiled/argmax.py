@@ -1,8 +1,10 @@
 """The argmax rule. Weights are stored by feature, so that one cell adds to every class's score."""
 
+import math  # whose `exp` and `log`, unlike NumPy's, give the bits that compiled code does
+
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
+from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import (
     LOOKAHEAD,
     Operand,
@@ -11,6 +13,7 @@ from novikoff.core.compiled.primitives import (
     span,
     squared_norm,
 )
+from novikoff.core.compiled.size import if_rows_are_short, row_length
 from novikoff.core.types import Array
 
 RUN = np.dtype(
@@ -74,10 +77,16 @@ def _log_square_with(X: Operand, i: int, earlier: float, share: float) -> float:
         n_cells += entry(X, i, k)[1] != 0
     if not 1e-300 < square < 1e300:
         return earlier
-    return float(earlier + share * (np.log(square / n_cells) - earlier))
+    return float(earlier + share * (math.log(square / n_cells) - earlier))
 
 
-@kernel
+def _cost(
+    X: Operand, codes: Array, weights: Array, order: Array, runs: Array, W: Array, *_: object
+) -> float:
+    return if_rows_are_short(X, len(order) * (25 + row_length(X) * (2 + W.shape[1] / 2)))
+
+
+@compiled_unless_small(_cost)
 def argmax_sweep(
     X: Operand,
     codes: Array,
@@ -120,7 +129,7 @@ def argmax_sweep(
         if run.forgets and run.largest_step > 0:
             log_square = _log_square_with(X, i, log_square, 1 / min(run.seen + 1, memory))
         if lead <= 0 or (run.largest_step > 0 and lead < 1):  # a tie is a mistake
-            constant = run.constant * np.exp(log_square) if run.largest_step > 0 else run.constant
+            constant = run.constant * math.exp(log_square) if run.largest_step > 0 else run.constant
             size = 2 * (squared_norm(X, i) + constant)
             step = weights[i] if len(weights) else 1.0
             if run.largest_step > 0:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.compiled.primitives import axpy
 from novikoff.core.types import Array
 
@@ -18,7 +18,7 @@ class DualState(NamedTuple):
     cache: Array
 
 
-@kernel
+@compiled_unless_small(lambda state, order, start, seen: 20 + len(order) - start)
 def dual_sweep(state: DualState, order: Array, start: int, seen: int) -> int:
     """From `start` on. Returns the offset of a mistake whose kernel row is missing, or the end.
 

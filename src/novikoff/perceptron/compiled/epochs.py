@@ -1,10 +1,11 @@
 """Whole epochs of the perceptron: the order of the rows, and the test of progress."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
+from novikoff.core.compiled.size import visit_cost
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.records import LabelledRows, Learners
 from novikoff.perceptron.compiled.rule import sweep
@@ -24,7 +25,7 @@ class Orders(NamedTuple):
     buffers: Array  # then one row; else two, which take turns
 
 
-@kernel
+@compiled_unless_small(lambda rules, models, active, n_rows: 30 * len(active))
 def close_epoch(rules: Array, models: Array, active: Array, n_rows: int) -> bool:
     """Apply scikit-learn's test of progress. Returns whether some model has cause to stop."""
     rule, stop = rules[0], False
@@ -41,7 +42,12 @@ def close_epoch(rules: Array, models: Array, active: Array, n_rows: int) -> bool
     return stop
 
 
-@kernel
+def _cost(rows: LabelledRows, orders: Orders, learners: Learners, *others: Any) -> float:
+    quota: int = others[-1]
+    return 100 + quota * len(learners.active) * visit_cost(rows.X)
+
+
+@compiled_unless_small(_cost)
 def run_epochs(
     rows: LabelledRows,
     orders: Orders,
@@ -87,7 +93,7 @@ def run_epochs(
     return False
 
 
-@kernel
+@compiled_unless_small(lambda order, seed: 5 * len(order))
 def shuffle_in_place(order: Array, seed: int) -> None:
     """scikit-learn's shuffle: forward Fisher-Yates on xorshift32, reduced modulo 2³¹."""
     state = np.uint32(seed if seed else 1)

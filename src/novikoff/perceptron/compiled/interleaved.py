@@ -6,8 +6,9 @@ left to right, with nothing fused, so the updates are those of `sweep`.
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.compiled.primitives import LOOKAHEAD, prefetch_row, serial_dot
+from novikoff.core.compiled.size import row_length
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.argmax import add_scores
 from novikoff.perceptron.compiled.records import LabelledRows, Learners
@@ -16,7 +17,11 @@ from novikoff.perceptron.compiled.rule import Visit, learn
 LANES = 6  # a vector operation costs about as much as this many scalar ones save
 
 
-@kernel
+def _cost(rows: LabelledRows, order: Array, learners: Learners, scores: Array) -> float:
+    return len(order) * len(scores) * (15 + row_length(rows.X))
+
+
+@compiled_unless_small(_cost)
 def interleaved_sweep(rows: LabelledRows, order: Array, learners: Learners, scores: Array) -> int:
     """Present rows to the active models. Returns 1 + a row whose score was not finite, or 0.
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.compiled.primitives import Operand, axpy, serial_dot
 from novikoff.core.types import Array
 
@@ -22,7 +22,7 @@ class Updates(NamedTuple):
     weights: Array  # after it; no columns unless they were asked for
 
 
-@kernel
+@compiled_unless_small(lambda X, order, rule, w, log: len(order) * (8 + len(w) / 4))
 def logged_sweep(
     X: Operand, order: Array, rule: PlainRule, w: Array, log: Updates
 ) -> tuple[int, int]:
@@ -52,7 +52,7 @@ def logged_sweep(
     return len(order), logged
 
 
-@kernel
+@compiled_unless_small(lambda products, columns, *_: len(products) * len(columns))
 def count_votes(products: Array, columns: Array, steps: Array, votes: Array, out: Array) -> None:
     """Replay the updates on each row's products with the stored rows, summing the votes."""
     for i in range(len(products)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
+from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import Operand, entry, serial_dot, span
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.records import LabelledRows, Record
@@ -82,7 +82,7 @@ def _truncate(penalty: Record, w: Array, paid: Array, live: Array, is_live: Arra
     penalty.listed = kept
 
 
-@kernel
+@compiled_unless_small(lambda rows, order, rules, models, w, state: len(order) * (50 + 3 * len(w)))
 def penalised_sweep(
     rows: LabelledRows, order: Array, rules: Array, models: Array, w: Array, state: PenaltyState
 ) -> int:
@@ -97,7 +97,7 @@ def penalised_sweep(
         score = side * (serial_dot(X, i, w) * penalty.scale + model.intercept)
         if not np.isfinite(score):
             return int(i + 1)
-        ridge = 0.5 * penalty.squares * penalty.scale**2
+        ridge = 0.5 * penalty.squares * (penalty.scale * penalty.scale)
         model.loss += max(0.0, rule.margin - score)
         model.loss += penalty.alpha * (
             (1 - ratio) * ridge + ratio * penalty.magnitudes * penalty.scale
@@ -107,7 +107,7 @@ def penalised_sweep(
         if penalty.scale < least_scale:
             for j in live[: penalty.listed]:
                 w[j] *= penalty.scale
-            penalty.squares *= penalty.scale**2
+            penalty.squares *= penalty.scale * penalty.scale
             penalty.magnitudes *= penalty.scale
             penalty.scale = 1.0
         weight = model.positive_weight if side > 0 else model.negative_weight

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
+from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import (
     LOOKAHEAD,
     Operand,
@@ -21,6 +21,7 @@ from novikoff.core.compiled.primitives import (
     prefetch_tail,
     serial_dot,
 )
+from novikoff.core.compiled.size import visit_cost
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
 
@@ -75,7 +76,11 @@ def present(
     return learn(X, visit, rule, model, w, lagged)
 
 
-@kernel
+def sweep_cost(rows: LabelledRows, order: Array, learners: Learners, *_: object) -> float:
+    return len(order) * len(learners.active) * visit_cost(rows.X)
+
+
+@compiled_unless_small(sweep_cost)
 def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) -> None:
     """Present the rows in `order` to each active model.
 
@@ -119,7 +124,7 @@ def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) 
         models[m].seen += len(order)
 
 
-@kernel
+@compiled_unless_small(lambda x, code, rules, models, *_: 2 * len(models) * visit_cost(x))
 def learn_row(
     x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array, intercepts: Array
 ) -> int:

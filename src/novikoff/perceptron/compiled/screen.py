@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
+from novikoff.core.compiled.jit import compiled, inlined
 from novikoff.core.compiled.primitives import dot, prefetch_row, squared_distance, squared_norm
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
@@ -33,7 +33,7 @@ def _drift(w: Array, intercept: float, constant: float, anchor: Array) -> float:
     return distance * (1 + 1e-9) + 1e-100
 
 
-@kernel
+@compiled
 def build_screen(rows: LabelledRows, rule: Record, model: Record, w: Array, screen: Screen) -> None:
     """Anchor the screen at w, and find each row's slack, rounding included."""
     X, codes, _ = rows
@@ -63,7 +63,7 @@ def _shortlist(order: Array, slack: Array, allowance: float, shortlist: Array) -
     return np.int64(listed)  # type: ignore[return-value]
 
 
-@kernel
+@compiled
 def screened_sweep(
     rows: LabelledRows, order: Array, learners: Learners, cursor: Record, screen: Screen
 ) -> None:

@@ -6,7 +6,7 @@ there are tags, for a sentence's two edges, and hold -inf for a pair that is bar
 
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
+from novikoff.core.compiled.jit import compiled, inlined
 from novikoff.core.compiled.primitives import Operand
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.argmax import add_scores, move
@@ -59,7 +59,7 @@ def _viterbi(
     return total
 
 
-@kernel
+@compiled
 def decode(
     X: Operand,
     starts: Array,
@@ -102,7 +102,7 @@ def _correct(
         own_before, rival_before = own, rival
 
 
-@kernel
+@compiled
 def sequence_sweep(
     X: Operand,
     starts: Array,

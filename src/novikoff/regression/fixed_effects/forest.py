@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.errors import Undecided
 from novikoff.core.types import Array, Matrix
 from novikoff.regression.fixed_effects.constraints import Grouped
@@ -14,7 +14,7 @@ from novikoff.regression.fixed_effects.constraints import Grouped
 LARGEST_ENTRY = 2**24  # so that the sums made from such entries stay within 64 bits
 
 
-@kernel
+@compiled_unless_small(lambda levels, starts, *_: 2 * levels.size + 5 * len(starts))
 def order_levels(
     levels: Array,
     starts: Array,
@@ -73,7 +73,12 @@ def order_levels(
                 n_nearly += 1
 
 
-@kernel
+def _expressing_cost(levels: Array, *others: Array) -> float:
+    room = len(others[-1])
+    return float(levels.shape[1] * room)
+
+
+@compiled_unless_small(_expressing_cost)
 def express_levels(
     levels: Array,
     order: Array,

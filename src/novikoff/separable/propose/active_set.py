@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import inlined, kernel
-from novikoff.core.compiled.primitives import axpy, dot, vector_dot
+from novikoff.core.compiled.jit import compiled, compiled_unless_small, inlined
+from novikoff.core.compiled.primitives import axpy, steady_dot, vector_dot
+from novikoff.core.compiled.size import if_rows_are_short
 from novikoff.core.types import Array
 
 
@@ -24,11 +25,11 @@ class ActiveSet(NamedTuple):
 
 @inlined
 def _length(matrix: Array, i: int) -> float:
-    length: float = np.sqrt(dot(matrix, i, matrix[i]))
+    length: float = np.sqrt(steady_dot(matrix, i, matrix[i]))
     return length
 
 
-@kernel
+@compiled
 def _append(state: ActiveSet, k: int, rows: Array, i: int) -> bool:
     """Extend the factorisation by row i, unless floats cannot tell it from the span."""
     Q, R = state.Q, state.R
@@ -40,7 +41,7 @@ def _append(state: ActiveSet, k: int, rows: Array, i: int) -> bool:
     for _ in range(3):  # Gram-Schmidt again, while cancellation has been heavy
         before = length
         for a in range(k):
-            overlap = dot(Q, a, Q[k])
+            overlap = steady_dot(Q, a, Q[k])
             axpy(Q, a, -overlap, Q[k])
             R[a, k] += overlap
         length = _length(Q, k)
@@ -51,7 +52,7 @@ def _append(state: ActiveSet, k: int, rows: Array, i: int) -> bool:
     for j in range(Q.shape[1]):
         Q[k, j] /= length
     R[k, k] = length
-    state.projection[k] = dot(Q, k, state.residual)
+    state.projection[k] = steady_dot(Q, k, state.residual)
     return bool(state.projection[k] > 0)
 
 
@@ -62,7 +63,7 @@ def _rotate(upper: Array, lower: Array, cosine: float, sine: float) -> None:
         upper[j], lower[j] = cosine * a + sine * b, cosine * b - sine * a
 
 
-@kernel
+@compiled
 def _remove(state: ActiveSet, k: int, gone: int) -> None:
     """Delete one column of R, and restore its triangle with Givens rotations."""
     Q, R, projection = state.Q, state.R, state.projection
@@ -80,7 +81,7 @@ def _remove(state: ActiveSet, k: int, gone: int) -> None:
     axpy(Q, k - 1, projection[k - 1], state.residual)
 
 
-@kernel
+@compiled
 def _settle(state: ActiveSet, k: int) -> int:
     """Walk toward the least-squares weights, dropping each row whose weight reaches zero."""
     R, weights, trial = state.R, state.weights, state.trial
@@ -101,17 +102,22 @@ def _settle(state: ActiveSet, k: int) -> int:
         k -= 1
 
 
-@kernel
+@compiled
 def _purify(state: ActiveSet, k: int) -> float:
     """Clear the residual of what rounding left along the active rows. Returns its square."""
     for a in range(k):
-        overlap = dot(state.Q, a, state.residual)
+        overlap = steady_dot(state.Q, a, state.residual)
         axpy(state.Q, a, -overlap, state.residual)
         state.projection[a] += overlap
     return vector_dot(state.residual, state.residual)
 
 
-@kernel
+def _cost(state: ActiveSet, k: int, rows: Array, *_: object) -> float:
+    """Each row that is brought in takes a product with all the others, and some with Q."""
+    return if_rows_are_short(rows, 2 * len(state.Q) * (len(rows) + 4 * len(state.Q)))
+
+
+@compiled_unless_small(_cost)
 def nnls_steps(
     state: ActiveSet, k: int, rows: Array, ids: Array, least_gain: float, most_steps: int
 ) -> tuple[int, int]:
@@ -122,7 +128,7 @@ def nnls_steps(
         best, gain = -1, least_gain
         for i in range(len(rows)):
             if ids[i] >= 0:
-                candidate = dot(rows, i, state.residual)
+                candidate = steady_dot(rows, i, state.residual)
                 if candidate > gain:
                     best, gain = i, candidate
         if best < 0:

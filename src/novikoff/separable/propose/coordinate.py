@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled
 from novikoff.core.compiled.primitives import Operand, axpy, dot
 from novikoff.core.types import Array
 
 
-@kernel
+@compiled
 def hildreth_passes(
     Z: Operand, norms: Array, visit: Array, multipliers: Array, w: Array, passes: int, price: float
 ) -> None:

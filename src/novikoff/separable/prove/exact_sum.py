@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.core.compiled.jit import kernel
+from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.compiled.primitives import Operand, entry, float_bits, span
+from novikoff.core.compiled.size import n_cells
 from novikoff.core.types import Array
 
 LIMBS = 68  # of 32 bits each, in units of 2^-1075: room for floats of any magnitude
 
 
-@kernel
+@compiled_unless_small(lambda X, codes, *_: len(codes) + 6 * n_cells(X))
 def signed_column_sums(
     X: Operand, codes: Array, sides: Array, powers: Array, limbs: Array, signs_seen: Array
 ) -> None:

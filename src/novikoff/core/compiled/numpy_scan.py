@@ -1,27 +1,20 @@
-"""The single passes of `scan` in NumPy. Each pays for all its work before it changes anything."""
+"""The single passes of `scan` in NumPy, with the same bits. `bincount` adds from left to right."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from novikoff.core.compiled import allowance
 from novikoff.core.compiled.decimals import BINARY, POWERS_OF_TEN
+from novikoff.core.compiled.size import n_cells
 from novikoff.core.types import Array
 
-STEPS_PER_CALL = 20
 CELLS_AT_ONCE = 1 << 16  # which bounds the memory taken
-
-
-def _pay(X: Any, cells_per_step: float) -> None:
-    n_cells = len(X[0]) if isinstance(X, tuple) else X.size
-    allowance.twins.spend(STEPS_PER_CALL + n_cells / cells_per_step)
 
 
 def _pieces(X: Any, n_rows: int) -> Iterator[tuple[slice, Array, Array, Array]]:
     """Runs of rows, each with the (row within the run, column, value) of its non-zero cells."""
-    n_cells = len(X[0]) if isinstance(X, tuple) else X.size
-    length = max(1, CELLS_AT_ONCE * n_rows // max(1, n_cells))
+    length = max(1, CELLS_AT_ONCE * n_rows // max(1, n_cells(X)))
     for start in range(0, n_rows, length):
         stop = min(start + length, n_rows)
         if isinstance(X, tuple):
@@ -39,25 +32,23 @@ def _pieces(X: Any, n_rows: int) -> Iterator[tuple[slice, Array, Array, Array]]:
 
 def signed_scores(X: Any, codes: Array, sides: Array, w: Array, b: float, out: Array) -> None:
     if isinstance(X, tuple):
-        _pay(X, cells_per_step=50)
         for run, rows, columns, values in _pieces(X, len(out)):
             out[run] = np.bincount(rows, values * w[columns], minlength=run.stop - run.start)
     else:
-        _pay(X, cells_per_step=500)
-        out[:] = X @ w[: X.shape[1]]
+        out[:] = 0
+        for column, weight in zip(X.T, w):
+            out += column * weight
     scores = out + b
     side = sides[codes]
     out[:] = np.where(side == 0, np.inf, side * scores + (scores - scores))
 
 
 def squared_norms(X: Any, out: Array) -> None:
-    _pay(X, cells_per_step=40)
     for run, rows, _, values in _pieces(X, len(out)):
         out[run] = np.bincount(rows, values * values, minlength=run.stop - run.start)
 
 
 def column_peaks(X: Any, n_rows: int, peak_bits: Array) -> None:
-    _pay(X, cells_per_step=40)
     for _, _, columns, values in _pieces(X, n_rows):
         np.maximum.at(peak_bits, columns, np.abs(values).view(np.int64))
 
@@ -81,7 +72,6 @@ def _raise_decimals(columns: Array, values: Array, decimals: Array) -> None:
 
 
 def count_decimals(X: Any, n_rows: int, decimals: Array, powers: Array) -> None:
-    _pay(X, cells_per_step=10)
     for _, _, columns, values in _pieces(X, n_rows):
         _raise_decimals(columns, values, decimals)
 
@@ -93,7 +83,6 @@ def _mix(x: Any) -> Any:
 
 
 def hash_rows(X: Any, codes: Array, first_row: int) -> Any:
-    _pay(X, cells_per_step=30)
     step = np.uint64(0x9E3779B97F4A7C15)
     total = np.uint64(0)
     for run, rows, columns, values in _pieces(X, len(codes)):

@@ -1,4 +1,4 @@
-"""Kernels give the same results as Python, as NumPy twins and compiled."""
+"""Loops give the same bits as Python and compiled, and their size chooses between the two."""
 
 import copy
 import pickle
@@ -11,42 +11,38 @@ from support import planted
 
 import novikoff
 from novikoff.core.budget import clock
-from novikoff.core.compiled import allowance, interpreter, jit, notice, scan, twins
-from novikoff.core.compiled.primitives import frozen, operand
+from novikoff.core.compiled import jit, notice, numpy_scan, scan, size
+from novikoff.core.compiled.primitives import SHORT_ROW, frozen, operand
 from novikoff.perceptron.compiled import screen
 from novikoff.separable.prove import exact_sum
 
-PLENTY = 1e15
 LAYOUTS = [np.asarray, sparse.csr_array]
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+by_size = jit.Loop.__call__
 
 
 @pytest.fixture(autouse=True)
-def plenty(monkeypatch):
-    monkeypatch.setattr(allowance.bodies, "steps", PLENTY)
-    monkeypatch.setattr(allowance.twins, "steps", PLENTY)
-    monkeypatch.setattr(twins, "CELLS_AT_ONCE", 50)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # only the main thread interprets
+def own_allowance_and_short_pieces(monkeypatch):
+    monkeypatch.setattr(size, "allowance", size.Allowance())
+    monkeypatch.setattr(numpy_scan, "CELLS_AT_ONCE", 50)
 
 
-def interpreted(kernel, *args):
-    """With no falling back on the compiler."""
-    if interpreter.is_running():
-        return kernel.counted_body(*args)
-    if kernel.twin:
-        return interpreter.run_twin(kernel.twin, args)
-    return interpreter.run_body(kernel.counted_body, args)
+def in_python(loop, *args):
+    """As if the allowance had no end, and nothing had been compiled."""
+    size.allowance.left = 1e15
+    loop.is_compiled = False
+    return by_size(loop, *args)
 
 
-def compiled(kernel, *args):
-    return kernel.compiled(*args)
+def compiled(loop, *args):
+    return loop.machine_code(*args)
 
 
-def both_ways(kernel, inputs, outputs):
+def both_ways(loop, inputs, outputs):
     """For each way, the result and then the arrays that were written."""
-    for run in (interpreted, compiled):
+    for run in (loop.as_python, loop.machine_code):
         written = copy.deepcopy(outputs)
-        yield run(kernel, *inputs, *written), *written
+        yield run(*inputs, *written), *written
 
 
 def awkward(seed):
@@ -109,8 +105,8 @@ def test_scores_agree_and_overflow_shows(layout):
 
 
 def in_each_way(monkeypatch, work):
-    for run in (interpreted, compiled):
-        monkeypatch.setattr(jit.Kernel, "__call__", run)
+    for run in (in_python, compiled):
+        monkeypatch.setattr(jit.Loop, "__call__", run)
         yield work()
 
 
@@ -124,6 +120,7 @@ def in_each_way(monkeypatch, work):
         novikoff.Perceptron(max_iter=5, random_state=0, penalty="elasticnet", alpha=0.01),
         novikoff.VotedPerceptron(max_iter=5, random_state=0),
         novikoff.KernelPerceptron(max_iter=5, random_state=0),
+        novikoff.MulticlassPerceptron(max_iter=5, random_state=0),
     ],
     ids=repr,
 )
@@ -146,11 +143,42 @@ def test_verdicts_agree(monkeypatch, layout, seed):
     assert ours == theirs
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("width", [3, 17, SHORT_ROW - 2, SHORT_ROW, SHORT_ROW + 1])
+@pytest.mark.parametrize("noise", [0.0, 0.3])
+def test_witnesses_and_margins_have_the_same_bits(monkeypatch, layout, width, noise):
+    X, y = planted(120, width, noise=noise)
+
+    def witness():
+        result = novikoff.separability(layout(X), y)
+        if result.separable:
+            bound = novikoff.mistake_bound(layout(X), y)
+            return list(result.hyperplane.coef), bound.margin, bound.radius
+        return result.conflict.rows, result.conflict.weights
+
+    ours, theirs = in_each_way(monkeypatch, witness)
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("width", [5, SHORT_ROW, SHORT_ROW + 1])
+def test_a_stream_makes_the_same_updates(monkeypatch, width):
+    X, y = planted(100, width, noise=0.1)
+
+    def weights():
+        model = novikoff.MulticlassPerceptron()
+        for row, label in zip(X.tolist(), y.tolist()):
+            model.learn_one(dict(enumerate(row)), label)
+        return model.coef_
+
+    ours, theirs = in_each_way(monkeypatch, weights)
+    assert np.array_equal(ours, theirs)
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_screened_run_makes_the_same_updates(monkeypatch):
     X, y = planted(200, 4)
-    spy = Mock(wraps=screen.screened_sweep.counted_body)
-    monkeypatch.setattr(screen.screened_sweep, "counted_body", spy)
+    spy = Mock(wraps=screen.screened_sweep.body)
+    monkeypatch.setattr(screen.screened_sweep, "body", spy)
 
     def weights():
         return novikoff.Perceptron(max_iter=100, tol=None, shuffle=False).fit(X, y).coef_
@@ -159,9 +187,9 @@ def test_a_screened_run_makes_the_same_updates(monkeypatch):
     assert spy.called and np.array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("run", [interpreted, compiled])
+@pytest.mark.parametrize("run", [in_python, compiled])
 def test_overflow_in_training_is_named(monkeypatch, run):
-    monkeypatch.setattr(jit.Kernel, "__call__", run)
+    monkeypatch.setattr(jit.Loop, "__call__", run)
     with pytest.raises(ValueError, match="overflow"):
         novikoff.Perceptron().fit([[1e200, 1e200], [1e200, -2e200], [1e200, 0]], [0, 1, 1])
 
@@ -173,19 +201,26 @@ def add_up(values, totals):
     return totals[0]
 
 
-def new_kernel(monkeypatch, tmp_path):
+def new_loop(monkeypatch, tmp_path, allowed):
     """One that no cache holds."""
     monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(add_up, "__qualname__", "add_up")
-    return jit.kernel(add_up)
+    monkeypatch.setattr(size, "allowance", size.Allowance(allowed))
+    return jit.compiled_unless_small(lambda values, totals: 10 * len(values))(add_up)
 
 
-def test_a_kernel_that_runs_out_midway_starts_again_compiled(monkeypatch, tmp_path):
-    kernel, totals = new_kernel(monkeypatch, tmp_path), np.zeros(1)
-    allowance.bodies.steps = 1000
-    assert kernel(np.ones(3), totals) == 30 and not kernel.is_loaded
-    assert kernel(np.ones(100), totals) == 1030 and kernel.is_loaded
-    assert allowance.bodies.steps > 400  # for the other kernels
+def test_a_large_call_is_compiled(monkeypatch, tmp_path):
+    loop, totals = new_loop(monkeypatch, tmp_path, allowed=1000), np.zeros(1)
+    assert loop(np.ones(3), totals) == 30 and not jit.is_compiled(loop)
+    assert loop(np.ones(100), totals) == 1030 and jit.is_compiled(loop)
+
+
+def test_many_small_calls_are_compiled_and_leave_room_for_other_loops(monkeypatch, tmp_path):
+    loop, totals = new_loop(monkeypatch, tmp_path, allowed=1000), np.zeros(1)
+    for _ in range(100):
+        loop(np.ones(3), totals)
+    assert totals[0] == 3000 and jit.is_compiled(loop)
+    assert size.allowance.left >= 500
 
 
 def test_the_clock_stands_still_while_compiling_and_notice_is_given_once(monkeypatch, tmp_path):
@@ -200,17 +235,16 @@ def test_the_clock_stands_still_while_compiling_and_notice_is_given_once(monkeyp
         def on_end(self, _):
             pass
 
-    kernel = new_kernel(monkeypatch, tmp_path)
-    allowance.bodies.steps = 0
+    loop = new_loop(monkeypatch, tmp_path, allowed=0)
     notice.tell_once(notices.append)
     with event.install_listener("numba:run_pass", Watcher()):
-        kernel(np.ones(3), np.zeros(1))
+        loop(np.ones(3), np.zeros(1))
         n_passes = len(pauses)
-        kernel(np.ones(3, dtype=np.int32), np.zeros(1))  # other types are compiled anew
+        loop(np.ones(3, dtype=np.int32), np.zeros(1))  # other types are compiled anew
     assert 0 < n_passes < len(pauses) and min(pauses) > 0
     assert clock.n_pauses == 0
     assert len(notices) == 1 and "only once" in notices[0]
 
 
-def test_kernels_are_pickled_by_name():
+def test_loops_are_pickled_by_name():
     assert pickle.loads(pickle.dumps(scan.hash_rows)) is scan.hash_rows
