@@ -8,6 +8,8 @@ import pytest
 
 from novikoff import InvalidCertificate, verify
 
+pytestmark = pytest.mark.filterwarnings("ignore:::formulaic")  # of the levels that were unlisted
+
 FOLDER = Path(__file__).parents[1] / "fixtures" / "formulas-v2"
 MADE = runpy.run_path(str(FOLDER / "make.py"))
 CERTIFICATES = json.loads((FOLDER / "certificates.json").read_text())
@@ -29,7 +31,8 @@ def test_none_holds_of_a_misread_formula(cli, write, name, version):
     (formula, file), document = MADE["FALSE"][name], {**CERTIFICATES[name], "version": version}
     if file is None:
         with pytest.raises(
-            (InvalidCertificate, ValueError), match=r"other values|columns|misread|Python"
+            (InvalidCertificate, ValueError),
+            match=r"other values|columns|misread|Python|8 rows, not 5",
         ):
             verify(document, formula, MADE["frame"]())
     else:

@@ -9,6 +9,9 @@ from hypothesis import assume, given
 from support import grids, shared
 
 from novikoff import InvalidCertificate, checker, detect_separation, verify
+from novikoff.regression.families.catalogue import FAMILIES
+from novikoff.regression.families.family import one_each
+from novikoff.regression.families.poisson import Poisson
 
 COUNTS = pd.DataFrame({"closed": [1, 1, 0, 0, 0, 0], "visits": [0, 0, 0, 1, 2, 3]})
 CLASSES = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6], "y": list("aabcbc")})
@@ -183,3 +186,38 @@ def test_a_certificate_about_counts_verifies_beside_a_date(cli, write, tmp_path)
     proof = tmp_path / "proof.json"
     cli("separation", data, "--target", "n", "--family", "poisson", "--certificate", proof)
     assert cli.json("verify", proof, data)["valid"]
+
+
+class Censored(Poisson):
+    """Another coding of the response, for a kind of claim that the checker has."""
+
+    name, fit_name, row_fate, glm_name = "censored", "Tobit", "can be sent below zero", None
+
+    def outcomes(self, response, is_weighted):
+        return one_each(response.numbers[response.codes] > 0, self.own_classes)
+
+    def response_sentence(self, model, cone):
+        return f"{model.response_name} is censored at zero."
+
+
+def test_a_new_family_takes_a_class_and_a_line(cli, write, tmp_path, monkeypatch):
+    monkeypatch.setitem(FAMILIES, Censored.name, Censored())
+    X, y = [[0], [0], [1], [1]], [-1.5, 2, -3, 0]
+    result = detect_separation(X, y, family="censored")
+    assert "2 of 4 rows can be sent below zero, so the Tobit fit" in str(result)
+    verify(result.certificate, X, y)
+    with pytest.raises(ValueError, match="has no estimates"):
+        result.estimates()
+    data, proof = write("x,y\n0,-1.5\n0,2\n1,-3\n1,0\n"), tmp_path / "proof.json"
+    asked = "--target", "y", "--family", "censored", "--certificate", proof
+    assert "y is censored at zero." in cli.json("separation", data, *asked)["notes"]
+    cli("verify", proof, data)
+
+
+@pytest.mark.parametrize("family", ["poisson", "unheard of", ["binomial"]])
+def test_a_certificate_names_a_family_with_its_kind_of_claim(family):
+    X, y = [[0], [0], [1]], [0, 1, 1]
+    document = detect_separation(X, y).certificate.to_dict()
+    document["data"]["family"] = family
+    with pytest.raises(InvalidCertificate, match="no family"):
+        verify(document, X, y)

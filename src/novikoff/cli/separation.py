@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,18 +24,19 @@ if TYPE_CHECKING:
     from novikoff.regression.families.family import Family
     from novikoff.regression.separation import Separation
 
-FamilyName = StrEnum("FamilyName", ["binomial", "poisson", "multinomial"])
 
-
-def _family(name: FamilyName | None, asked: TaskFlags) -> "Family":
+def _family(name: str | None, asked: TaskFlags) -> "Family":
     from novikoff.regression.families.binomial import Binomial
     from novikoff.regression.families.catalogue import family_named
 
-    if name in (None, FamilyName.binomial):
-        return Binomial(asked.positive, asked.negative)
-    if asked.positive or asked.negative:
-        raise ValueError(f"A {name} model has no positive class; drop --positive and --negative.")
-    return family_named(name)
+    family = family_named(name or Binomial.name)
+    if not (asked.positive or asked.negative):
+        return family
+    if not isinstance(family, Binomial):
+        raise ValueError(
+            f"A {family.name} model has no positive class; drop --positive and --negative."
+        )
+    return replace(family, positive=asked.positive, negative=asked.negative)
 
 
 def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
@@ -95,7 +95,9 @@ def separation(
     reading: ReadingFlags,
     asked: TaskFlags,
     formula: Formula = None,
-    family: Annotated[FamilyName | None, option("By default, binomial.")] = None,
+    family: Annotated[
+        str | None, option("Such as poisson or multinomial. By default, binomial.", metavar="NAME")
+    ] = None,
     weights: Weights = None,
     estimates: Annotated[
         bool, option("Fit the finite terms, and for a logit Firth's model.", "--estimates")
@@ -119,8 +121,10 @@ def separation(
 
     loading.check_outputs([data, reading.labels], certificate, report, output)
     chosen = _family(family, asked)
-    if output and chosen.name == "multinomial":
-        raise ValueError("A multinomial row loses only some classes, and so stays; drop --output.")
+    if output and not chosen.loses_whole_rows:
+        raise ValueError(
+            f"A {chosen.name} row loses only some classes, and so stays; drop --output."
+        )
     reporter = report and Reporter.of(report, "separation")
     options = loading.read_options(reading)
     file = DataFile(data, replace(options, missing=options.missing or "drop"))

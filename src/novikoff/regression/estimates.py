@@ -91,12 +91,8 @@ class _Sample:
 
 
 def check_estimable(model: Regression, family: Family) -> None:
-    if family.name == "multinomial":
-        raise ValueError(
-            "Estimates are for binomial and Poisson models; fit a multinomial one with "
-            "statsmodels' MNLogit, or if it is separated with a penalty, as scikit-learn's "
-            "LogisticRegression has."
-        )
+    if family.glm_name is None:
+        raise ValueError(family.without_estimates)
     n_rows, width = model.table.X.shape
     if model.has_absorbed or width > MOST_COLUMNS or n_rows * width > MOST_CELLS:
         problem = "Estimates are not given beside absorbed or very large factors"
@@ -138,8 +134,9 @@ def _glm(sample: _Sample, details: SeparationDetails) -> tuple[Basis, Any]:
     import statsmodels.api as sm
 
     link, basis = details.model.link, Basis.of(sample.X)
-    family = sm.families.Binomial(getattr(sm.families.links, link)() if link else None)
-    family = sm.families.Poisson() if details.family.name == "poisson" else family
+    assert details.family.glm_name is not None
+    family_class = getattr(sm.families, details.family.glm_name)
+    family = family_class(getattr(sm.families.links, link)() if link else None)
     model = sm.GLM(sample.y, basis.columns, family, sample.offset, var_weights=sample.weights)
     return basis, model.fit(**IRLS)
 
@@ -265,7 +262,7 @@ def estimates_of(details: SeparationDetails, fates: dict[int, str]) -> pd.DataFr
         table.loc[finite, COLUMNS[:2]] = fit.reindex(finite)
         if table.loc[finite, "ml"].hasnans:
             notes.append("The maximum-likelihood fit did not converge, so it is left out.")
-    if details.family.name == "binomial" and model.link is None and present:
+    if details.family.has_firth and model.link is None and present:
         is_plain = model.refit is None or model.refit.covariance.is_plain
         wanted = set(model.covariates if model.factors else present) if is_plain else set()
         profiled = [place for place, j in enumerate(present) if j in wanted]

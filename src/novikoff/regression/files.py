@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from novikoff.checker import POISSON_CLASSES
 from novikoff.core.schema import Column, Schema, Table
 from novikoff.core.types import Array
 from novikoff.reading.coding.coding import code_sheet
@@ -14,7 +13,6 @@ from novikoff.reading.coding.settling import TooManyClasses
 from novikoff.reading.files import DataFile, code_file_sheet, with_hints
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Sheet, match_name
-from novikoff.regression.families.binomial import CLASSES_OF_SHARES
 from novikoff.regression.families.family import Family
 from novikoff.regression.families.response import Response, with_response
 from novikoff.regression.formulas.text import (
@@ -70,7 +68,7 @@ def _with_measured_target(sheet: Sheet, options: ReadOptions) -> tuple[Table, Re
 def _by_columns(
     sheet: Sheet, options: ReadOptions, asked: Asked, weights: Array | None, like: Schema | None
 ) -> Regression:
-    if like is not None and like.classes in (POISSON_CLASSES, CLASSES_OF_SHARES):
+    if like is not None and like.classes == asked.family.own_classes:
         if like.columns is not None and sheet.matrix is None:
             # This refuses a certificate whose columns do not fit the file and the options.
             target = sheet.default_target if options.labels else options.target

@@ -76,6 +76,10 @@ class Regression:
     n_empty: int = 0  # rows with no trials or no weight
 
     @property
+    def response_name(self) -> str:
+        return self.table.schema.target or "y"
+
+    @property
     def has_absorbed(self) -> bool:
         return any(factor.is_absorbed for factor in self.factors)
 

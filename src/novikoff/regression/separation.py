@@ -13,6 +13,7 @@ from novikoff.regression import wording
 from novikoff.regression.details import SeparationDetails
 from novikoff.regression.directions.analysis import Analysis, Problem
 from novikoff.regression.families.catalogue import family_named
+from novikoff.regression.families.claims import FamilyCertificate
 from novikoff.regression.families.family import Family
 from novikoff.regression.fixed_effects.analysis import AbsorbedAnalysis, is_worth_absorbing
 from novikoff.regression.inputs import Given, callers_names
@@ -57,9 +58,9 @@ class Separation(Shown):
     @cached_property
     def certificate(self) -> Certificate:
         """Proves the kind and the rows."""
-        problem = self.details.problem
-        claim = self.details.family.claim(problem.cone, self.details.analysis.peeled)
-        return Certificate(problem.source, problem.model.intercept, [claim])
+        problem, family = self.details.problem, self.details.family
+        claim = family.claim(problem.cone, self.details.analysis.peeled)
+        return FamilyCertificate(problem.source, problem.model.intercept, claim, family.name)
 
     @cached_property
     def coefficients(self) -> dict[str, str]:

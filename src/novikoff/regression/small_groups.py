@@ -25,7 +25,7 @@ class SmallGroups:
 def small_groups(model: Regression, family: Family) -> SmallGroups | None:
     """The term with the smallest ones, if there is another term for them to bias."""
     others = [term for name, term in model.terms.items() if name not in ("1", "Intercept")]
-    if family.name != "binomial" or len(others) < 2 or not model.covariates:
+    if not family.is_biased_by_small_groups or len(others) < 2 or not model.covariates:
         return None
     of_factors, found = {factor.name: factor.codes for factor in model.factors}, []
     for name, term in model.terms.items():

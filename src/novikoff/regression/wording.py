@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from novikoff.core.errors import Undecided
-from novikoff.core.rows.tasks import Task
 from novikoff.core.schema import plain_label
 from novikoff.core.types import Array
 from novikoff.core.words import count, figure, listing, quoted
 from novikoff.reading.wording import note_sentence, numbers_clause
 from novikoff.regression.details import SeparationDetails
 from novikoff.regression.directions.near_ties import NearTies
-from novikoff.regression.families.binomial import CLASSES_OF_SHARES
 from novikoff.regression.model import Regression
 from novikoff.regression.pure_levels import PureLevel, pure_groups, pure_levels
 from novikoff.regression.small_groups import CONDITIONAL, small_groups
@@ -29,12 +27,6 @@ FATE_WORDS = {
     "-inf": "Goes to -inf",
     "undetermined": "Has no finite estimate, and could go either way",
     "aliased": "Aliased, so left out",
-}
-FIT_NAMES = {"binomial": "logistic", "poisson": "Poisson", "multinomial": "multinomial"}
-ROW_FATES = {
-    "binomial": "can be predicted perfectly",
-    "poisson": "can be fitted perfectly as zero",
-    "multinomial": "can rule out some class for certain",
 }
 MOST_GROUPS, MOST_COEFFICIENTS = 40, 40
 
@@ -64,13 +56,14 @@ def _near_ties(result: Separation) -> NearTies | None:
 
 def _separated_clause(details: SeparationDetails, separated: Array) -> str:
     n_rows, n_separated = details.n_rows, len(details.table_rows(separated))
-    name, fate = details.family.name, ROW_FATES[details.family.name]
+    family = details.family
     if details.kind_of(separated) == "complete":
-        fate = ROW_FATES["binomial"] if name == "multinomial" else fate
         lead = f"complete separation: all {n_rows:,}"
+        fate = family.complete_fate or family.row_fate
     else:
         lead = f"quasi-complete separation: {n_separated:,} of {n_rows:,}"
-    fit = FIT_NAMES[name] if details.model.link is None else "model's"
+        fate = family.row_fate
+    fit = family.fit_name if details.model.link is None else "model's"
     return f"{lead} rows {fate}, so the {fit} fit has no finite estimate"
 
 
@@ -164,29 +157,7 @@ def _python_row_name(model: Regression, row: int) -> str:
 
 
 def _outcome(details: SeparationDetails, side: int) -> str:
-    schema, task = details.model.table.schema, details.problem.cone.constraints
-    if not isinstance(task, Task):
-        return f"{schema.target or 'y'} = 0"
-    if details.model.grouped:
-        return "only successes" if side > 0 else "only failures"
-    code = task.positive if side > 0 else task.negative
-    if code is None:
-        return f"not {_outcome(details, side=1)}"
-    return f"{schema.target or 'y'} = {schema.class_names[code]}"
-
-
-def outcome_sentence(result: Separation) -> str:
-    details = result.details
-    model, schema = details.model, details.model.table.schema
-    if details.family.name == "multinomial":
-        return f"Each class is set against {schema.target or 'y'} = {schema.class_names[0]}."
-    if details.family.name == "poisson":
-        return f"The response, {schema.target or 'y'}, is taken as counts or amounts."
-    if schema.classes == CLASSES_OF_SHARES and model.grouped:
-        return f"Success is what {schema.target or 'y'} gives the share of."
-    if model.grouped:
-        return f"Success is what {model.counted or 'the first column'} counts."
-    return f"Success is {_outcome(details, side=1)}."
+    return details.family.side_words(details.model, details.problem.cone, side)
 
 
 def _pure_level_clause(level: PureLevel, details: SeparationDetails) -> str:
@@ -216,14 +187,14 @@ def _group_sentences(details: SeparationDetails) -> list[str]:
 def _cure(details: SeparationDetails, in_terminal: bool) -> str:
     model = details.model
     estimates = "--estimates" if in_terminal else "estimates()"
-    if details.family.name == "multinomial":
+    if details.family.glm_name is None:
         return "fit with a penalty"
     if small_groups(model, details.family):
         return "fit a conditional logit, to which a group with one outcome adds nothing"
     if model.has_absorbed or model.factors or model.link == "NegativeBinomial":
         output = ", which --output writes" if in_terminal else ""
         return f"fit the other rows{output}, and say which were left out"
-    if details.family.name == "poisson" or model.link is not None:
+    if not details.family.has_firth or model.link is not None:
         return f"report the finite terms, which {estimates} fits on the other rows"
     return f"fit with Firth's penalty, which always gives finite estimates, by {estimates}"
 
@@ -319,7 +290,8 @@ def _formula_notes(model: Regression, in_terminal: bool) -> list[str]:
 
 def notes(result: Separation, in_terminal: bool = False) -> list[str]:
     details, gaps = result.details, []
-    model, lines = details.model, [*_warnings(result, in_terminal), outcome_sentence(result)]
+    model, lines = details.model, _warnings(result, in_terminal)
+    lines.append(details.family.response_sentence(model, details.problem.cone))
     if model.counts is not None and len(model.counts) > 20 and np.isin(model.counts, (0, 1)).all():
         lines.append("It holds only 0 and 1; if those are outcomes, the family is binomial.")
     if model.intercept and (constant := details.problem.own_constant) is not None:

@@ -1,6 +1,6 @@
 """Logit and probit: x·w ≥ 0 on a success, and x·w ≤ 0 on a failure. A row may be both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from novikoff.core.words import listing, quoted
 from novikoff.regression.families.claims import RowWitness
 from novikoff.regression.families.family import (
     Cone,
+    Family,
     Labels,
     Outcomes,
     Tallies,
@@ -61,11 +62,19 @@ def _not_binary(labels: Labels) -> Refusal:
 
 
 @dataclass(frozen=True)
-class Binomial:
+class Binomial(Family):
+    name = "binomial"
+    claim_kind = "separation"
+    own_classes = CLASSES_OF_SHARES
+    fit_name = "logistic"
+    row_fate = "can be predicted perfectly"
+    glm_name = "Binomial"
+    has_firth = True
+    is_biased_by_small_groups = True
+
     positive: str | None = None  # the labels that the user picked
     negative: str | None = None
     takes_any_labels: bool = False  # as a certificate may, which names its own classes
-    name: str = "binomial"
 
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
         if isinstance(response, Tallies):
@@ -112,4 +121,24 @@ class Binomial:
 
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert isinstance(cone.constraints, Task)
-        return Claim.about(cone.constraints, RowWitness("separation", peeled))
+        return Claim.about(cone.constraints, RowWitness(self.claim_kind, peeled))
+
+    def response_sentence(self, model: Regression, cone: Cone) -> str:
+        if not model.grouped:
+            return f"Success is {self.side_words(model, cone, side=1)}."
+        if model.table.schema.classes == CLASSES_OF_SHARES:
+            return f"Success is what {model.response_name} gives the share of."
+        return f"Success is what {model.counted or 'the first column'} counts."
+
+    def side_words(self, model: Regression, cone: Cone, side: int) -> str:
+        if model.grouped:
+            return "only successes" if side > 0 else "only failures"
+        task = cone.constraints
+        assert isinstance(task, Task)
+        code = task.positive if side > 0 else task.negative
+        if code is None:
+            return f"not {self.side_words(model, cone, side=1)}"
+        return f"{model.response_name} = {model.table.schema.class_names[code]}"
+
+    def as_certified(self, classes: tuple[str, ...]) -> Family:
+        return replace(self, takes_any_labels=classes != CLASSES_OF_SHARES)

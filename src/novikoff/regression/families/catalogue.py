@@ -2,7 +2,7 @@
 
 from novikoff import checker
 from novikoff.core.words import listing, quoted
-from novikoff.regression.families.binomial import CLASSES_OF_SHARES, Binomial
+from novikoff.regression.families.binomial import Binomial
 from novikoff.regression.families.family import Family
 from novikoff.regression.families.multinomial import Multinomial
 from novikoff.regression.families.poisson import Poisson
@@ -18,9 +18,16 @@ def family_named(name: object) -> Family:
 
 
 def family_of(proof: checker.Proof) -> Family:
-    """The one that codes a response as this certificate has it."""
-    if isinstance(proof.claims[0], checker.PoissonSeparation):
-        return Poisson()
-    if isinstance(proof.claims[0], checker.MultinomialSeparation):
-        return Multinomial()
-    return Binomial(takes_any_labels=tuple(proof.classes) != CLASSES_OF_SHARES)
+    """The one that codes a response as this certificate has it.
+
+    If it names none, as in earlier versions, that is the first with its kind of claim.
+    """
+    claim, named = proof.claims[0], proof.data.get("family")
+    is_regression = isinstance(claim, checker.REGRESSIONS)
+    kind = type(claim) if is_regression else checker.Separation  # others are about labels too
+    for family in FAMILIES.values():
+        if checker.CLAIMS[family.claim_kind] is kind and named in (None, family.name):
+            return family.as_certified(tuple(proof.classes))
+    raise checker.InvalidCertificate(
+        f"The certificate does not hold: no family {quoted(named)} makes its kind of claim."
+    )

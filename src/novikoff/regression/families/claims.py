@@ -7,10 +7,20 @@ import numpy as np
 
 from novikoff.checker import Json
 from novikoff.core.budget import Budget
+from novikoff.core.rows.source import Source
 from novikoff.core.types import Array
+from novikoff.separable.prove.certificate import Certificate, Claim
 from novikoff.separable.prove.hyperplane import Vector, plane_entry
 from novikoff.separable.prove.numbers import as_integers
 from novikoff.separable.prove.peeling import Peeled, Weights
+
+
+class FamilyCertificate(Certificate):
+    """Names its family, since several may code a response for one kind of claim."""
+
+    def __init__(self, source: Source, fit_intercept: bool, claim: Claim, family: str) -> None:
+        super().__init__(source, fit_intercept, [claim])
+        self._data["family"] = family
 
 
 def _weights_entry(weights: Weights) -> Json:

@@ -1,8 +1,9 @@
 """What a family's likelihood asks of a direction in which the fit could run off."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -104,13 +105,41 @@ class Cone:
     rivals: Array | None = None  # for each constraint, the class that it is against
 
 
-class Family(Protocol):
-    @property
-    def name(self) -> str: ...
+class Family(ABC):
+    """All that sets one family apart. A subclass, listed in the catalogue, is a new one."""
 
+    name: ClassVar[str]  # as the user asks for it
+    claim_kind: ClassVar[str]  # the key in `checker.CLAIMS` of the claim that proves its cone
+    own_classes: ClassVar[tuple[str, ...]] = ()  # those that it makes of a response of numbers
+
+    fit_name: ClassVar[str]  # "the … fit has no finite estimate"
+    row_fate: ClassVar[str]  # "3 of 8 rows …"
+    complete_fate: ClassVar[str | None] = None  # "all 8 rows …", if those words differ
+
+    glm_name: ClassVar[str | None] = None  # its class in statsmodels' families, for estimates
+    without_estimates: ClassVar[str] = "This family has no estimates; fit it with statsmodels."
+    has_firth: ClassVar[bool] = False  # whether Firth's logit is its penalised fit
+    is_biased_by_small_groups: ClassVar[bool] = False
+    loses_whole_rows: ClassVar[bool] = True  # whether a separated row adds nothing to the fit
+
+    @abstractmethod
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
         """Refuses a response that is not of this family."""
 
+    @abstractmethod
     def cone(self, model: Regression, source: MemorySource) -> Cone: ...
 
+    @abstractmethod
     def claim(self, cone: Cone, peeled: Peeled) -> Claim: ...
+
+    @abstractmethod
+    def response_sentence(self, model: Regression, cone: Cone) -> str:
+        """Says how the response was taken."""
+
+    def side_words(self, model: Regression, cone: Cone, side: int) -> str:
+        """Ends "all 3 rows with site = north have …", for one of the cone's `sides`."""
+        return "one outcome"
+
+    def as_certified(self, classes: tuple[str, ...]) -> "Family":
+        """The form of it that codes a response as a certificate with these classes has it."""
+        return self

@@ -1,7 +1,5 @@
 """The multinomial logit: x·(w_y − w_k) ≥ 0 for each other class k. The first class's w is zero."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from novikoff.core.errors import Refusal
@@ -12,6 +10,7 @@ from novikoff.core.types import Array, Matrix
 from novikoff.regression.families.claims import RivalWitness
 from novikoff.regression.families.family import (
     Cone,
+    Family,
     Labels,
     Outcomes,
     Tallies,
@@ -29,7 +28,7 @@ def _check_size(model: Regression, n_classes: int) -> None:
     if model.has_absorbed:
         raise ValueError("A multinomial model cannot absorb factors; write them as C(name).")
     check_width({name: len(t.columns) for name, t in model.terms.items()}, factors_allowed=False)
-    X, target = model.table.X, model.table.schema.target or "y"
+    X, target = model.table.X, model.response_name
     n_coefficients = (n_classes - 1) * (X.shape[1] + 1)
     n_cells = 2 * (n_classes - 1) * (cell_count(X) + X.shape[0])
     if n_coefficients > MOST_COLUMNS or n_cells > MOST_CELLS:
@@ -48,9 +47,17 @@ def _in_blocks(X: Matrix, classes: Array, n_classes: int) -> Matrix:
     return sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], X.shape[1] * n_classes))
 
 
-@dataclass(frozen=True)
-class Multinomial:
-    name: str = "multinomial"
+class Multinomial(Family):
+    name = "multinomial"
+    claim_kind = "multinomial-separation"
+    fit_name = "multinomial"
+    row_fate = "can rule out some class for certain"
+    complete_fate = "can be predicted perfectly"
+    without_estimates = (
+        "Estimates are for binomial and Poisson models; fit a multinomial one with statsmodels' "
+        "MNLogit, or if it is separated with a penalty, as scikit-learn's LogisticRegression has."
+    )
+    loses_whole_rows = False
 
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
         if isinstance(response, Tallies):
@@ -91,3 +98,7 @@ class Multinomial:
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert cone.rivals is not None
         return Claim(RivalWitness(peeled, cone.rows, cone.rivals, len(cone.blocks) + 1))
+
+    def response_sentence(self, model: Regression, cone: Cone) -> str:
+        first = model.table.schema.class_names[0]
+        return f"Each class is set against {model.response_name} = {first}."

@@ -4,7 +4,7 @@ See S. Correia, P. Guimarães and T. Zylkin, "Verifying the existence of maximum
 for generalized linear models", 2019.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from novikoff.core.rows.source import MemorySource
 from novikoff.regression.families.claims import RowWitness
 from novikoff.regression.families.family import (
     Cone,
+    Family,
     Labels,
     Outcomes,
     Tallies,
@@ -26,9 +27,13 @@ from novikoff.separable.prove.certificate import Claim
 from novikoff.separable.prove.peeling import Peeled, folded
 
 
-@dataclass(frozen=True)
-class Poisson:
-    name: str = "poisson"
+class Poisson(Family):
+    name = "poisson"
+    claim_kind = "poisson-separation"
+    own_classes = POISSON_CLASSES
+    fit_name = "Poisson"
+    row_fate = "can be fitted perfectly as zero"
+    glm_name = "Poisson"
 
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
         if isinstance(response, Tallies):
@@ -51,4 +56,10 @@ class Poisson:
 
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert cone.sides is not None
-        return Claim(RowWitness("poisson-separation", folded(peeled, cone.sides)))
+        return Claim(RowWitness(self.claim_kind, folded(peeled, cone.sides)))
+
+    def response_sentence(self, model: Regression, cone: Cone) -> str:
+        return f"The response, {model.response_name}, is taken as counts or amounts."
+
+    def side_words(self, model: Regression, cone: Cone, side: int) -> str:
+        return f"{model.response_name} = 0"
