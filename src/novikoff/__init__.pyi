@@ -13,6 +13,7 @@ from .estimators.multiclass import MulticlassPerceptron as MulticlassPerceptron
 from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.sequence import SequencePerceptron as SequencePerceptron
 from .estimators.squared_hinge import SquaredHingeClassifier as SquaredHingeClassifier
+from .estimators.stored import unpickle as unpickle
 from .estimators.to_river import to_river as to_river
 from .estimators.voted import VotedPerceptron as VotedPerceptron
 from .models.files import load as load

@@ -3,27 +3,35 @@
 import sys
 from functools import partial
 from importlib import import_module
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
-# The classes that pickles name: by the module that had each, the one that has it now.
-OLD_PATHS = {
-    "estimators.table_model": {
-        "TableModel": "models.table_model",
-        "Scaler": "core.rows.standardising",
+# Before version 3, a pickle named the module of each class and function in it. By that module,
+# the one that has it now; or None where `upgraded_pickle` needs only its attributes.
+OLD_PATHS: dict[str, dict[str, str | None]] = {
+    "estimators.table_model": {"TableModel": "models.table_model", "Scaler": None},
+    "proofs.conflict": {
+        "Conflict": "separable.prove.conflict",
+        "_exact_weights": "separable.prove.conflict",
     },
-    "proofs.conflict": {"Conflict": "separable.prove.conflict"},
-    "solvers.linear_machine": {"LinearMachine": "perceptron.linear_machine"},
-    "solvers.online": {"Models": "perceptron.online"},
-    "solvers.standardising": {"Scaler": "core.rows.standardising"},
+    "solvers.linear_machine": {"LinearMachine": None},
+    "solvers.online": {"Models": None},
+    "solvers.standardising": {"Scaler": None},
     "tables.ngrams": {"Ngrams": "core.schema"},
     "tables.schema": {"Column": "core.schema", "Schema": "core.schema"},
 }
 
 
-def _moved(homes: dict[str, str], name: str) -> object:
+def _found(module: str, name: str) -> Any:
+    """Every layer may import this file, so it imports none of them until it is used."""
+    return getattr(import_module(f"novikoff.{module}"), name)
+
+
+def _moved(homes: dict[str, str | None], name: str) -> object:
     if name not in homes:
         raise AttributeError(name)
-    return getattr(import_module(f"novikoff.{homes[name]}"), name)
+    home = homes[name]
+    return _found(home, name) if home else SimpleNamespace
 
 
 def answer_to_old_paths() -> None:
@@ -34,3 +42,49 @@ def answer_to_old_paths() -> None:
             sys.modules.setdefault(f"novikoff.{package}", ModuleType(f"novikoff.{package}"))
         module = sys.modules[f"novikoff.{path}"] = ModuleType(f"novikoff.{path}")
         vars(module)["__getattr__"] = partial(_moved, homes)
+
+
+def upgraded_pickle(attributes: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Before version 3 a pickle held attributes. Gives those that still serve, and a state."""
+    attributes, state = dict(attributes), {}
+    if models := attributes.pop("_models", None):
+        for name in ("intercept", "lagged_intercept", "positive", "updates", "seen"):
+            state[f"run_{name}"] = models.records[name]
+        state |= {"run_weights": models.W, "run_lagged": models.lagged}
+    if machine := attributes.pop("_machine", None):
+        state = {
+            "run_seen": machine.run["seen"][0],
+            "run_averages": machine.averages,
+            "run_weights": machine.W,
+            "run_lagged": machine.lagged,
+            "run_intercepts": machine.intercepts,
+        }
+    if models or machine:
+        attributes.pop("_published", None)
+    if "seen_transitions_" in attributes:
+        state = {"seen_transitions": attributes["seen_transitions_"]}
+    if "_schema" in attributes and "_scaler" in attributes:
+        attributes["coding"] = _coding(attributes.pop("_schema"), attributes.pop("_scaler"))
+    return attributes, upgraded_state(state, version=2)
+
+
+def _coding(schema: Any, scaling: SimpleNamespace | None) -> Any:
+    vars(schema).setdefault("version", 1)  # which did not say so
+    scaler = scaling and _found("core.rows.standardising", "Scaler")(**vars(scaling))
+    return _found("models.table_model", "Coding")(schema, scaler)
+
+
+def upgraded_state(state: dict[str, Any], version: int) -> dict[str, Any]:
+    """An estimator's state from a model file or a pickle, as the present version has it."""
+    if version < 3 and "run_averages" in state:  # a linear machine did not measure its cells
+        state = {"run_log_square": 0.0} | state
+    if version < 3 and "seen_transitions" in state:  # a tagger allowed just the pairs it had seen
+        state = {"allowed_transitions": state["seen_transitions"]} | state
+    return state
+
+
+def upgraded_table(table: dict[str, Any], version: int) -> dict[str, Any]:
+    """A model file's `table`. Before version 3, its rules of coding were the file's own version."""
+    if version < 3:
+        return {"ngrams": {}, "guesses": {}} | table | {"rules": version}
+    return table

@@ -13,7 +13,7 @@ from support import IRIS, WDBC
 from novikoff.core.budget import WATCHED, clock, progress_listener
 from novikoff.estimators.training.checkpoints import Checkpoint
 from novikoff.models import fitting
-from novikoff.models.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
 
 GUARD = 120  # seconds, against a hang
 FIT = ["fit", WDBC, "--target", "diagnosis"]
@@ -84,7 +84,7 @@ def test_every_iterative_model_reports_progress(model):
     heard = []
     token = progress_listener.set(heard.append)
     try:
-        estimator = ESTIMATORS[model](**{"C": 1} if model == "max-margin" else {})
+        estimator = estimator_named(model)(**{"C": 1} if model == "max-margin" else {})
         estimator.fit([[0], [1], [2], [3]], [0, 1, 0, 1])
     finally:
         progress_listener.reset(token)

@@ -10,11 +10,11 @@ from support import IRIS
 
 import novikoff as nv
 from novikoff.estimators.sequence import SequencePerceptron
+from novikoff.estimators.stored import file_state, restore
 from novikoff.estimators.training.archive import SIGNS_OF_DAMAGE, write_archive
 from novikoff.estimators.training.parameters import check_parameters
-from novikoff.models.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
 from novikoff.models.files import FORMAT
-from novikoff.models.saved_state import restore, restore_sequence, sequence_state, state_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -61,8 +61,7 @@ def rebuilt(model, sections):
     try:
         new = type(model)(**sections["parameters"])
         check_parameters(new)
-        restorer = restore_sequence if isinstance(new, SequencePerceptron) else restore
-        restorer(new, copy.deepcopy(sections["state"]))
+        restore(new, copy.deepcopy(sections["state"]))
     except SIGNS_OF_DAMAGE:
         return None
     return new
@@ -91,8 +90,8 @@ def test_a_classifier(name, y):
     elif name == "sparse":
         rows = sparse.csr_array(X.to_numpy())
     else:
-        model = ESTIMATORS[name](**{"C": 1.0} if name == "max-margin" else {})
-    for key, new in survivors(model.fit(rows, y), state_of(model)):
+        model = estimator_named(name)(**{"C": 1.0} if name == "max-margin" else {})
+    for key, new in survivors(model.fit(rows, y), file_state(model)):
         is_renamed = key == "feature_names_in" and rows is X
         given = X.to_numpy() if is_renamed else rows
         assert np.isfinite(new.decision_function(given)).all(), key
@@ -101,14 +100,14 @@ def test_a_classifier(name, y):
 
 def test_a_tagger():
     tagger = SequencePerceptron().fit(SENTENCES, TAGS)
-    for key, new in survivors(tagger, sequence_state(tagger)):
+    for key, new in survivors(tagger, file_state(tagger)):
         assert len(new.predict(SENTENCES)[0]) == 3, key
 
 
 @pytest.mark.parametrize("title", ["parameters", "state"])
 def test_load_refuses_it_as_damage(title, tmp_path):
     model = nv.KernelPerceptron().fit(X, SPECIES)
-    sections = {"parameters": model.get_params(), "state": state_of(model)}
+    sections = {"parameters": model.get_params(), "state": file_state(model)}
     sections[title]["gamma"] = [0.5, 0.5]
     write_archive(tmp_path / "model", FORMAT, sections, estimator="KernelPerceptron", table=None)
     with pytest.raises(ValueError, match=r"damaged.*gamma"):

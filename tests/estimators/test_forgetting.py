@@ -57,8 +57,8 @@ def test_rows_batches_and_files_agree(tmp_path):
     by_batch, by_row = (MulticlassPerceptron().fit(X, y) for _ in range(2))
     for model in (by_batch, by_row):  # to just short of where the dates are rewound
         model.partial_fit(np.tile(X, (8, 1)), np.tile(y, 8))
-    dates = [by_batch._machine.run["seen"][0]]
-    dates.append(by_batch.partial_fit(X, y)._machine.run["seen"][0])
+    dates = [by_batch._learner.machine.run["seen"][0]]
+    dates.append(by_batch.partial_fit(X, y)._learner.machine.run["seen"][0])
     assert dates[1] < dates[0]
     for k, (x, label) in enumerate(zip(X, y)):
         by_row.learn_one(x, label)

@@ -41,7 +41,7 @@ def test_every_form_of_row_learns_the_same(blank):
         assert len({model.predict_one(form(x)) for model, form in zip(models, forms)}) == 1
         for model, form in zip(models, forms):
             model.learn_one(form(x), label, weight)
-        if k % 30 == 29:  # which closes the stream
+        if k % 30 == 29:  # which publishes the weights
             models[1] = pickle.loads(pickle.dumps(models[1]))
     whole, named, *others = models
     columns = [int(name[1:]) for name in named.feature_names_in_]
@@ -66,7 +66,7 @@ def test_a_stream_goes_on_as_a_batch_does(blank):
 @pytest.mark.parametrize("blank", [Perceptron(average=True), MulticlassPerceptron()], ids=repr)
 def test_a_row_does_not_touch_the_whole_model(blank):
     model = copy.deepcopy(blank).learn_one({}, 0).learn_one({}, 1)
-    learner = model._stream.learner
+    learner = model._learner
     with mock.patch.object(learner, "resize", wraps=learner.resize) as resize:
         for k in range(2000):
             model.predict_one({k: 1})

@@ -68,7 +68,7 @@ def test_sparse_data_stays_sparse_and_rare_columns_keep_their_size(fit, tmp_path
     fitted = fit(tmp_path / "data", "--holdout", 0.3)
     assert fitted["holdout_accuracy"] > logistic_accuracy(frame, "y") - 0.04
     X = X[:, : fitted["features"]]
-    scaled = novikoff.load(tmp_path / "model")._coding.matrix(X)
+    scaled = novikoff.load(tmp_path / "model").coding.matrix(X)
     assert scaled.nnz == X.nnz and (scaled[:, 4:].data == 0.25).all()
     assert np.allclose(scaled[:, :4].toarray().std(axis=0), 1, atol=0.05)
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from support import FIXTURES, IRIS, arrays, planted
 
 import novikoff as nv
-from novikoff.models.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -26,7 +26,7 @@ def reloaded(model, tmp_path):
 def test_every_estimator_survives(name, form, tmp_path):
     X, y = arrays(IRIS, "species")
     X = pd.DataFrame(X, columns=list("abcd")) if form is pd.DataFrame else form(X)
-    model = ESTIMATORS[name](**{"C": 1.0} if name == "max-margin" else {})
+    model = estimator_named(name)(**{"C": 1.0} if name == "max-margin" else {})
     for labels in (y.astype(object), y == "setosa"):
         again = reloaded(model.fit(X, labels), tmp_path)
         assert np.array_equal(again.decision_function(X), model.decision_function(X))

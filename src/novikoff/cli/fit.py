@@ -9,14 +9,12 @@ from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, Text, opt
 from novikoff.cli.watching import watched
 from novikoff.core.budget import Budget
 from novikoff.core.errors import Undecided
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
 
 if TYPE_CHECKING:
     from novikoff.models.fitting import Fitted
 
-MODELS = (
-    "multiclass (the default), perceptron (the default in blocks), voted, kernel, batch, "
-    "adaline, squared-hinge, least-squares, ho-kashyap or max-margin."
-)
+MODELS = f"{', '.join(ESTIMATORS)}. The default is multiclass, and in blocks perceptron."
 
 
 def _as_json(fitted: "Fitted") -> dict[str, object]:
@@ -59,7 +57,6 @@ def fit(
     """Train a model on a file, and save it."""
     from novikoff.cli import loading
     from novikoff.estimators.training.notices import notice_sentence
-    from novikoff.models.catalogue import estimator_named
     from novikoff.models.configuring import configured
     from novikoff.models.defaults import default_training
     from novikoff.models.files import write_model

@@ -133,9 +133,6 @@ class Schema:
     version: int = VERSION  # of the stored formats, whose rules made this coding
     guesses: Guesses = Guesses()  # a model stores these, and `verify` makes them again
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"version": 1, **state})  # a model pickled at version 1 does not say so
-
     @property
     def case_sensitive(self) -> bool:
         return bool(self.read.get("case_sensitive"))

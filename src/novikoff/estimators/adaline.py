@@ -12,7 +12,7 @@ from novikoff.core.budget import report_progress
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, check_finite
 from novikoff.core.types import Array
-from novikoff.estimators.base import Labels, LinearClassifier, Rows
+from novikoff.estimators.base import LINEAR, RUN, Labels, LinearClassifier, Rows
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData, sample_weights
 from novikoff.estimators.training.order import Seed, epoch_permutation
@@ -83,6 +83,7 @@ class Adaline(LinearClassifier):
     [1]
     """
 
+    _stored = (*LINEAR, *RUN, "_largest_square")
     _checks_finite = True
     _largest_square: float  # the largest weighted ‖z‖² of any row so far
 

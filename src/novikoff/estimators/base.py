@@ -15,8 +15,17 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from novikoff.core.rows.block import check_finite, dense, is_dense
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import listing, quoted
+from novikoff.estimators.stored import State, Stored
 from novikoff.estimators.training.conversion import GivenColumn, check_conversion
-from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.data import TrainingData, positive_classes, sample_weights
+from novikoff.estimators.training.expect import (
+    check_labels,
+    check_values,
+    expect,
+    expect_matrix,
+    is_storable,
+    require,
+)
 from novikoff.estimators.training.notices import NotConverged, warn
 from novikoff.estimators.training.parameters import check_parameters
 from novikoff.estimators.training.scores import linear_scores
@@ -38,6 +47,12 @@ Labels: TypeAlias = Any  # a caller's y, likewise
 
 FEW_LABELS = 64  # so many are quicker to look up one by one than to sort
 
+# Attributes that many learners list in `_stored`
+COMMON = ("classes_", "n_features_in_", "feature_names_in_")
+LINEAR = (*COMMON, "coef_", "intercept_")
+RUN = ("stop_reason_", "n_iter_")
+SUPPORT = ("support_", "support_vectors_")
+
 
 def per_class(values: Sequence[Any] | Array) -> Any:
     """The one entry of a two-class model, or an array with an entry for each class."""
@@ -47,11 +62,17 @@ def per_class(values: Sequence[Any] | Array) -> Any:
     return first.item() if isinstance(first, np.generic) else first
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
-    """A learner gives `_fit` and `_scores`."""
+def stored_model_count(state: State) -> int:
+    """How many two-class models a classifier's state has."""
+    return len(positive_classes(len(state["classes"])))
+
+
+class Classifier(Stored, ClassifierMixin, BaseEstimator):
+    """A learner gives `_fit` and `_scores`. See `Stored` for what is saved of it."""
 
     _dtypes: ClassVar[list[type]] = [np.float64]
     _checks_finite = False  # whether `_fit` does so in a pass that it makes anyway
+    _is_one_model = False  # whether it has one stop reason and count, and not one for each class
     classes_: Array
     n_features_in_: int
 
@@ -166,6 +187,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
+
+    def _state(self) -> State:
+        return {"feature_names_in": None} | super()._state()
+
+    def _set_state(self, state: State) -> None:
+        super()._set_state(state)
+        if vars(self).get("feature_names_in_") is None:
+            self.__dict__.pop("feature_names_in_", None)
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        check_labels(state["classes"], "biufUSOMm")
+        check_values(state, 1 if self._is_one_model else stored_model_count(state))
+        if (names := state["feature_names_in"]) is not None:
+            expect(names, (state["n_features_in"],), "O")
+            require(all(map(is_storable, names)), "feature_names_in")
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -319,6 +356,12 @@ class LinearClassifier(Classifier):
         if names is not None and all(isinstance(name, str) for name in names):
             exported.feature_names_in_ = names.copy()
         return exported
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        n_models = stored_model_count(state)
+        expect_matrix(state["coef"], (n_models, state["n_features_in"]))
+        expect(state["intercept"], (n_models,))
 
     def _set_weights(self, vectors: list[Array]) -> None:
         """From one vector a model, with the intercept last."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
-from novikoff.estimators.base import LinearClassifier, per_class
+from novikoff.estimators.base import LINEAR, RUN, LinearClassifier, per_class
 from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.settings import LearningRate
 from novikoff.estimators.training.stopping import StopReason
@@ -62,6 +62,8 @@ class BatchPerceptron(LinearClassifier):
     >>> model.coef_.tolist(), model.intercept_.tolist(), model.n_updates_
     ([[-2.0, -1.0]], [-2.0], 4)
     """
+
+    _stored = (*LINEAR, *RUN, "n_updates_")
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from novikoff.core.budget import Budget, report_progress
 from novikoff.core.types import Array
-from novikoff.estimators.base import LinearClassifier
+from novikoff.estimators.base import LINEAR, RUN, LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData, counted_rows
 from novikoff.estimators.training.squared_error import LeastSquares, ho_kashyap
@@ -68,6 +68,8 @@ class HoKashyap(LinearClassifier):
     >>> HoKashyap().fit(X, y).score(X, y)
     1.0
     """
+
+    _stored = (*LINEAR, *RUN, "conflict_")
 
     def __init__(
         self,

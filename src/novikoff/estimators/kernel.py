@@ -7,9 +7,11 @@ from sklearn.utils import Tags
 
 from novikoff.core.rows.block import dense
 from novikoff.core.types import Array, Matrix
-from novikoff.estimators.base import Classifier, per_class
+from novikoff.estimators.base import COMMON, RUN, SUPPORT, Classifier, per_class, stored_model_count
+from novikoff.estimators.stored import State
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.expect import check_support
 from novikoff.estimators.training.order import Seed, epoch_permutation
 from novikoff.estimators.training.scores import in_blocks
 from novikoff.estimators.training.stopping import StopReason
@@ -95,6 +97,8 @@ class KernelPerceptron(Classifier):
     1.0
     """
 
+    _stored = (*COMMON, *RUN, *SUPPORT, "dual_coef_", "alpha_", "n_updates_", "_gamma")
+
     def __init__(
         self,
         *,
@@ -125,6 +129,10 @@ class KernelPerceptron(Classifier):
 
     def _kernel(self) -> Kernel:
         return Kernel(self.kernel, self.degree, self._gamma, self.coef0)
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        check_support(state, stored_model_count(state), self.kernel == "precomputed")
 
     def _fit(self, data: TrainingData) -> None:
         X = data.X

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from novikoff.core.types import Array
-from novikoff.estimators.base import LinearClassifier
+from novikoff.estimators.base import LINEAR, LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.squared_error import LeastSquares
@@ -49,6 +49,8 @@ class LeastSquaresClassifier(LinearClassifier):
     >>> LeastSquaresClassifier().fit(X, y).predict(X).tolist()
     [0, 0, 0, 0, 0, 1]
     """
+
+    _stored = LINEAR
 
     def __init__(self, *, b: float | Literal["fisher"] = 1.0, fit_intercept: bool = True) -> None:
         self.b = b

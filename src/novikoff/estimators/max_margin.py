@@ -12,9 +12,17 @@ from novikoff.core.errors import NotSeparable
 from novikoff.core.rows.block import dense, is_dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array, Matrix
-from novikoff.estimators.base import LinearClassifier, per_class
+from novikoff.estimators.base import (
+    LINEAR,
+    SUPPORT,
+    LinearClassifier,
+    per_class,
+    stored_model_count,
+)
+from novikoff.estimators.stored import State
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData, counted_rows
+from novikoff.estimators.training.expect import check_support
 from novikoff.estimators.training.notices import MarginTooThin, SoftMarginUnfinished, warn
 from novikoff.estimators.training.scores import linear_scores
 from novikoff.separable.propose.hard_margin import widest_separator
@@ -83,8 +91,14 @@ class MaxMarginClassifier(LinearClassifier):
     (1.5, [1, 2])
     """
 
+    _stored = (*LINEAR, *SUPPORT, "dual_coef_", "geometric_margin_", "stop_reason_")
+
     def __init__(self, *, C: float | None = None) -> None:
         self.C = C
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        check_support(state, stored_model_count(state), is_precomputed=False)
 
     def _fit(self, data: TrainingData) -> None:
         weights = data.full_weights

@@ -8,32 +8,25 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from novikoff.core.rows.block import check_finite, dense
-from novikoff.core.types import Array
-from novikoff.estimators.base import Labels, Rows
+from novikoff.estimators.base import LINEAR, RUN, Labels, Rows
 from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.estimators.stored import State
 from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.cells import Features
 from novikoff.estimators.training.columns import columns_worth_keeping, narrowed, spread
 from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.expect import expect, require
 from novikoff.estimators.training.machines import train_machine
 from novikoff.estimators.training.notices import NotConverged, warn
 from novikoff.estimators.training.order import Seed, is_grouped
 from novikoff.estimators.training.state import classes_with
-from novikoff.estimators.training.streams import MachineLearner
-from novikoff.perceptron.compiled.argmax import RUN
+from novikoff.estimators.training.streams import NO_CLASSES, MachineLearner, published_machine
 from novikoff.perceptron.linear_machine import LinearMachine
 from novikoff.separable.prove.conflict import Conflict
 
 
-def published_machine(machine: LinearMachine) -> tuple[Array, Array]:
-    """`coef_` and `intercept_`. Two classes have one score, as in scikit-learn."""
-    W, intercepts = machine.weights()
-    if W.shape[1] == 2:
-        W, intercepts = W[:, 1:] - W[:, :1], intercepts[1:] - intercepts[:1]
-    return W.T, intercepts.astype(W.dtype)
-
-
 @allow.allows(step=allow.one_of("pa", "constant"), C=allow.POSITIVE)
-class MulticlassPerceptron(StreamClassifier):
+class MulticlassPerceptron(StreamClassifier[MachineLearner]):
     """The averaged argmax perceptron, for many classes and sparse features.
 
     A row's *lead* is its own class's score less the best rival's. An update adds a multiple of x
@@ -102,8 +95,9 @@ class MulticlassPerceptron(StreamClassifier):
     """
 
     _dtypes = [np.float64, np.float32]
-    _machine: LinearMachine  # the running state, from which training can go on
-    _published: tuple[Array, Array]  # the `coef_` and `intercept_` that were last made from it
+    _stored = (*LINEAR, *RUN, "n_updates_", "n_mistakes_", "conflict_")
+    _mostly_zero = ("coef", "run_weights", "run_lagged")  # a rare feature bears on few classes
+    _is_one_model = True
     conflict_: Conflict | None
 
     def __init__(
@@ -125,25 +119,10 @@ class MulticlassPerceptron(StreamClassifier):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The run of an older pickle has fewer fields."""
-        super().__setstate__(state)
-        if "_machine" in state:
-            stored, run = self._machine.run, np.zeros(1, RUN)
-            for name in stored.dtype.names or ():
-                run[name] = stored[name]
-            self._machine = replace(self._machine, run=run)
-
     def _with_rule(self, machine: LinearMachine, is_stream: bool = True) -> LinearMachine:
         machine.set_rule(self.C if self.step == "pa" else None, self.fit_intercept)
         machine.run["forgets"] = is_stream and self.average
         return machine
-
-    def _publish(
-        self, machine: LinearMachine, published: tuple[Array, Array] | None = None
-    ) -> None:
-        self._machine, self._published = machine, published or published_machine(machine)
-        self.coef_, self.intercept_ = self._published
 
     def _set_counts(self, machine: LinearMachine) -> None:
         run = machine.run[0]
@@ -161,7 +140,8 @@ class MulticlassPerceptron(StreamClassifier):
             lagged = spread(machine.lagged.T, columns, width).T if self.average else machine.lagged
             machine = replace(machine, W=spread(machine.W.T, columns, width).T, lagged=lagged)
             coef = spread(coef, columns, width)
-        self._publish(machine, (coef, intercept))
+        self._keep(MachineLearner(self.classes_, self._features(), machine))
+        self._publish((coef, intercept))
         self._set_counts(machine)
         self.stop_reason_, self.n_iter_ = outcome.reason, outcome.n_epochs
         self.conflict_ = outcome.conflict
@@ -171,13 +151,8 @@ class MulticlassPerceptron(StreamClassifier):
 
     def _resumed(self) -> LinearMachine:
         """A copy to go on with. If weights or `average` have been set, it starts from `coef_`."""
-        machine, (coef, intercept) = self._machine, self._published
-        is_same = coef is self.coef_ or np.array_equal(coef, dense(self.coef_))
-        if (
-            is_same
-            and np.array_equal(intercept, self.intercept_)
-            and machine.averages == self.average
-        ):
+        were_set, machine = self._weights_were_set(), self._learner.machine
+        if not were_set and machine.averages == self.average:
             return machine.resized(len(machine.W))
         fresh = LinearMachine.zeros(
             len(machine.W), len(self.classes_), machine.W.dtype, self.average
@@ -241,23 +216,67 @@ class MulticlassPerceptron(StreamClassifier):
                 rows = check_random_state(self.random_state).permutation(rows)
             if len(codes) > 1:
                 self._with_rule(machine).epoch(X, own, rows, weights)
-            self._publish(machine)
-            self._count(MachineLearner(self.classes_, machine))
+            learner = MachineLearner(self.classes_, self._features(), machine)
+            self._count(learner)
+            self._keep(learner)
+            self._publish()
         return self
 
-    def _stream_parameters(self) -> tuple[object, ...]:
+    def _online_parameters(self) -> tuple[object, ...]:
         return self.step, self.C, self.average, self.fit_intercept
 
-    def _row_learner(self) -> MachineLearner:
-        allow.check_parameters(self)
-        if "classes_" in vars(self):
-            return MachineLearner(self.classes_, self._with_rule(self._resumed()))
-        machine = LinearMachine.zeros(0, 0, average=self.average)
-        return MachineLearner(np.empty(0), self._with_rule(machine))
+    def _first_learner(self, first_row: Any) -> MachineLearner:
+        features = Features.before(first_row)
+        machine = LinearMachine.zeros(features.width, 0, average=self.average)
+        return MachineLearner(NO_CLASSES, features, self._with_rule(machine))
 
-    def _count(self, learner: Any) -> None:
+    def _resumed_learner(self) -> MachineLearner:
+        return MachineLearner(self.classes_, self._features(), self._with_rule(self._resumed()))
+
+    def _count(self, learner: MachineLearner) -> None:
         self._set_counts(learner.machine)
         self.stop_reason_, self.n_iter_, self.conflict_ = "max_iter", 1, None
 
-    def _adopt(self, learner: Any, width: int) -> None:
-        self._publish(learner.machine.resized(width))
+    # The stored state
+
+    def _state(self) -> State:
+        state = super()._state()
+        if "_learner" not in vars(self):
+            return state
+        machine = self._learner.machine
+        return state | {
+            "run_seen": float(machine.run["seen"][0]),
+            "run_log_square": float(machine.run["log_square"][0]),
+            "run_averages": machine.averages,
+            "run_weights": machine.W,
+            "run_lagged": machine.lagged,
+            "run_intercepts": machine.intercepts,
+        }
+
+    def _set_state(self, state: State) -> None:
+        super()._set_state(state)
+        if "run_weights" not in state:
+            return
+        machine = replace(
+            LinearMachine.zeros(0, 0, average=state["run_averages"]),
+            W=state["run_weights"],
+            lagged=np.asarray(state["run_lagged"], dtype=np.float64),
+            intercepts=np.asarray(state["run_intercepts"], dtype=np.float64),
+        )
+        run = machine.run
+        run["seen"], run["log_square"] = state["run_seen"], state["run_log_square"]
+        run["updates"], run["mistakes"] = self.n_updates_, self.n_mistakes_
+        features = Features(len(machine.W), vars(self).get("feature_names_in_"))
+        self._learner = MachineLearner(self.classes_, features, machine)
+        self._publish()
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        n_classes, width = len(state["classes"]), state["n_features_in"]
+        require(allow.FLAG.holds(state["run_averages"]), "run_averages")
+        require(allow.NON_NEGATIVE.holds(state["run_seen"]), "run_seen")
+        log_square = state["run_log_square"]
+        require(allow.REAL.holds(log_square) and abs(log_square) < 709, "run_log_square")
+        expect(state["run_weights"], (width, n_classes))
+        expect(state["run_lagged"], (width if state["run_averages"] else 0, n_classes))
+        expect(state["run_intercepts"], (2, n_classes))

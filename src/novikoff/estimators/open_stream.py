@@ -1,109 +1,138 @@
 """`learn_one` and `predict_one` on rows whose features and classes are not known in advance."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from novikoff.core.rows.block import dense
 from novikoff.core.types import Array
 from novikoff.estimators.base import LinearClassifier
-from novikoff.estimators.training.cells import (
-    Cells,
-    cells_by_name,
-    cells_by_place,
-    is_named,
-    row_weight,
-    row_width,
-)
-from novikoff.estimators.training.streams import RowLearner, Stream
+from novikoff.estimators.stored import State
+from novikoff.estimators.training.cells import Cells, Features, row_weight
+from novikoff.estimators.training.parameters import check_parameters
+from novikoff.estimators.training.streams import Learner, check_label
 
-# These cost as much as the whole model to make, so an open stream makes them only when asked.
-ON_DEMAND = ("coef_", "intercept_", "feature_names_in_", "_models", "_machine", "_published")
+L = TypeVar("L", bound=Learner)
 
 
-def _cells(x: Any, index: dict[Any, int] | None, width: int, may_grow: bool) -> Cells:
-    if not is_named(x):
-        return cells_by_place(x, width)
-    if index is None:
-        raise ValueError("The model was fitted without feature names; pass an array.")
-    return cells_by_name(x, index, may_grow)
+class StreamClassifier(LinearClassifier, Generic[L]):
+    """A `Learner` owns the weights, and `coef_`, `intercept_` and the features' names follow it.
 
+    Those can cost as much as the whole model to make, so after a row they are *published* only
+    when someone asks. If the user then changes them, training goes on from the user's.
+    """
 
-class StreamClassifier(LinearClassifier):
-    """While a stream is open it holds the weights. Any other use of the estimator closes it."""
+    _learner: L
+    _published: tuple[Array, Array] | None = None  # `coef_` and `intercept_`, as they were made
+    _rebuilt = ("_learner", "_published")
 
-    _stream: Stream | None = None
-
-    def _stream_parameters(self) -> tuple[object, ...]:
-        """The values of those on which a `RowLearner` depends."""
+    def _online_parameters(self) -> tuple[object, ...]:
+        """The values of those on which the learner depends."""
         raise NotImplementedError
 
-    def _row_learner(self) -> RowLearner:
-        """One that goes on from the fitted state, and does not share it; or from nothing."""
+    def _first_learner(self, first_row: Any) -> L:
+        """One with no classes."""
         raise NotImplementedError
 
-    def _count(self, learner: Any) -> None:
+    def _resumed_learner(self) -> L:
+        """A copy, under the present parameters, with any weights that the user has set."""
+        raise NotImplementedError
+
+    def _count(self, learner: L) -> None:
         """Set the fitted attributes that are cheap."""
         raise NotImplementedError
 
-    def _adopt(self, learner: Any, width: int) -> None:
-        """Set the weights, from a copy of the learner's first columns."""
-        raise NotImplementedError
+    # From the learner to the attributes
 
     if not TYPE_CHECKING:  # which would then accept any attribute
 
         def __getattr__(self, name: str) -> Any:
-            if name in ON_DEMAND and self._stream is not None:
-                self._close_stream()
+            if "_learner" in vars(self):
+                has_names = self._learner.features.index is not None
+                if name in ("coef_", "intercept_") or (name == "feature_names_in_" and has_names):
+                    self._publish()
             return object.__getattribute__(self, name)
 
-    def __getstate__(self) -> dict[str, object]:
-        self._close_stream()
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in ("_prepared", "_index")}
+    def _publish(self, weights: tuple[Array, Array] | None = None) -> None:
+        """Make the attributes that follow the learner, but for those that the user has set."""
+        attributes = self.__dict__
+        if self._published is not None or "_learner" not in attributes:
+            return
+        learner, features = self._learner, self._learner.features
+        if learner.room > features.width:
+            learner.resize(features.width)
+        coef, intercept = self._published = weights or learner.weights()
+        attributes.setdefault("coef_", coef)
+        attributes.setdefault("intercept_", intercept.copy())
+        if features.index is not None:
+            attributes.setdefault("feature_names_in_", features.names)
+
+    def _keep(self, learner: L) -> None:
+        """It has just learnt, so what was published is out of date."""
+        if self._published is not None or "_learner" not in vars(self):
+            self.__dict__.pop("coef_", None)
+            self.__dict__.pop("intercept_", None)
+            self._published = None
+        self._learner = learner
+
+    def _state(self) -> State:
+        self._publish()
+        return super()._state()
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
-        self._close_stream()
+        self._publish()
         with super()._all_or_nothing():
             yield
 
-    def _close_stream(self) -> None:
-        if (stream := self._stream) is None:
-            return
-        set_by_user = {name: value for name, value in vars(self).items() if name in ON_DEMAND}
-        self._adopt(stream.learner, stream.width)
-        if stream.index is not None:
-            self.feature_names_in_ = np.fromiter(stream.index, object, stream.width)
-        self.__dict__.update(set_by_user)
-        self.__dict__.pop("_stream", None)
+    # From the attributes to the learner
 
-    def _open_stream(self) -> Stream | None:
-        """Unless weights or parameters have been set since it was opened."""
-        stream, attributes = self._stream, vars(self)
-        if stream is not None:
-            was_set = "coef_" in attributes or "intercept_" in attributes
-            if was_set or stream.parameters != self._stream_parameters():
-                self._close_stream()
-        return self._stream
+    def _is_unpublished(self) -> bool:
+        """Whether the learner alone has the weights, so that no user can have changed them."""
+        attributes = vars(self)
+        return "coef_" not in attributes and "intercept_" not in attributes
 
-    def _feature_index(self) -> dict[Any, int] | None:
-        """Of a model with no open stream."""
-        names = vars(self).get("feature_names_in_")
-        if names is not None and vars(self).get("_index", [None])[0] is not names:
-            self._index = names, {name: j for j, name in enumerate(names)}
-        return None if names is None else self._index[1]
+    def _weights_were_set(self) -> bool:
+        self._publish()
+        assert self._published is not None
+        coef, intercept = self._published
+        same_coef = coef is self.coef_ or np.array_equal(coef, dense(self.coef_))
+        return not (same_coef and np.array_equal(intercept, self.intercept_))
 
-    def _new_stream(self, x: Any) -> Stream:
-        learner = self._row_learner()
-        if len(learner.classes):
-            index, width = self._feature_index(), self.n_features_in_
-        else:
-            index, width = ({}, 0) if is_named(x) else (None, row_width(x))
-            learner.resize(width)
-        return Stream(learner, index and dict(index), width, width, self._stream_parameters())
+    def _features(self) -> Features:
+        """The learner's, unless the attributes have been set since."""
+        self._publish()
+        width, names = self.n_features_in_, vars(self).get("feature_names_in_")
+        if "_learner" in vars(self):
+            features = self._learner.features
+            if features.width == width and features.names is names:
+                return features
+        return Features(width, names)
+
+    def _ready_learner(self, first_row: Any = None, may_change_coef: bool = False) -> L:
+        """One that may learn in place. The estimator is as it was, until it keeps that learner."""
+        parameters, learner = self._online_parameters(), vars(self).get("_learner")
+        if learner is not None and learner.parameters == parameters:
+            if self._is_unpublished():
+                return self._learner
+            is_current = learner.classes is self.classes_ and learner.features is self._features()
+            if is_current and not self._weights_were_set():
+                return self._learner if may_change_coef else self._copied_learner()
+        check_parameters(self)
+        is_fitted = "classes_" in vars(self)
+        ready = self._resumed_learner() if is_fitted else self._first_learner(first_row)
+        ready.parameters = parameters
+        return ready
+
+    def _copied_learner(self) -> L:
+        learner = copy.copy(self._learner)
+        learner.resize(learner.room)
+        return learner
+
+    # A row at a time
 
     def learn_one(self, x: Any, y: object, w: float = 1.0) -> Self:
         """Learn from one row. This works from the first call, and adds classes as they come.
@@ -124,14 +153,18 @@ class StreamClassifier(LinearClassifier):
         self
             The updated estimator.
         """
-        stream = self._open_stream() or self._new_stream(x)
-        stream.learn(_cells(x, stream.index, stream.width, may_grow=True), y, row_weight(w))
-        if self._stream is None:
-            for name in (*ON_DEMAND, "_index", "_prepared"):
-                self.__dict__.pop(name, None)
-            self._stream = stream
-        self.classes_, self.n_features_in_ = stream.learner.classes, stream.width
-        self._count(stream.learner)
+        learner = self._ready_learner(x)
+        cells, weight = learner.read(x), row_weight(w)
+        if not learner.knows(y):
+            check_label(y)
+            learner = learner.with_class(y)
+        learner.learn(cells, y, weight)
+        self._count(learner)
+        self._keep(learner)
+        self.classes_ = learner.classes
+        self.n_features_in_ = learner.features.width
+        if cells.new_names:
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     def predict_one(self, x: Any) -> Any:
@@ -149,7 +182,10 @@ class StreamClassifier(LinearClassifier):
         """
         if "classes_" not in vars(self):
             return None
-        return self._best_class(self._row_scores(x))
+        scores = self._deciding_scores(*self._row_and_weights(x))
+        if len(scores) > 1:
+            return self.classes_.item(scores.argmax())
+        return self.classes_.item(-1 if scores[0] > 0 else 0)
 
     def decision_one(self, x: Any) -> Array:
         """Score one row.
@@ -167,18 +203,19 @@ class StreamClassifier(LinearClassifier):
         """
         if "classes_" not in vars(self):
             return np.empty(0)
-        scores = self._row_scores(x)
+        cells, W, intercepts = self._row_and_weights(x)
+        scores: Array = W @ cells.values + intercepts
         if len(self.classes_) == 2:
             return np.array([0, scores[0] if len(scores) == 1 else scores[1] - scores[0]])
         return scores
 
-    def _row_scores(self, x: Any) -> Array:
-        if stream := self._open_stream():
-            return stream.learner.scores(_cells(x, stream.index, stream.width, may_grow=False))
-        cells = _cells(x, self._feature_index(), self.n_features_in_, may_grow=False)
-        return np.asarray(dense(self.coef_[:, cells.columns]) @ cells.values + self.intercept_)
+    def _row_and_weights(self, x: Any) -> tuple[Cells, Array, Array]:
+        """Its cells, the weights of their columns, and the intercepts."""
+        if self._is_unpublished():
+            cells = self._learner.features.cells(x, may_grow=False)
+            return cells, *self._learner.weights_at(cells.columns)
+        cells = self._features().cells(x, may_grow=False)
+        return cells, dense(self.coef_[:, cells.columns]), self.intercept_
 
-    def _best_class(self, scores: Array) -> Any:
-        if len(scores) > 1:
-            return self.classes_.item(scores.argmax())
-        return self.classes_.item(-1 if scores[0] > 0 else 0)
+    def _deciding_scores(self, cells: Cells, W: Array, intercepts: Array) -> Array:
+        return np.asarray(W @ cells.values + intercepts)

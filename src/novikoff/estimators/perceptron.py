@@ -7,40 +7,42 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from novikoff.core.rows.block import check_finite, is_dense
+from novikoff.core.rows.block import check_finite
 from novikoff.core.rows.tasks import classes_present
 from novikoff.core.types import Array, Matrix
-from novikoff.estimators.base import Labels, Rows, per_class
+from novikoff.estimators.base import LINEAR, RUN, Labels, Rows, per_class
 from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.estimators.stored import State
 from novikoff.estimators.training import parameters as allow
-from novikoff.estimators.training.cells import is_named, named_values, row_numbers
+from novikoff.estimators.training.cells import Cells, Features
 from novikoff.estimators.training.columns import columns_worth_keeping, narrowed, widened
-from novikoff.estimators.training.data import TrainingData, sample_weights
+from novikoff.estimators.training.data import TrainingData, positive_classes, sample_weights
+from novikoff.estimators.training.expect import expect, expect_indices, require
 from novikoff.estimators.training.in_blocks import BlockData, RowsInBlocks
 from novikoff.estimators.training.in_memory import RowsInMemory
 from novikoff.estimators.training.incremental import (
-    Prepared,
+    PerceptronLearner,
     check_works_online,
-    is_whole_row,
     online_parameters,
 )
 from novikoff.estimators.training.loop import Outcome, train
 from novikoff.estimators.training.notices import warn_by_class
 from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.scores import linear_scores
 from novikoff.estimators.training.settings import ClassWeight, LearningRate, PenaltyName, Settings
 from novikoff.estimators.training.state import (
     Start,
-    published_weights,
-    resumed_models,
+    restarted_models,
     starting_models,
     weigh_classes,
-    with_new_class,
 )
-from novikoff.estimators.training.streams import PerceptronLearner, check_label, resized_models
-from novikoff.perceptron.compiled.rule import learn_row
-from novikoff.perceptron.online import UNWEIGHTED, Examples, Models, raise_fault
-from novikoff.reading.coding.arrays import encode_labels, is_dask
+from novikoff.estimators.training.streams import NO_CLASSES
+from novikoff.perceptron.online import Examples, Models
+from novikoff.reading.coding.arrays import is_dask
 from novikoff.separable.prove.conflict import Conflict
+
+# The fields of each model's record that training needs in order to go on.
+STORED_RECORDS = ("intercept", "lagged_intercept", "positive", "updates", "seen")
 
 
 @allow.allows(
@@ -58,7 +60,7 @@ from novikoff.separable.prove.conflict import Conflict
     pocket=allow.FLAG,
     intercept_scaling=allow.POSITIVE,
 )
-class Perceptron(StreamClassifier):
+class Perceptron(StreamClassifier[PerceptronLearner]):
     """The perceptron, with scikit-learn's interface and weights, and a proof of why it stopped.
 
     A row is a mistake when y·(w·x + b) ≤ `update_margin`, and then w moves toward y·x.
@@ -158,9 +160,7 @@ class Perceptron(StreamClassifier):
     """
 
     _dtypes = [np.float64, np.float32]
-    _models: Models  # the running state, from which training can go on
-    _published: tuple[Array, Array]  # the `coef_` and `intercept_` that were last made from it
-    _prepared: Prepared | None = None
+    _stored = (*LINEAR, *RUN, "n_updates_", "t_", "conflict_")
     conflict_: Conflict | list[Conflict | None] | None
     t_: float
 
@@ -214,13 +214,6 @@ class Perceptron(StreamClassifier):
     def _settings(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
-    def _publish(self, models: Models) -> None:
-        published = published_weights(models, self.average)
-        self.coef_, self.intercept_ = published
-        self.n_updates_ = per_class(models.records["updates"])
-        self._models = models
-        self._published = published
-
     # All the rows at once
 
     def fit(  # type: ignore[override]
@@ -267,7 +260,7 @@ class Perceptron(StreamClassifier):
                 outcome = self._train_in_blocks(X, start)
             else:
                 outcome = self._train_in_memory(self._training_data(X, y, sample_weight), start)
-            self._keep(outcome)
+            self._set_outcome(outcome)
         warn_by_class(self.classes_, outcome.notices)
         return self
 
@@ -306,10 +299,12 @@ class Perceptron(StreamClassifier):
         weigh_classes(models, self.classes_, self.class_weight, source.class_counts)
         return train(settings, RowsInBlocks(settings, source), models, data.checkpoint)
 
-    def _keep(self, outcome: Outcome) -> None:
-        self._publish(outcome.models)
-        self._prepared = None
-        self.n_iter_ = int(outcome.models.records["epochs"].max())
+    def _set_outcome(self, outcome: Outcome) -> None:
+        models = outcome.models
+        self._keep(PerceptronLearner(self.classes_, self._features(), models, self._settings()))
+        self._publish()
+        self.n_updates_ = per_class(models.records["updates"])
+        self.n_iter_ = int(models.records["epochs"].max())
         self.t_ = 1.0 + self.n_iter_ * outcome.n_rows
         self.stop_reason_ = per_class(outcome.reasons)
         self.conflict_ = outcome.conflicts if len(outcome.conflicts) > 1 else outcome.conflicts[0]
@@ -343,192 +338,132 @@ class Perceptron(StreamClassifier):
         self
             The updated estimator.
         """
-        with self._all_or_nothing():
-            fitted = "classes_" in self.__dict__
-            if not fitted:
-                X, _ = self._training_matrix(X, reset=True)
+        if "classes_" in vars(self):
             self._declare_classes(classes)
-            if not fitted:
-                models = starting_models(len(self.classes_), X.shape[1], X.dtype, self.average)
-                self._begin(self.classes_, models)
-            prepared = self._ready()
-            if fitted and not self._is_plain(X):
-                X, _ = self._training_matrix(X, reset=False, dtype=self._models.W.dtype)
-            codes = self._codes(y, X.shape[0], prepared.codes)
-            weights = sample_weights(sample_weight, len(codes), allow_all_zero=True)
-            if len(weights) and not weights.any():
-                check_finite(X)
-            else:
-                self._pass(X, codes, weights, prepared)
-        return self
-
-    def learn_one(self, x: Any, y: object, w: float = 1.0) -> Self:
-        prepared = self._prepared
-        try:
-            is_known = prepared is not None and y in prepared.codes
-        except TypeError:  # not hashable, and so refused below
-            is_known = False
-        if is_known and w == 1 and not self.penalty:
-            prepared = self._ready()
-            row = self._row(x) if type(x) is np.ndarray else prepared.packed(x)
-            if row is not None:
-                try:
-                    self._learn_row(row, prepared.codes[y], prepared.rule)
-                except ValueError:
-                    if is_named(x):
-                        named_values(x)  # which names the key at fault
-                    raise
-                return self
-        if w != 1 or not self._is_whole(x):
-            return super().learn_one(x, y, w)
-        if not is_known:
-            check_label(y)
+            learner = self._ready_learner(may_change_coef=True)
+            if learner.room > learner.features.width:  # a batch has no spare columns
+                learner.resize(learner.features.width)
+            if not _is_plain(X, learner):
+                X, _ = self._training_matrix(X, reset=False, dtype=learner.models.W.dtype)
+            return self._learn_batch(learner, X, y, sample_weight)
         with self._all_or_nothing():
-            if "classes_" not in self.__dict__:
-                self._begin_with_row(x, y)
-            if y not in self._ready().codes:
-                classes, models = with_new_class(self.classes_, self._models, y, self.average)
-                self._begin(classes, models, t=self.t_)
-            prepared = self._ready()
-            codes = np.array([prepared.codes[y]], dtype=np.int32)
-            self._pass(self._row(x), codes, UNWEIGHTED, prepared)
+            X, _ = self._training_matrix(X, reset=True)
+            self._declare_classes(classes)
+            allow.check_parameters(self)
+            models = starting_models(len(self.classes_), X.shape[1], X.dtype, self.average)
+            learner = self._online_learner(self.classes_, self._features(), models)
+            return self._learn_batch(learner, X, y, sample_weight)
+
+    def _learn_batch(
+        self, learner: PerceptronLearner, X: Matrix, y: Labels, sample_weight: ArrayLike | None
+    ) -> Self:
+        codes = self._codes(y, X.shape[0], learner.codes)
+        weights = sample_weights(sample_weight, len(codes), allow_all_zero=True)
+        if len(weights) and not weights.any():
+            check_finite(X)
+        else:
+            # Even one row draws from a RandomState, or later orders would not be scikit-learn's.
+            order = epoch_permutation(len(codes), self.shuffle, self.random_state)
+            learner.learn_batch(Examples(X, codes, weights), order)
+        self._count(learner)
+        self._keep(learner)
         return self
 
-    learn_one.__doc__ = StreamClassifier.learn_one.__doc__
+    def _online_parameters(self) -> tuple[object, ...]:
+        parameters: tuple[object, ...] = online_parameters(self)
+        return parameters
 
-    def predict_one(self, x: Any) -> Any:
-        if "classes_" not in self.__dict__ or not self._is_whole(x):
-            return super().predict_one(x)
-        return self._best_class(self._scores(self._row(x))[0])
-
-    predict_one.__doc__ = StreamClassifier.predict_one.__doc__
-
-    def _is_whole(self, x: Any) -> bool:
-        """Whether x is a dense row, for which an open stream would only be slower."""
-        if self._stream is not None or hasattr(x, "tocsr"):
-            return False
-        if not is_named(x):
-            return True
-        if "classes_" not in self.__dict__:
-            return len(x) > 0
-        return is_whole_row(x, self.__dict__.get("feature_names_in_"))
-
-    def _stream_parameters(self) -> tuple[object, ...]:
-        return tuple(online_parameters(self))
-
-    def _row_learner(self) -> PerceptronLearner:
-        if "classes_" in self.__dict__:
-            settings = self._ready().settings
-            learner = PerceptronLearner(self.classes_, self._models.copy(), settings)
-            learner.t = self.t_
-            return learner
-        allow.check_parameters(self)
-        check_works_online(self._settings())
-        return PerceptronLearner.blank(self._settings())
-
-    def _count(self, learner: Any) -> None:
-        n_models = len(learner.models.W)
-        if np.size(self.__dict__.get("stop_reason_", ())) != n_models:
-            self._forget_stops(n_models)
-        self.n_updates_ = per_class(learner.models.records["updates"])
-        self.t_, self.n_iter_ = learner.t, 1
-
-    def _adopt(self, learner: Any, width: int) -> None:
-        average = learner.settings.average
-        self._models = resized_models(learner.models, width, average)
-        self.coef_, self.intercept_ = self._published = published_weights(self._models, average)
-
-    def _forget_stops(self, n_models: int) -> None:
-        self.stop_reason_ = per_class(["max_iter"] * n_models)
-        self.conflict_ = None if n_models == 1 else [None] * n_models
-
-    def _begin(self, classes: Array, models: Models, t: float = 1.0) -> None:
-        """Set every fitted attribute, for an online run on these classes."""
-        self.classes_ = classes
-        self.t_ = t
-        self.n_iter_ = 1
-        self._publish(models)
-        self._forget_stops(len(models.W))
-        self._prepared = None
-
-    def _begin_with_row(self, x: Any, y: object) -> None:
-        if not len(x):
-            raise ValueError("x has no features; give at least one.")
-        if hasattr(x, "keys"):
-            self.feature_names_in_ = np.fromiter(x.keys(), object, len(x))
-        self.n_features_in_ = len(x)
-        dtype = np.float32 if getattr(x, "dtype", None) == np.float32 else np.float64
-        classes = encode_labels(np.array([y]))[0]
-        self._begin(classes, starting_models(1, len(x), dtype, self.average))
-
-    def _ready(self) -> Prepared:
-        """What the last call prepared, unless parameters or weights have been set since."""
-        prepared = self._prepared
-        coef, intercept = self._published
-        same_weights = coef is self.coef_ and intercept is self.intercept_
-        if prepared and same_weights and prepared.parameters == online_parameters(self):
-            return prepared
-        allow.check_parameters(self)
+    def _online_learner(
+        self, classes: Array, features: Features, models: Models, t: float = 1.0
+    ) -> PerceptronLearner:
         settings = self._settings()
         check_works_online(settings)
-        models = resumed_models(
-            self._models, self._published, self.coef_, self.intercept_, self.average
-        )
-        weigh_classes(models, self.classes_, self.class_weight, counts=None)
-        self._publish(models)
-        names = self.__dict__.get("feature_names_in_")
-        self._prepared = Prepared.of(settings, self.classes_, names, models.W)
-        return self._prepared
+        if len(classes):
+            weigh_classes(models, classes, self.class_weight, counts=None)
+        return PerceptronLearner(classes, features, models, settings, t)
 
-    def _is_plain(self, X: Rows) -> bool:
-        """Whether X needs none of scikit-learn's checks and conversions, which cost 100 µs."""
-        W = self._models.W
-        return (
-            type(X) is np.ndarray
-            and X.shape[1:] == W.shape[1:]
-            and X.dtype == W.dtype
-            and X.flags.c_contiguous
-            and X.size > 0
-            and "feature_names_in_" not in self.__dict__
-        )
+    def _first_learner(self, first_row: Any) -> PerceptronLearner:
+        features = Features.before(first_row)
+        if not features.width and features.index is None:
+            raise ValueError("x has no features; give at least one.")
+        is_single = isinstance(first_row, np.ndarray) and first_row.dtype == np.float32
+        dtype = np.float32 if is_single else np.float64
+        models = starting_models(1, features.width, dtype, self.average)
+        return self._online_learner(NO_CLASSES, features, models)
 
-    def _row(self, x: Any) -> Array:
-        """One row, as a matrix."""
-        W = self._models.W
-        if type(x) is not np.ndarray and is_named(x):
-            x = named_values({name: x[name] for name in self.feature_names_in_})
-        row = row_numbers(x, W.dtype, ndmin=2)
-        if row.shape != (1, W.shape[1]):
-            raise ValueError(
-                f"x must be one row of {W.shape[1]} features, not of shape {np.shape(x)}."
+    def _resumed_learner(self) -> PerceptronLearner:
+        if self._learner.settings.average != self.average or self._weights_were_set():
+            models = restarted_models(
+                self._learner.models, self.coef_, self.intercept_, self.average
             )
-        return row
-
-    def _pass(self, X: Matrix, codes: Array, weights: Array, prepared: Prepared) -> None:
-        # Even a single row draws from a RandomState, or later orders would not be scikit-learn's.
-        order = epoch_permutation(len(codes), self.shuffle, self.random_state)
-        if len(codes) == 1 and not len(weights) and type(X) is np.ndarray and not self.penalty:
-            self._learn_row(X, codes[0], prepared.rule)
-            return
-        examples = Examples(X, codes, weights)
-        if len(codes) == 1 and not is_dense(X) and not self.penalty:
-            prepared.learn_sparse_row(self._models, examples)
-            self._publish(self._models)
         else:
-            self._publish(prepared.after_pass(self._models, examples, order))
-        self.t_ += len(codes)
+            models = self._learner.models.copy()
+        return self._online_learner(self.classes_, self._features(), models, self.t_)
+
+    def _count(self, learner: PerceptronLearner) -> None:
+        updates = learner.models.records["updates"]
+        is_another = learner is not vars(self).get("_learner")
+        if is_another and np.size(vars(self).get("stop_reason_", ())) != len(updates):
+            self.stop_reason_ = per_class(["max_iter"] * len(updates))
+            self.conflict_ = None if len(updates) == 1 else [None] * len(updates)
+        self.n_updates_ = updates.item() if len(updates) == 1 else updates.copy()
+        self.t_ = learner.t
         self.n_iter_ = 1
 
-    def _learn_row(self, x: Array, code: int, rule: Array) -> None:
-        """In place: the kernel checks everything before it changes anything."""
-        models = self._models
-        intercepts = models.records["intercept"].copy() if self.average else self.intercept_
-        updates = learn_row(x, int(code), rule, models.records, models.W, models.lagged, intercepts)
-        if updates < 0:
-            raise_fault(x, 0)
-        self.t_ += 1
-        self.n_iter_ = 1
-        if self.average or (updates and len(intercepts) > 1):
-            self._publish(models)
-        elif updates:
-            self.n_updates_ += updates
+    def _deciding_scores(self, cells: Cells, W: Array, intercepts: Array) -> Array:
+        """Near ties are summed as `predict` and training sum them."""
+        if not len(cells.columns):
+            return intercepts
+        order = np.argsort(cells.columns)
+        row = np.ascontiguousarray(cells.values[None, order])
+        return np.asarray(linear_scores(row, W[:, order], intercepts)[0])
+
+    # The stored state
+
+    def _state(self) -> State:
+        state = super()._state()
+        if "_learner" not in vars(self):
+            return state
+        models = self._learner.models
+        records = {f"run_{name}": models.records[name].copy() for name in STORED_RECORDS}
+        return state | records | {"run_weights": models.W, "run_lagged": models.lagged}
+
+    def _set_state(self, state: State) -> None:
+        super()._set_state(state)
+        if "run_weights" not in state:
+            return
+        W, lagged = state["run_weights"], np.asarray(state["run_lagged"], dtype=np.float64)
+        records = Models.zeros([0] * len(W), 0, W.dtype).records
+        for name in STORED_RECORDS:
+            records[name] = state[f"run_{name}"]
+        # The parameter may have been set since these weights were learnt.
+        settings = replace(self._settings(), average=bool(lagged.size) if W.size else self.average)
+        features = Features(W.shape[1], vars(self).get("feature_names_in_"))
+        models = Models(records, W, lagged)
+        self._learner = PerceptronLearner(self.classes_, features, models, settings)
+        self._publish()
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        n_models, width = state["coef"].shape
+        expect(state["run_weights"], (n_models, width))
+        expect(state["run_lagged"], (n_models, width if state["run_lagged"].size else 0))
+        for name in ("run_intercept", "run_lagged_intercept"):
+            expect(state[name], (n_models,))
+        for name in ("run_positive", "run_updates", "run_seen"):
+            expect_indices(state[name], n_models)
+        positives = positive_classes(len(state["classes"]))
+        require(state["run_positive"].tolist() == positives, "run_positive")
+
+
+def _is_plain(X: Rows, learner: PerceptronLearner) -> bool:
+    """Whether X needs none of scikit-learn's checks and conversions, which cost 100 µs."""
+    W = learner.models.W
+    return (
+        type(X) is np.ndarray
+        and X.shape[1:] == W.shape[1:]
+        and X.dtype == W.dtype
+        and X.flags.c_contiguous
+        and X.size > 0
+        and learner.features.index is None
+    )

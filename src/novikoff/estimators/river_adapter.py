@@ -8,14 +8,18 @@ from river import base
 
 from novikoff.core.types import Array
 from novikoff.estimators.open_stream import StreamClassifier
+from novikoff.estimators.stored import State, Stored
 from novikoff.estimators.training.cells import named_values
 from novikoff.estimators.training.softmax import OnlineSoftmax
 
 
-class RiverClassifier(base.Classifier):
+class RiverClassifier(Stored, base.Classifier):
     """What `novikoff.to_river` returns. It trains `model` itself, and no copy."""
 
-    def __init__(self, model: StreamClassifier) -> None:
+    _stored = ("model",)
+    _rebuilt = ("_softmax",)
+
+    def __init__(self, model: StreamClassifier[Any]) -> None:
         self.model = model
 
     @property
@@ -25,6 +29,16 @@ class RiverClassifier(base.Classifier):
     @cached_property
     def _softmax(self) -> OnlineSoftmax:
         return OnlineSoftmax()
+
+    def _state(self) -> State:
+        softmax = self._softmax
+        return super()._state() | {"losses": softmax.losses, "waiting": list(softmax.waiting)}
+
+    def _set_state(self, state: State) -> None:
+        super()._set_state(state)
+        if "losses" in state:
+            self._softmax.losses[:] = state["losses"]
+            self._softmax.waiting.extend(state["waiting"])
 
     def _scores(self, x: dict[Any, Any]) -> Array:
         """In units of what one update adds: about 1 if it is passive-aggressive, and else |x|²."""

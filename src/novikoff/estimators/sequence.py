@@ -11,7 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from novikoff.core.types import Array
 from novikoff.core.words import count
+from novikoff.estimators.base import RUN
+from novikoff.estimators.stored import State, Stored
 from novikoff.estimators.training import parameters as allow
+from novikoff.estimators.training.expect import check_labels, check_values, expect, require
 from novikoff.estimators.training.order import Seed
 from novikoff.estimators.training.schemes import allowed_pairs
 from novikoff.estimators.training.tokens import as_lists, code_sentences
@@ -19,6 +22,7 @@ from novikoff.perceptron.chain import Chain, best_paths, pair_counts, weighed_pa
 from novikoff.reading.coding.arrays import encode_labels, missing_labels
 
 MOST_TAGS = 5000  # a token costs their square
+PAIRS = ("transitions_", "seen_transitions_", "allowed_transitions_")
 
 
 def _paired(sentences: Any, tags: Any) -> tuple[list[Sequence[Any]], Array]:
@@ -69,7 +73,7 @@ def _coded_tags(tags: Array, starts: Array) -> tuple[Array, Array]:
 
 
 @allow.allows(allow_unseen=allow.FLAG, update_margin=allow.NON_NEGATIVE | allow.one_of("auto"))
-class SequencePerceptron(BaseEstimator):
+class SequencePerceptron(Stored, BaseEstimator):
     """The structured perceptron for a chain of tags, decoded by Viterbi's algorithm.
 
     A sequence scores the sum of each token's features under its tag, and of a weight for each pair
@@ -136,6 +140,9 @@ class SequencePerceptron(BaseEstimator):
     [['PRON', 'AUX']]
     """
 
+    _stored = ("classes_", "coef_", *PAIRS, *RUN, "n_updates_")
+    _rebuilt = ("vocabulary_",)
+
     def __init__(
         self,
         *,
@@ -153,11 +160,29 @@ class SequencePerceptron(BaseEstimator):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An older tagger allowed just the pairs that it had seen."""
-        super().__setstate__(state)
-        if "seen_transitions_" in state and "allowed_transitions_" not in state:
-            self.allowed_transitions_ = state["seen_transitions_"]
+    def _state(self) -> State:
+        state = super()._state()
+        if "vocabulary_" in vars(self):
+            state["features"] = sorted(self.vocabulary_, key=self.vocabulary_.__getitem__)
+        return state
+
+    def _set_state(self, state: State) -> None:
+        super()._set_state(state)
+        if "features" in state:
+            self.vocabulary_: dict[str, int] = {name: j for j, name in enumerate(state["features"])}
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        n_tags, features = len(state["classes"]), state["features"]
+        check_labels(state["classes"], "O")
+        check_values(state, n_models=1)
+        require(isinstance(features, list), "features")
+        require(all(isinstance(name, str) for name in features), "features")
+        require(len(set(features)) == len(features), "features")
+        expect(state["coef"], (n_tags, len(features)))
+        expect(state["transitions"], (n_tags + 1, n_tags + 1))
+        expect(state["seen_transitions"], (n_tags + 1, n_tags + 1), "b")
+        expect(state["allowed_transitions"], (n_tags + 1, n_tags + 1), "b")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from tagged sentences. A call that fails leaves the estimator as it was.

@@ -1,7 +1,7 @@
 """The inequality criterion."""
 
 from novikoff.core.rows.augmented import AugmentedRows
-from novikoff.estimators.base import LinearClassifier
+from novikoff.estimators.base import LINEAR, RUN, LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.stopping import StopReason
@@ -56,6 +56,8 @@ class SquaredHingeClassifier(LinearClassifier):
     >>> int((SquaredHingeClassifier().fit(X, y).predict(X) != y).sum())
     3
     """
+
+    _stored = (*LINEAR, *RUN)
 
     def __init__(
         self,

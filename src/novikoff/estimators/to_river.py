@@ -6,7 +6,7 @@ from novikoff.core.extras import require_extra
 from novikoff.estimators.open_stream import StreamClassifier
 
 
-def to_river(model: StreamClassifier) -> Any:
+def to_river(model: StreamClassifier[Any]) -> Any:
     """Wrap a learner as a River classifier, for River's pipelines, ensembles and evaluation.
 
     Parameters

@@ -7,8 +7,10 @@ import numpy as np
 from novikoff.core.budget import report_progress
 from novikoff.core.threads import thread_map
 from novikoff.core.types import Array, Matrix
-from novikoff.estimators.base import Classifier, per_class
+from novikoff.estimators.base import COMMON, RUN, SUPPORT, Classifier, per_class, stored_model_count
+from novikoff.estimators.stored import State
 from novikoff.estimators.training.data import TrainingData
+from novikoff.estimators.training.expect import check_support, expect, expect_indices, require
 from novikoff.estimators.training.order import Seed, epoch_permutation
 from novikoff.estimators.training.scores import in_blocks
 from novikoff.estimators.training.stopping import StopReason
@@ -76,6 +78,8 @@ class VotedPerceptron(Classifier):
     [1]
     """
 
+    _stored = (*COMMON, *RUN, *SUPPORT, "votes_", "n_updates_", "_columns", "_steps")
+
     def __init__(
         self,
         *,
@@ -88,6 +92,18 @@ class VotedPerceptron(Classifier):
         self.shuffle = shuffle
         self.random_state = random_state
         self.fit_intercept = fit_intercept
+
+    def _check_state(self, state: State) -> None:
+        super()._check_state(state)
+        n_models = stored_model_count(state)
+        check_support(state, n_models, is_precomputed=False)
+        logs = zip(range(n_models), state["columns"], state["steps"], state["votes"], strict=True)
+        for _, columns, steps, votes in logs:
+            expect_indices(columns, len(steps), limit=len(state["support"]))
+            expect(steps, (len(steps),), "f")
+            expect_indices(votes, len(steps))
+            require(columns.dtype == ROW, "columns")
+            require(votes.dtype.isnative and votes.sum() > 0, "votes")
 
     def _fit(self, data: TrainingData) -> None:
         n_rows = len(data.codes)

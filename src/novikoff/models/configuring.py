@@ -7,7 +7,7 @@ from novikoff.core.schema import Schema
 from novikoff.core.words import listing, quoted
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.training.parameters import check_parameters
-from novikoff.models.catalogue import ESTIMATORS
+from novikoff.models.catalogue import ESTIMATORS, estimator_named
 
 WORDS = {"none": None, "true": True, "false": False, "inf": math.inf, "infinity": math.inf}
 
@@ -34,7 +34,7 @@ def configured(estimator: Classifier, assignments: list[str]) -> Classifier:
                 f"--param takes NAME=VALUE, not {quoted(assignment)}; choose from {known}."
             )
         if key not in estimator.get_params():
-            others = [short for short, other in ESTIMATORS.items() if key in other().get_params()]
+            others = [short for short in ESTIMATORS if key in estimator_named(short)().get_params()]
             elsewhere = f", or give --model {others[0]}" if others else ""
             raise ValueError(
                 f"{type(estimator).__name__} has no parameter {quoted(key)}; "

@@ -15,7 +15,6 @@ from novikoff.core.words import quoted
 from novikoff.estimators.base import Classifier
 from novikoff.models.files import read_model
 from novikoff.models.new_files import as_list, ways_to_read
-from novikoff.models.saved_state import take_feature_names
 from novikoff.models.table_model import Coding
 from novikoff.models.totals import LabelCounts, Totals
 from novikoff.reading.coding.levels import MISSING, UNSEEN, code_levels
@@ -62,7 +61,9 @@ class Predictor:
         first_index = None
         if coding is None:  # saved from Python, so it knows at most the names of its columns
             labels = [str(label) for label in estimator.classes_.tolist()]
-            columns = tuple(Column(name) for name in take_feature_names(estimator))
+            # Without its names, the estimator takes plain arrays with no warning.
+            names = estimator.__dict__.pop("feature_names_in_", ())
+            columns = tuple(Column(str(name)) for name in names)
             coding = Coding(Schema(estimator.n_features_in_, tuple(labels), columns or None))
         else:
             labels = [coding.schema.classes[code] for code in estimator.classes_]

@@ -1,20 +1,24 @@
-"""One row of a stream as its non-zero cells, at a cost in proportion to those."""
+"""One row of a stream as its cells, at a cost in proportion to those."""
 
 import math
-from collections.abc import Mapping
+import struct
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from novikoff.core.rows.block import not_finite
 from novikoff.core.types import Array
 from novikoff.core.words import quoted
 from novikoff.reading.coding.arrays import canonical_csr
 
+EVERY_COLUMN: Any = slice(None)
+
 
 class Cells(NamedTuple):
-    columns: Array  # int32, with no repeat
+    columns: Array  # int32, with no repeat; or EVERY_COLUMN
     values: Array
     new_names: list[Any]  # of the columns past the model's last, in order
 
@@ -45,7 +49,7 @@ def named_values(x: Mapping[Any, Any]) -> Array:
     return np.array(list(map(float, given)))
 
 
-def cells_by_name(x: Mapping[Any, Any], index: dict[Any, int], may_grow: bool) -> Cells:
+def _cells_by_name(x: Mapping[Any, Any], index: dict[Any, int], may_grow: bool) -> Cells:
     """A key that the index lacks is a new column, or else is left out. The index is not changed."""
     values, keys = named_values(x), x.keys()
     columns = np.array([index.get(key, -1) for key in keys], dtype=np.int32)
@@ -59,24 +63,19 @@ def cells_by_name(x: Mapping[Any, Any], index: dict[Any, int], may_grow: bool) -
     return Cells(columns, values, new_names)
 
 
-def row_width(x: Any) -> int:
-    shape = x.shape if hasattr(x, "tocsr") else np.shape(x)
-    return int(shape[-1]) if shape else 1
-
-
-def row_numbers(x: Any, dtype: DTypeLike = np.float64, ndmin: int = 1) -> Array:
+def _row_numbers(x: Any) -> Array:
     try:
-        return np.array(x, dtype=dtype, ndmin=ndmin)
+        return np.array(x, dtype=np.float64, ndmin=1)
     except (TypeError, ValueError):
         raise ValueError(
             "x must be one row: an array of numbers, or a dict of them such as {'word': 1}."
         ) from None
 
 
-def cells_by_place(x: Any, width: int) -> Cells:
+def _cells_by_place(x: Any, width: int) -> Cells:
     """From an array or a sparse row."""
     is_sparse = hasattr(x, "tocsr")
-    row: Any = x if is_sparse else row_numbers(x)
+    row: Any = x if is_sparse else _row_numbers(x)
     if row.shape not in ((width,), (1, width)):
         raise ValueError(f"x must be one row of {width} features, not of shape {row.shape}.")
     if is_sparse:
@@ -99,3 +98,59 @@ def row_weight(w: Any) -> float:
     except (TypeError, ValueError):
         pass
     raise ValueError(f"The weight w is {w!r}; it must be finite and ≥ 0.")
+
+
+class Features:
+    """A model's columns, and their names if they have any. A stream of dicts adds to them."""
+
+    def __init__(self, width: int, names: Array | None) -> None:
+        self.width = width
+        self.index = None if names is None else {name: j for j, name in enumerate(names)}
+        self.names = names
+
+    @classmethod
+    def before(cls, first_row: Any) -> "Features":
+        """Those of a model that has learnt nothing yet."""
+        if is_named(first_row):
+            return cls(0, np.empty(0, dtype=object))
+        shape = first_row.shape if hasattr(first_row, "tocsr") else np.shape(first_row)
+        return cls(int(shape[-1]) if shape else 1, None)
+
+    def add(self, new_names: list[Any]) -> None:
+        assert self.index is not None
+        self.index.update(zip(new_names, range(self.width, self.width + len(new_names))))
+        self.width += len(new_names)
+        for outdated in ("names", "_packing"):
+            vars(self).pop(outdated, None)
+
+    @cached_property
+    def names(self) -> Array | None:
+        return np.fromiter(self.index or (), object, self.width)
+
+    @cached_property
+    def _packing(self) -> tuple[Callable[[Any], Any], Callable[..., bytes]]:
+        """From a dict to its values in order, and from those to bytes: twice NumPy's speed."""
+        return itemgetter(*self.index or ()), struct.Struct(f"{self.width}d").pack
+
+    def cells(self, x: Any, may_grow: bool) -> Cells:
+        if not is_named(x):
+            return _cells_by_place(x, self.width)
+        if self.index is None:
+            raise ValueError("The model was fitted without feature names; pass an array.")
+        return _cells_by_name(x, self.index, may_grow)
+
+    def whole_row(self, x: Any) -> Array | None:
+        """If x plainly has a number for every column. An array's may not be finite."""
+        if type(x) is dict:
+            if len(x) != self.width or not self.index:
+                return None
+            in_order, pack = self._packing
+            try:
+                values = in_order(x)
+                return np.frombuffer(pack(*values)) if math.isfinite(sum(values)) else None
+            except (KeyError, TypeError, ValueError, OverflowError, struct.error):
+                return None
+        if is_named(x) or hasattr(x, "tocsr"):
+            return None
+        row = _row_numbers(x)
+        return row if row.shape == (self.width,) else None

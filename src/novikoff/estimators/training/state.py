@@ -74,27 +74,10 @@ def weigh_classes(
     models.records["negative_weight"] = weights[0] if len(labels) == 2 else 1.0
 
 
-def published_weights(models: Models, average: bool) -> tuple[Array, Array]:
-    """`coef_` and `intercept_`. Unless averaged, `coef_` is the very array that kernels update."""
-    if average:
-        W, intercepts = models.averaged()
-    else:
-        W, intercepts = models.W, models.records["intercept"]
-    return W.astype(models.W.dtype, copy=False), intercepts.astype(models.W.dtype)
-
-
-def resumed_models(
-    models: Models, published: tuple[Array, Array], coef: Matrix, intercept: Array, average: bool
-) -> Models:
-    """A copy to go on with. If the user has changed the weights, it starts afresh from those."""
+def restarted_models(models: Models, coef: Matrix, intercept: Array, average: bool) -> Models:
+    """A copy that has these weights, and whose average starts afresh."""
     models = models.copy()
-    if sparse.issparse(coef):
-        coef = coef.toarray()
-    unchanged = np.array_equal(coef, published[0]) and np.array_equal(intercept, published[1])
-    was_averaging = bool(models.lagged.size)
-    if unchanged and was_averaging == average:
-        return models
-    models.W[:] = coef
+    models.W[:] = coef.toarray() if sparse.issparse(coef) else coef
     models.records["intercept"] = intercept
     models.records["seen"] = models.records["lagged_intercept"] = 0
     models.lagged = np.zeros(models.W.shape if average else (len(models.W), 0))
@@ -117,7 +100,7 @@ def with_new_class(
     """The classes in order, and their models. A model that is negated serves the other side."""
     old, classes = classes.tolist(), classes_with(classes, label)
     code = classes.tolist().index(label)
-    if len(old) == 1:
+    if len(old) < 2:
         models = models.negated() if code == 1 else models.copy()
     else:
         parts = [models.negated(), models] if len(old) == 2 else [models]

@@ -1,42 +1,20 @@
-"""Learners for an open stream, which keep spare columns so that a new feature costs little."""
+"""The learner that owns an online estimator's weights, and `MulticlassPerceptron`'s."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from novikoff.core.compiled.primitives import frozen
 from novikoff.core.types import Array
-from novikoff.estimators.training.cells import Cells
-from novikoff.estimators.training.columns import part_of, put_back
-from novikoff.estimators.training.incremental import Prepared
-from novikoff.estimators.training.settings import Settings
-from novikoff.estimators.training.state import (
-    classes_with,
-    starting_models,
-    weigh_classes,
-    with_new_class,
-)
-from novikoff.perceptron.compiled.rule import learn_row
+from novikoff.estimators.training.cells import Cells, Features
+from novikoff.estimators.training.state import classes_with
 from novikoff.perceptron.linear_machine import LinearMachine
-from novikoff.perceptron.online import Examples, Models, OverflowInTraining
-from novikoff.reading.coding.arrays import encode_labels, missing_labels
+from novikoff.reading.coding.arrays import missing_labels
 
 FIRST_ROW = np.zeros(1, dtype=np.int64)
-PLAIN_LABELS = str, int, np.integer, np.bool_  # which need no check
-
-
-class RowLearner(Protocol):
-    classes: Array
-
-    def resize(self, width: int) -> None: ...
-
-    def learn(self, cells: Cells, label: Any, weight: float) -> None:
-        """A new label is a new class. A call that fails changes nothing."""
-
-    def scores(self, cells: Cells) -> Array:
-        """One for each class; or with two classes perhaps only one, positive for the second."""
+NO_CLASSES = np.empty(0)
 
 
 def check_label(label: Any) -> None:
@@ -46,119 +24,101 @@ def check_label(label: Any) -> None:
         raise ValueError(f"The row has no label (y is {label}); skip it, or label it.")
 
 
-@dataclass
-class Stream:
-    learner: RowLearner
-    index: dict[Any, int] | None  # the features' columns, if they have names
-    width: int
-    room: int  # the learner's columns, of which the rest are spare
-    parameters: tuple[object, ...]  # of the estimator, when the learner was made
+@dataclass(eq=False)
+class Learner:
+    """Weights from which training can go on. Spare columns make a new feature cost little."""
+
+    classes: Array
+    features: Features
+    # The estimator's, once they are checked and the weights are the learner's own to change.
+    parameters: tuple[object, ...] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.codes = {label: code for code, label in enumerate(self.classes.tolist())}
+
+    def knows(self, label: Any) -> bool:
+        try:
+            return label in self.codes
+        except TypeError:  # not hashable
+            return False
+
+    def read(self, x: Any) -> Cells:
+        """A row to learn from."""
+        return self.features.cells(x, may_grow=True)
 
     def learn(self, cells: Cells, label: Any, weight: float) -> None:
-        if not isinstance(label, PLAIN_LABELS):
-            check_label(label)
-        width = self.width + len(cells.new_names)
-        if width > self.room:
-            self.learner.resize(2 * width)
-            self.room = 2 * width
-        self.learner.learn(cells, label, weight)
-        if self.index is not None:
-            self.index.update(zip(cells.new_names, range(self.width, width)))
-        self.width = width
+        """In place. A call that fails changes no weight."""
+        if cells.new_names:
+            width = self.features.width + len(cells.new_names)
+            if width > self.room:
+                self.resize(max(width, 2 * self.room))
+        self.present(cells, self.codes[label], weight)
+        if cells.new_names:
+            self.features.add(cells.new_names)
 
+    @property
+    def room(self) -> int:
+        """The columns, with the spare ones."""
+        raise NotImplementedError
 
-def _codes(classes: Array) -> dict[Any, int]:
-    return {label: code for code, label in enumerate(classes.tolist())}
+    def resize(self, room: int) -> None:
+        """Move the weights to new arrays, cut or padded with zeros."""
+        raise NotImplementedError
 
-
-def _first_class(label: Any) -> Array:
-    return encode_labels(np.array([label]))[0]
-
-
-class MachineLearner:
-    def __init__(self, classes: Array, machine: LinearMachine) -> None:
-        self.classes, self.machine, self.codes = classes, machine, _codes(classes)
-
-    def resize(self, width: int) -> None:
-        self.machine = self.machine.resized(width)
-
-    def learn(self, cells: Cells, label: Any, weight: float) -> None:
-        classes, machine, codes = self.classes, self.machine, self.codes
-        if label not in codes:
-            classes = classes_with(classes, label) if len(classes) else _first_class(label)
-            codes = _codes(classes)
-            places = np.delete(np.arange(len(classes)), codes[label])
-            machine = machine.reshaped(len(machine.W), len(classes), places)
-        if weight and len(classes) > 1:
-            ends = np.array([0, len(cells.columns)], dtype=np.uint32)
-            values = cells.values.astype(machine.W.dtype, copy=False)
-            row = frozen(values), frozen(cells.columns.view(np.uint32)), frozen(ends)
-            code, weights = np.array([codes[label]], dtype=np.int32), np.array([weight])
-            machine.present(row, frozen(code), frozen(weights), FIRST_ROW)
-        self.classes, self.machine, self.codes = classes, machine, codes
-
-    def scores(self, cells: Cells) -> Array:
-        W, intercepts = self.machine.weights(cells.columns)
-        return np.asarray(cells.values @ W + intercepts)
-
-
-def resized_models(models: Models, width: int, average: bool) -> Models:
-    """A copy that is cut, or padded with zeros."""
-    new = Models.zeros([0] * len(models.W), width, models.W.dtype, average)
-    for target, source in ((new.W, models.W), (new.lagged, models.lagged)):
-        target[:, : source.shape[1]] = source[:, :width]
-    return Models(models.records.copy(), new.W, new.lagged)
-
-
-class PerceptronLearner:
-    def __init__(self, classes: Array, models: Models, settings: Settings) -> None:
-        self.classes, self.models, self.settings = classes, models, settings
-        self.prepared = Prepared.of(settings, classes, None, models.W)
-        self.t = 1.0  # one more than the rows presented
-
-    @classmethod
-    def blank(cls, settings: Settings) -> "PerceptronLearner":
-        return cls(np.empty(0), starting_models(1, 0, np.float64, settings.average), settings)
-
-    def resize(self, width: int) -> None:
-        self.models = resized_models(self.models, width, self.settings.average)
-
-    def _with_class(self, label: Any) -> "PerceptronLearner":
-        settings = self.settings
-        if len(self.classes):
-            classes, models = with_new_class(self.classes, self.models, label, settings.average)
-        else:
-            classes, models = _first_class(label), self.models.copy()
-        weigh_classes(models, classes, settings.class_weight, counts=None)
-        return PerceptronLearner(classes, models, settings)
+    def with_class(self, label: Any) -> Self:
+        """A copy that has one more class."""
+        raise NotImplementedError
 
     def present(self, cells: Cells, code: int, weight: float) -> None:
-        models = self.models
-        if self.settings.penalty:  # which shrinks every weight
-            row = np.zeros((1, models.W.shape[1]), dtype=models.W.dtype)
-            row[0, cells.columns] = cells.values
-            examples = Examples(row, np.array([code], dtype=np.int32), frozen(np.array([weight])))
-            self.models = self.prepared.after_pass(models, examples, None)
+        """Apply the rule to one row."""
+        raise NotImplementedError
+
+    def weights(self) -> tuple[Array, Array]:
+        """`coef_` and `intercept_`, with any spare columns."""
+        raise NotImplementedError
+
+    def weights_at(self, columns: Array) -> tuple[Array, Array]:
+        """Those of some columns, and the intercepts. Two classes may have one row, or two."""
+        raise NotImplementedError
+
+
+def published_machine(machine: LinearMachine) -> tuple[Array, Array]:
+    """`coef_` and `intercept_`. Two classes have one score, as in scikit-learn."""
+    W, intercepts = machine.weights()
+    if W.shape[1] == 2:
+        W, intercepts = W[:, 1:] - W[:, :1], intercepts[1:] - intercepts[:1]
+    return W.T, intercepts.astype(W.dtype)
+
+
+@dataclass(eq=False)
+class MachineLearner(Learner):
+    machine: LinearMachine
+
+    @property
+    def room(self) -> int:
+        return len(self.machine.W)
+
+    def resize(self, room: int) -> None:
+        self.machine = self.machine.resized(room)
+
+    def with_class(self, label: Any) -> Self:
+        classes = classes_with(self.classes, label)
+        places = np.delete(np.arange(len(classes)), classes.tolist().index(label))
+        machine = self.machine.reshaped(self.room, len(classes), places)
+        return replace(self, classes=classes, machine=machine)
+
+    def present(self, cells: Cells, code: int, weight: float) -> None:
+        if not weight or len(self.classes) < 2:
             return
-        order = np.argsort(cells.columns)  # so that the sums are those of a whole row
-        columns, row = cells.columns[order], cells.values[None, order].astype(models.W.dtype)
-        part, rule = part_of(models, columns), self.prepared.rule.copy()
-        rule["eta"] *= weight
-        intercepts = part.records["intercept"].copy()
-        if learn_row(row, code, rule, part.records, part.W, part.lagged, intercepts) < 0:
-            raise OverflowInTraining()
-        put_back(part, models, columns)
+        ends = np.array([0, len(cells.columns)], dtype=np.uint32)
+        values = cells.values.astype(self.machine.W.dtype, copy=False)
+        row = frozen(values), frozen(cells.columns.view(np.uint32)), frozen(ends)
+        codes, weights = np.array([code], dtype=np.int32), np.array([weight])
+        self.machine.present(row, frozen(codes), frozen(weights), FIRST_ROW)
 
-    def learn(self, cells: Cells, label: Any, weight: float) -> None:
-        learner = self if label in self.prepared.codes else self._with_class(label)
-        if weight:
-            learner.present(cells, learner.prepared.codes[label], weight)
-            self.t += 1
-        self.classes, self.models, self.prepared = learner.classes, learner.models, learner.prepared
+    def weights(self) -> tuple[Array, Array]:
+        return published_machine(self.machine)
 
-    def scores(self, cells: Cells) -> Array:
-        part = part_of(self.models, cells.columns)
-        W, intercepts = part.W, part.records["intercept"]
-        if self.settings.average:
-            W, intercepts = part.averaged()
-        return np.asarray(W @ cells.values + intercepts)
+    def weights_at(self, columns: Array) -> tuple[Array, Array]:
+        W, intercepts = self.machine.weights(columns)
+        return W.T, intercepts

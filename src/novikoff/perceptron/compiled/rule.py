@@ -125,10 +125,8 @@ def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) 
 
 
 @compiled_unless_small(lambda x, code, rules, models, *_: 2 * len(models) * visit_cost(x))
-def learn_row(
-    x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array, intercepts: Array
-) -> int:
-    """Present the single row of x. Returns the updates made, or -1 with nothing changed.
+def learn_row(x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array) -> bool:
+    """Present the single row of x. Returns False, with nothing changed, if it could overflow.
 
     The arguments are plain, since passing a named tuple would take longer than the update.
     """
@@ -139,16 +137,11 @@ def learn_row(
         step = rule.eta * max(models[m].positive_weight, models[m].negative_weight)
         score = abs(dot(x, 0, W[m])) + abs(models[m].intercept)
         if not score + absolute_sum(W, m) + step * (size + rule.constant**2) < room:
-            return -1
-    updates = 0
+            return False
     for m in range(len(models)):
         model = models[m]
         side = 1.0 if code == model.positive else -1.0
-        if intercepts.itemsize == 8:  # a float32 copy would lose digits of the running sum
-            model.intercept = intercepts[m]
         visit = Visit(0, side, 1.0, model.seen, np.inf)
-        if present(x, visit, rule, model, W[m], lagged[m]) != 0:
-            updates += 1
+        present(x, visit, rule, model, W[m], lagged[m])
         model.seen += 1
-        intercepts[m] = model.intercept
-    return updates
+    return True
