@@ -72,11 +72,10 @@ class StreamClassifier(LinearClassifier, Generic[L]):
 
     def _keep(self, learner: L) -> None:
         """It has just learnt, so what was published is out of date."""
-        if self._published is not None or "_learner" not in vars(self):
-            self.__dict__.pop("coef_", None)
-            self.__dict__.pop("intercept_", None)
-            self._published = None
-        self._learner = learner
+        self.__dict__.pop("coef_", None)
+        self.__dict__.pop("intercept_", None)
+        self._learner, self._published = learner, None
+        self.classes_, self.n_features_in_ = learner.classes, learner.features.width
 
     def _state(self) -> State:
         self._publish()
@@ -92,7 +91,7 @@ class StreamClassifier(LinearClassifier, Generic[L]):
 
     def _is_unpublished(self) -> bool:
         """Whether the learner alone has the weights, so that no user can have changed them."""
-        attributes = vars(self)
+        attributes = self.__dict__
         return "coef_" not in attributes and "intercept_" not in attributes
 
     def _weights_were_set(self) -> bool:
@@ -114,7 +113,7 @@ class StreamClassifier(LinearClassifier, Generic[L]):
 
     def _ready_learner(self, first_row: Any = None, may_change_coef: bool = False) -> L:
         """One that may learn in place. The estimator is as it was, until it keeps that learner."""
-        parameters, learner = self._online_parameters(), vars(self).get("_learner")
+        parameters, learner = self._online_parameters(), self.__dict__.get("_learner")
         if learner is not None and learner.parameters == parameters:
             if self._is_unpublished():
                 return self._learner
@@ -155,16 +154,23 @@ class StreamClassifier(LinearClassifier, Generic[L]):
         """
         learner = self._ready_learner(x)
         cells, weight = learner.read(x), row_weight(w)
-        if not learner.knows(y):
+        try:
+            code = learner.codes[y]
+        except (KeyError, TypeError):
+            code = None
+        if code is None:
             check_label(y)
             learner = learner.with_class(y)
-        learner.learn(cells, y, weight)
-        self._count(learner)
-        self._keep(learner)
-        self.classes_ = learner.classes
-        self.n_features_in_ = learner.features.width
+            code = learner.codes[y]
         if cells.new_names:
+            learner.learn_widening(cells, code, weight)
+            self.n_features_in_ = learner.features.width
             self.__dict__.pop("feature_names_in_", None)
+        else:
+            learner.learn(cells, code, weight)
+        if learner is not self.__dict__.get("_learner"):
+            self._keep(learner)
+        self._count(learner)
         return self
 
     def predict_one(self, x: Any) -> Any:

@@ -365,8 +365,8 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
             # Even one row draws from a RandomState, or later orders would not be scikit-learn's.
             order = epoch_permutation(len(codes), self.shuffle, self.random_state)
             learner.learn_batch(Examples(X, codes, weights), order)
-        self._count(learner)
         self._keep(learner)
+        self._count(learner)
         return self
 
     def _online_parameters(self) -> tuple[object, ...]:
@@ -380,7 +380,8 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
         check_works_online(settings)
         if len(classes):
             weigh_classes(models, classes, self.class_weight, counts=None)
-        return PerceptronLearner(classes, features, models, settings, t)
+        parameters = self._online_parameters()
+        return PerceptronLearner(classes, features, models, settings, t, parameters=parameters)
 
     def _first_learner(self, first_row: Any) -> PerceptronLearner:
         features = Features.before(first_row)
@@ -400,12 +401,15 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
             models = self._learner.models.copy()
         return self._online_learner(self.classes_, self._features(), models, self.t_)
 
+    def _keep(self, learner: PerceptronLearner) -> None:
+        super()._keep(learner)
+        n_models, reasons = len(learner.models.W), vars(self).get("stop_reason_", ())
+        if n_models != (1 if isinstance(reasons, str) else len(reasons)):
+            self.stop_reason_ = per_class(["max_iter"] * n_models)
+            self.conflict_ = None if n_models == 1 else [None] * n_models
+
     def _count(self, learner: PerceptronLearner) -> None:
         updates = learner.models.records["updates"]
-        is_another = learner is not vars(self).get("_learner")
-        if is_another and np.size(vars(self).get("stop_reason_", ())) != len(updates):
-            self.stop_reason_ = per_class(["max_iter"] * len(updates))
-            self.conflict_ = None if len(updates) == 1 else [None] * len(updates)
         self.n_updates_ = updates.item() if len(updates) == 1 else updates.copy()
         self.t_ = learner.t
         self.n_iter_ = 1

@@ -3,9 +3,10 @@
 import math
 import struct
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from novikoff.reading.coding.arrays import canonical_csr
 EVERY_COLUMN: Any = slice(None)
 
 
-class Cells(NamedTuple):
+@dataclass(slots=True)
+class Cells:
     columns: Array  # int32, with no repeat; or EVERY_COLUMN
     values: Array
     new_names: list[Any]  # of the columns past the model's last, in order

@@ -96,8 +96,8 @@ class PerceptronLearner(Learner):
             return super().read(x)
         return Cells(EVERY_COLUMN, row, [])
 
-    def present(self, cells: Cells, code: int, weight: float) -> None:
-        columns, values, _ = cells
+    def learn(self, cells: Cells, code: int, weight: float) -> None:
+        columns, values = cells.columns, cells.values
         if not weight:
             check_finite(values[None])
             return
@@ -117,7 +117,9 @@ class PerceptronLearner(Learner):
 
     def _update(self, models: Models, values: Array, code: int, weight: float) -> None:
         """In place: `learn_row` checks everything before it changes anything."""
-        row, rule = values[None].astype(models.W.dtype, copy=False), self.rule
+        row, rule = values[None], self.rule
+        if row.itemsize != models.W.itemsize:
+            row = row.astype(models.W.dtype)
         if weight != 1:
             rule = rule.copy()
             rule["eta"] *= weight

@@ -36,25 +36,17 @@ class Learner:
     def __post_init__(self) -> None:
         self.codes = {label: code for code, label in enumerate(self.classes.tolist())}
 
-    def knows(self, label: Any) -> bool:
-        try:
-            return label in self.codes
-        except TypeError:  # not hashable
-            return False
-
     def read(self, x: Any) -> Cells:
         """A row to learn from."""
         return self.features.cells(x, may_grow=True)
 
-    def learn(self, cells: Cells, label: Any, weight: float) -> None:
-        """In place. A call that fails changes no weight."""
-        if cells.new_names:
-            width = self.features.width + len(cells.new_names)
-            if width > self.room:
-                self.resize(max(width, 2 * self.room))
-        self.present(cells, self.codes[label], weight)
-        if cells.new_names:
-            self.features.add(cells.new_names)
+    def learn_widening(self, cells: Cells, code: int, weight: float) -> None:
+        """`learn`, from a row that brings new features."""
+        width = self.features.width + len(cells.new_names)
+        if width > self.room:
+            self.resize(max(width, 2 * self.room))
+        self.learn(cells, code, weight)
+        self.features.add(cells.new_names)
 
     @property
     def room(self) -> int:
@@ -69,8 +61,8 @@ class Learner:
         """A copy that has one more class."""
         raise NotImplementedError
 
-    def present(self, cells: Cells, code: int, weight: float) -> None:
-        """Apply the rule to one row."""
+    def learn(self, cells: Cells, code: int, weight: float) -> None:
+        """Apply the rule to one row, in place. A call that fails changes no weight."""
         raise NotImplementedError
 
     def weights(self) -> tuple[Array, Array]:
@@ -107,7 +99,7 @@ class MachineLearner(Learner):
         machine = self.machine.reshaped(self.room, len(classes), places)
         return replace(self, classes=classes, machine=machine)
 
-    def present(self, cells: Cells, code: int, weight: float) -> None:
+    def learn(self, cells: Cells, code: int, weight: float) -> None:
         if not weight or len(self.classes) < 2:
             return
         ends = np.array([0, len(cells.columns)], dtype=np.uint32)
