@@ -1,13 +1,10 @@
-"""What is lost when training data becomes floats.
+"""The columns of training data that floats may have rounded, under the policy of `losses`.
 
-Rounding that merges two values would make rows conflict that do not, so it is refused. The columns
-that may hold other rounding are kept as given, to be compared with the rows of any conflict.
+They are kept as given, to be compared with the rows of any conflict.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -18,6 +15,7 @@ from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
 from novikoff.estimators.training.notices import GivenCell
 from novikoff.reading.coding.arrays import canonical_csr, is_frame
+from novikoff.reading.formats.losses import Losses, exact, is_large
 from novikoff.separable.prove.numbers import exact_values
 
 REMEDY = (
@@ -38,20 +36,14 @@ class GivenColumn:
 
     def check(self) -> None:
         """Raise if a value became zero, or the same float as a different value."""
-        zeros = np.flatnonzero(self.floats == 0)
-        vanished = zeros[_comparable(self.values[zeros]) != 0]
-        if len(vanished):
+        losses = Losses(self.values, self.floats)
+        if (vanished := losses.vanished()) is not None:
             raise ValueError(
-                f"Column {self.name} holds {self._cell(vanished[0])}, which becomes 0 as a "
+                f"Column {self.name} holds {self._cell(vanished)}, which becomes 0 as a "
                 f"{self.floats.dtype}. {REMEDY}"
             )
-        finite = np.flatnonzero(np.isfinite(self.floats))  # the others are refused later
-        order = finite[np.argsort(self.floats[finite], kind="stable")]
-        ties = np.flatnonzero(self.floats[order[:-1]] == self.floats[order[1:]])
-        first, second = order[ties], order[ties + 1]
-        merged = np.flatnonzero(_comparable(self.values[first]) != _comparable(self.values[second]))
-        if len(merged):
-            one, other = first[merged[0]], second[merged[0]]
+        if merged := losses.merged():
+            one, other = merged
             raise ValueError(
                 f"Column {self.name} holds {self._cell(one)} and {self._cell(other)}, which "
                 f"become the same {self.floats.dtype}. {REMEDY}"
@@ -65,8 +57,8 @@ class GivenColumn:
         for cell, as_float, as_read in zip(cells.tolist(), floats.tolist(), read):
             value = self.values[cell]
             # A float that came through unchanged stands for whatever it is read as.
-            unchanged = isinstance(value, float | np.floating) and _exact(value) == as_float
-            if not unchanged and _exact(value) != as_read:
+            unchanged = isinstance(value, float | np.floating) and exact(value) == as_float
+            if not unchanged and exact(value) != as_read:
                 return GivenCell(self.name, int(self.positions[cell]), self._spelling(cell))
         return None
 
@@ -79,28 +71,6 @@ class GivenColumn:
         return f"{self._spelling(cell)} in row {self.positions[cell]}"
 
 
-def _exact(value: object) -> object:
-    """As a Python number, since those compare exactly across types and NumPy's do not."""
-    if isinstance(value, bytes):
-        value = value.decode()
-    if isinstance(value, str):
-        try:
-            return Decimal(value)
-        except InvalidOperation:  # an exponent that even Decimal cannot hold
-            return value
-    if isinstance(value, np.floating):
-        return Fraction(*value.as_integer_ratio())
-    if isinstance(value, np.integer | np.bool_):
-        return int(value)
-    return value
-
-
-def _comparable(values: Array) -> Array:
-    if values.dtype.kind in "biuf":
-        return values
-    return np.array([_exact(value) for value in values], dtype=object)
-
-
 def _is_float(dtype: Any) -> bool:
     """Whether a NumPy, pandas or polars type is a float of at most 64 bits."""
     if hasattr(dtype, "is_float"):
@@ -108,15 +78,10 @@ def _is_float(dtype: Any) -> bool:
     return getattr(dtype, "kind", None) == "f" and getattr(dtype, "itemsize", 8) <= 8
 
 
-def _is_large(floats: Array) -> Array:
-    """Below this size, the floats include every whole number."""
-    return np.abs(floats) >= 2.0 ** (np.finfo(floats.dtype).nmant + 1)
-
-
 def _may_be_rounded(values: Array, floats: Array) -> bool:
     """A quick test, which spares ordinary data the sorting."""
     if values.dtype.kind in "biu":
-        return bool(_is_large(np.array([floats.min(initial=0), floats.max(initial=0)])).any())
+        return bool(is_large(np.array([floats.min(initial=0), floats.max(initial=0)])).any())
     if values.dtype.kind == "f":
         return not _is_float(values.dtype) and bool((values != floats).any())
     return not set(map(type, values.flat)) <= {float, np.float64, np.float32}
@@ -127,7 +92,7 @@ def _unrounded_array(given: Any, X: Array) -> Array:
     if values.dtype.kind in "mM":
         return values.astype(np.int64)
     # To give a list one type, NumPy rounds its large integers or spells its numbers as text.
-    if isinstance(given, list | tuple) and (values.dtype.kind in "SU" or _is_large(X).any()):
+    if isinstance(given, list | tuple) and (values.dtype.kind in "SU" or is_large(X).any()):
         return values if values.dtype.kind in "iu" else np.array(given, dtype=object)
     return values
 

@@ -10,6 +10,7 @@ from novikoff.core.forks import polars_is_inherited
 from novikoff.core.schema import OtherData, Schema, Table
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
+from novikoff.reading.formats.losses import Losses, inexact_integer
 
 
 def is_frame(X: Any) -> bool:
@@ -37,25 +38,6 @@ def refuse_dask(X: Any, what: str = "This") -> None:
         )
 
 
-def inexact_integer(value: Any, where: str) -> ValueError:
-    return ValueError(
-        f"{where} holds the integer {value}, which a float would round; "
-        "subtract an offset from that column, or leave it out."
-    )
-
-
-def first_inexact(values: Array) -> int | None:
-    """The flat position of the first integer that float64 cannot hold."""
-    if values.dtype.kind not in "iuO" or values.dtype.itemsize < 8:
-        return None
-    with np.errstate(invalid="ignore"):
-        large = np.flatnonzero(np.abs(values.astype(np.float64)) >= 2.0**53)
-    pairs = zip(large.tolist(), values.flat[large].tolist())
-    return next(
-        (k for k, v in pairs if isinstance(v, int | np.integer) and float(v) != int(v)), None
-    )
-
-
 def _as_floats(values: Array, locate: Any) -> Array:
     """float32 and float64 as they are, and other numbers as float64 if that changes none."""
     kind = values.dtype.kind
@@ -75,8 +57,10 @@ def _as_floats(values: Array, locate: Any) -> Array:
         floats = values.astype(np.float64)
     except OverflowError:
         raise ValueError("X holds an integer beyond the range of floats; rescale it.") from None
-    if (k := first_inexact(values)) is not None:  # type: ignore[assignment]
-        raise inexact_integer(values.flat[k], f"X, in {locate(k)},")
+    if kind in "iuO" and values.itemsize >= 8:
+        position = Losses(values.flat, floats.ravel()).rounded_integer()
+        if position is not None:
+            raise inexact_integer(values.flat[position], f"X, in {locate(position)},")
     if kind == "f" and len(lost := np.flatnonzero((floats != values) & np.isfinite(values))):
         raise ValueError(f"X has more digits than float64 in {locate(lost[0])}; convert it first.")
     return floats

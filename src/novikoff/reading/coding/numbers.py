@@ -1,17 +1,16 @@
 """Columns of numbers and of times, as floats. What a float cannot hold is never lost in silence."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 import polars as pl
 
 from novikoff.core.errors import Refusal
 from novikoff.core.schema import Column, OtherData
 from novikoff.core.words import quoted
-from novikoff.reading.coding.arrays import inexact_integer
 from novikoff.reading.coding.levels import is_untyped
 from novikoff.reading.formats.cells import Spelling, marks_of, parse_numbers, parse_truths, tidy
 from novikoff.reading.formats.dates import Times, parse_dates
+from novikoff.reading.formats.losses import Losses, inexact_integer, is_large
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Origin, Sheet, first_true
 
@@ -128,7 +127,7 @@ def _parse(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Flo
     if column.kind != "number" and values.count():
         raise OtherData(f"Column {quoted(name)} holds numbers, and not dates.")
     floats = values.cast(pl.Float64)
-    if values.dtype.is_integer() and (floats.abs() >= 2.0**53).any():
+    if values.dtype.is_integer() and is_large(floats.to_numpy()).any():
         return Floats(floats, values.cast(pl.String))
     return Floats(floats, sheet.spelled.get(name))
 
@@ -136,11 +135,9 @@ def _parse(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Flo
 def _refuse_rounded_integers(sheet: Sheet, name: str, floats: Floats) -> None:
     if floats.digits is None:
         return
-    large = (floats.values.abs() >= 2.0**53) & floats.values.is_finite()
-    for row in large.arg_true():
-        digits = floats.digits[row]
-        if digits.lstrip("+-").isdigit() and Decimal(digits) != Decimal(floats.values[row]):
-            raise inexact_integer(digits, sheet.where(row, name))
+    row = Losses(floats.digits, floats.values.to_numpy()).rounded_integer()
+    if row is not None:
+        raise inexact_integer(floats.digits[row], sheet.where(row, name))
 
 
 def read_floats(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Floats:

@@ -11,6 +11,7 @@ from novikoff.reading.formats import limits
 from novikoff.reading.formats.cells import is_number
 from novikoff.reading.formats.input_file import InputFile
 from novikoff.reading.formats.long_numbers import LONG, Harm, find_rounding, rounding_refusal
+from novikoff.reading.formats.losses import Losses
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Origin, Sheet
 
@@ -72,11 +73,9 @@ def _pairs(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_integers(pairs: pl.DataFrame) -> None:
-    whole = pl.col("digits").str.contains("^[+-]?[0-9]+$")
-    large = pairs.filter((pl.col("value").abs() >= 2.0**53) & whole)
-    for line, digits, near in large.select("line", "digits", "value").iter_rows():
-        if int(digits) != near:
-            raise rounding_refusal(f"Line {line}", digits)
+    pair = Losses(pairs["digits"], pairs["value"].to_numpy()).rounded_integer()
+    if pair is not None:
+        raise rounding_refusal(f"Line {pairs['line'][pair]}", pairs["digits"][pair])
 
 
 def _check_rounding(pairs: pl.DataFrame) -> None:
