@@ -1,4 +1,9 @@
-"""In a forked child, polars' work is done by a fresh interpreter, which lasts as long as it."""
+"""In a forked child, polars' work is done by a fresh interpreter, which lasts as long as it.
+
+No ready-made executor will do. Neither the standard library's nor loky's may start in a daemonic
+worker of `multiprocessing.Pool`. The former runs a script with no `__main__` guard again, and the
+latter keeps a child from ending, and hangs if the parent has used it too.
+"""
 
 import contextlib
 import io

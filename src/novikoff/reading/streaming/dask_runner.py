@@ -54,7 +54,7 @@ class Call:
 
 
 class OnDask:
-    """A `Runner` that takes each job to the worker with its shard."""
+    """A `ShardRunner` that takes each job to the worker with its shard."""
 
     distributed = True
 

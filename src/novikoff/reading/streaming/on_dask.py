@@ -26,7 +26,7 @@ from novikoff.reading.streaming.dask_pairing import paired_partitions
 from novikoff.reading.streaming.dask_runner import Call, OnDask
 from novikoff.reading.streaming.parted import PartedSource
 from novikoff.reading.streaming.runner import Handle
-from novikoff.reading.streaming.streams import CodedShard, Opening, Stream
+from novikoff.reading.streaming.streams import CodedShard, CodedShards, Opening
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class LabelledShard:
         return codes_of_found[indices]
 
 
-def _frame_stream(X: Any, parts: list[Delayed], like: Schema | None) -> Stream:
+def _frame_stream(X: Any, parts: list[Delayed], like: Schema | None) -> CodedShards:
     runner = OnDask()
     shards = [runner.bind(FrameShard, part) for part in parts]
     heading = Heading([str(name) for name in X.columns])

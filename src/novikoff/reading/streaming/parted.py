@@ -15,7 +15,7 @@ from novikoff.core.rows.profile import Profile, hash_block, profile_block
 from novikoff.core.rows.source import Lowest, Source, lowest_among, merge_lowest
 from novikoff.core.schema import Schema, Table
 from novikoff.core.types import Array
-from novikoff.reading.streaming.runner import Handle, Runner
+from novikoff.reading.streaming.runner import Handle, ShardRunner
 
 R = TypeVar("R")
 Transform = Callable[[Block], Block]
@@ -137,7 +137,7 @@ class PartedSource(Source):
         schema: Schema,
         *,
         binary: bool,
-        runner: Runner,
+        runner: ShardRunner,
     ) -> None:
         self.shards = shards
         self.schema = schema

@@ -7,14 +7,14 @@ from novikoff.reading.files import with_hints
 from novikoff.reading.formats.folders import has_parts
 from novikoff.reading.formats.input_file import InputFile
 from novikoff.reading.formats.options import ReadOptions
-from novikoff.reading.streaming.runner import Runner
+from novikoff.reading.streaming.runner import ShardRunner
 from novikoff.reading.streaming.shards import can_stream, plan_shards
-from novikoff.reading.streaming.streams import Opening, Stream
+from novikoff.reading.streaming.streams import CodedShards, Opening
 
 
 @dataclass(frozen=True)
 class Plan:
-    runner: Runner
+    runner: ShardRunner
     spare: float  # bytes
     bounded: bool  # whether the user asked that the data not be held in this process
 
@@ -43,7 +43,7 @@ class Plan:
 
     def open(
         self, data: str, options: ReadOptions, like: Schema | None, predicting: bool = False
-    ) -> Stream:
+    ) -> CodedShards:
         found = plan_shards(data, with_hints(options, like), self.block_bytes)
         most_cells = self.block_bytes // 7
         opening = Opening(found.shards, found.heading, options, self.runner, most_cells=most_cells)

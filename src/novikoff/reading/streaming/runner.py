@@ -10,7 +10,7 @@ R = TypeVar("R")
 Handle: TypeAlias = Any
 
 
-class Runner(Protocol):
+class ShardRunner(Protocol):
     distributed: bool  # whether the jobs run on Dask
 
     def bind(self, function: Callable[..., object], *args: Handle) -> Handle:

@@ -23,7 +23,7 @@ from novikoff.reading.export import own_cells
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Heading, Origin, Sheet
 from novikoff.reading.streaming.parted import PartedSource
-from novikoff.reading.streaming.runner import Runner
+from novikoff.reading.streaming.runner import ShardRunner
 
 
 class Shard(Protocol):
@@ -114,13 +114,13 @@ def _own_rows(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
 
 
 @dataclass(frozen=True)
-class Stream:
+class CodedShards:
     shards: list[Any]  # each is a CodedShard, where the runner evaluates it
     sizes: list[int]  # their rows, before any are dropped
     coder: Coder
     reading: Reading
     may_round: bool
-    runner: Runner
+    runner: ShardRunner
 
     def source(self, binary: bool) -> PartedSource:
         sizes = None if self.coder.options.missing == "drop" else self.sizes
@@ -171,7 +171,7 @@ class Opening:
     shards: Sequence[Any]  # each is a Shard, where the runner evaluates it
     heading: Heading
     options: ReadOptions
-    runner: Runner
+    runner: ShardRunner
     first_row: int = 1
     most_cells: int = 2**62
 
@@ -183,7 +183,7 @@ class Opening:
             total.add(surveyed)
         return sizes, total
 
-    def stream(self, like: Schema | None, labelled: bool, predicting: bool = False) -> Stream:
+    def stream(self, like: Schema | None, labelled: bool, predicting: bool = False) -> CodedShards:
         """One pass counts the rows and settles what each column is."""
         options, roles = self.options, roles_for(self.heading, self.options, like, labelled)
         unsettled = roles if needs_survey(like) else None
@@ -201,4 +201,4 @@ class Opening:
             make = partial(CodedShard, coder=coder, first_row=first, most_cells=self.most_cells)
             coded.append(self.runner.bind(make, shard))
         reading = Reading(total.layout or Layout(), roles.target, roles.unused, notes=tuple(notes))
-        return Stream(coded, sizes, coder, reading, total.may_round, self.runner)
+        return CodedShards(coded, sizes, coder, reading, total.may_round, self.runner)
