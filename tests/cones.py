@@ -4,25 +4,25 @@ import numpy as np
 from scipy.optimize import linprog
 
 
-def strict_rows(walls, floor):
+def strict_rows(inequalities, equalities):
     """The mask of the inequalities that some w makes strict."""
-    n, d = walls.shape
+    n, d = inequalities.shape
     if not n:
         return np.zeros(0, dtype=bool)
     found = linprog(
         np.r_[np.zeros(d), -np.ones(n)],
-        np.c_[-walls, np.eye(n)],
+        np.c_[-inequalities, np.eye(n)],
         np.zeros(n),
-        np.c_[floor, np.zeros((len(floor), n))],
-        np.zeros(len(floor)),
+        np.c_[equalities, np.zeros((len(equalities), n))],
+        np.zeros(len(equalities)),
         [(None, None)] * d + [(0, 1)] * n,
     )
     return found.x[d:] > 0.5
 
 
-def fates(walls, floor, columns):
+def fates(inequalities, equalities, columns):
     """Of these columns. One that depends on earlier ones is left out first."""
-    both = np.r_[walls, floor]
+    both = np.r_[inequalities, equalities]
     ranks = [0] + [np.linalg.matrix_rank(both[:, : j + 1]) for j in range(both.shape[1])]
     kept = np.flatnonzero(np.diff(ranks))
     found = []
@@ -30,8 +30,8 @@ def fates(walls, floor, columns):
         if j not in kept:
             found.append("aliased")
             continue
-        probes = (np.r_[walls[:, kept], [sign * (kept == j)]] for sign in (1, -1))
-        up, down = (strict_rows(probe, floor[:, kept])[-1] for probe in probes)
+        probes = (np.r_[inequalities[:, kept], [sign * (kept == j)]] for sign in (1, -1))
+        up, down = (strict_rows(probe, equalities[:, kept])[-1] for probe in probes)
         found.append(["finite", "+inf", "-inf", "undetermined"][up + 2 * down])
     return found
 
@@ -45,17 +45,17 @@ def cone(family, X, y):
     own = np.eye(len(set(y)))[np.unique(y, return_inverse=True)[1]]
     rows, rivals = np.nonzero(own == 0)
     contrasts = (own[rows] - np.eye(own.shape[1])[rivals])[:, 1:]
-    walls = np.array([np.kron(contrast, x) for contrast, x in zip(contrasts, X[rows])])
-    return walls, walls[:0], rows
+    inequalities = np.array([np.kron(contrast, x) for contrast, x in zip(contrasts, X[rows])])
+    return inequalities, inequalities[:0], rows
 
 
 def answer(family, X, y, columns):
     """The kind, the separated rows, and the fates of these columns."""
-    walls, floor, rows = cone(family, X, y)
-    strict = strict_rows(walls, floor)
-    kind = "complete" if strict.all() and not len(floor) else "quasi-complete"
+    inequalities, equalities, rows = cone(family, X, y)
+    strict = strict_rows(inequalities, equalities)
+    kind = "complete" if strict.all() and not len(equalities) else "quasi-complete"
     separated = sorted(set(rows[strict].tolist()))
-    return kind if separated else "overlap", separated, fates(walls, floor, columns)
+    return kind if separated else "overlap", separated, fates(inequalities, equalities, columns)
 
 
 def summary(result):

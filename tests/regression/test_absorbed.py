@@ -148,7 +148,7 @@ def test_the_dense_method_takes_over_where_floats_cannot_see():
 def test_no_room_is_undecided():
     with (
         without_the_dense_method(),
-        mock.patch("novikoff.regression.fixed_effects.span.MOST_CORE_COLUMNS", 0),
+        mock.patch("novikoff.regression.fixed_effects.span.MOST_REDUCED_COLUMNS", 0),
         pytest.raises(Undecided, match="drop a factor"),
     ):
         detect_separation("y ~ x | id", groups_frame(20))

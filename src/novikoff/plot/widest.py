@@ -38,9 +38,8 @@ def find_widest(task: Task, geometry: Geometry) -> Widest:
         if found.w is not None and np.isfinite(found.w).all():
             vector = vector_of(found.w)
             if (reach := reach_of(task, vector)) >= known.reach * (1 - 1e-6):
-                return Widest(
-                    vector, reach, found.working_set.positions[found.support].tolist(), True
-                )
+                support = found.working_set.positions[found.support].tolist()
+                return Widest(vector, reach, support, True)
     return known
 
 

@@ -55,19 +55,19 @@ def _best_vector(constraints: Constraints, radius: float, budget: Budget) -> Arr
     from scipy.optimize import minimize
 
     block = constraints.in_memory().whole
-    design, signs = (
+    rows, signs = (
         AugmentedRows(block.X, constraints.fit_intercept),
         constraints.sides[block.codes],
     )
 
     def root_and_gradient(v: Array) -> tuple[float, Array]:  # v is in units of 1/R
         budget.spend()
-        gaps = np.maximum(1 - signs * design.times(v / radius), 0)
+        gaps = np.maximum(1 - signs * rows.times(v / radius), 0)
         length, deviation = np.linalg.norm(v), np.linalg.norm(gaps)
-        pull = design.transposed_times(signs * gaps / (deviation or 1)) / radius
+        pull = rows.transposed_times(signs * gaps / (deviation or 1)) / radius
         return float(length + deviation), v / (length or 1) - pull
 
-    start = design.transposed_times(signs / len(signs)) / radius
+    start = rows.transposed_times(signs / len(signs)) / radius
     v = minimize(root_and_gradient, start, jac=True, method="L-BFGS-B").x
     if not v.any():
         v[0] = 1e-9  # any direction will do

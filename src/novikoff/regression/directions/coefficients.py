@@ -29,39 +29,44 @@ BLAME_WORK, MOST_BLAME_TRIALS = 3e9, 150
 
 @dataclass(frozen=True)
 class Directions:
-    """C on the columns that are not zero throughout it: `walls`·w ≥ 0 and `floor`·w = 0."""
+    """C on the columns that are not zero throughout it."""
 
     columns: list[int]
-    walls: Array
-    floor: Array
+    inequalities: Array  # rows with z·w ≥ 0, each of which can be strict
+    equalities: Array  # rows with z·w = 0
     decimals: Array
     rays: list[tuple[int, ...]]  # coefficients on one ray are positive multiples of each other on C
 
     def constraints(self, columns: Collection[int]) -> Constraints:
         """With the weights of all the other columns held at zero."""
         keep = [k for k, j in enumerate(self.columns) if j in columns]
-        floor = self.floor[:, keep]
-        equalities = floor if floor.any() else None
-        return Constraints.on_rows(self.walls[:, keep], equalities, self.decimals[keep])
+        equalities = self.equalities[:, keep]
+        return Constraints.on_rows(
+            self.inequalities[:, keep],
+            equalities if equalities.any() else None,
+            self.decimals[keep],
+        )
 
-    def frees_every_wall(self, columns: set[int], budget: Budget) -> bool:
-        touches_all = self.walls[:, np.isin(self.columns, list(columns))].any(axis=1).all()
+    def all_strict_on(self, columns: set[int], budget: Budget) -> bool:
+        touches_all = self.inequalities[:, np.isin(self.columns, list(columns))].any(axis=1).all()
         return bool(touches_all) and all_strict(self.constraints(columns), budget)
 
 
-class Walls(Protocol):
+class Blamable(Protocol):
+    """A cone that can say whether some of its columns alone make every inequality strict."""
+
     @property
     def columns(self) -> list[int]: ...
 
-    def frees_every_wall(self, columns: set[int], budget: Budget) -> bool: ...
+    def all_strict_on(self, columns: set[int], budget: Budget) -> bool: ...
 
 
 def _inner_point(cone: Directions, wanted: dict[int, int], budget: Budget) -> Vector | None:
-    """A cone with no floor has an interior, where floats can confirm a point."""
-    wall, columns = np.zeros(len(cone.columns)), list(wanted)
-    wall[columns] = np.abs(cone.walls[:, columns]).max(axis=0) * list(wanted.values())
-    walls = Constraints.on_rows(np.vstack([cone.walls, wall]), decimals=cone.decimals)
-    return decide(walls, budget, prefer_pair=False).vector
+    """A cone with no equalities has an interior, where floats can confirm a point."""
+    probe, columns = np.zeros(len(cone.columns)), list(wanted)
+    probe[columns] = np.abs(cone.inequalities[:, columns]).max(axis=0) * list(wanted.values())
+    probed = Constraints.on_rows(np.vstack([cone.inequalities, probe]), decimals=cone.decimals)
+    return decide(probed, budget, prefer_pair=False).vector
 
 
 def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:
@@ -72,7 +77,7 @@ def _signs_taken(cone: Directions, budget: Budget) -> list[set[int]]:
 
     def try_for(wanted: dict[int, int]) -> bool:
         """Look for a point of C at which some of these coefficients have these signs."""
-        if cone.floor.any():
+        if cone.equalities.any():
             target = {k: -sign * sizes[k] for k, sign in wanted.items()}
             vector = in_cone(constraints, target, budget).vector
         else:
@@ -108,12 +113,12 @@ def directions_of(
     flat = null_space(constraints.subset(constraints.takes_part & ~separated), columns, budget)
     in_some = {j for vector in flat.basis.values() for j in vector}
     moving = [j for j in columns if j in in_some]
-    walls, floor = (
+    inequalities, equalities = (
         _distinct(constraints.matrix(whole.take(positions))[:, moving])
         for positions in (np.flatnonzero(separated), flat.spanning)
     )
     rays = [tuple(as_integers(v.get(j, ZERO) for v in flat.basis.values())) for j in moving]
-    return Directions(moving, walls, floor, constraints.decimals[moving], rays)
+    return Directions(moving, inequalities, equalities, constraints.decimals[moving], rays)
 
 
 def signed_fates(cone: Directions, budget: Budget) -> dict[int, str]:
@@ -128,7 +133,7 @@ def _distinct(Z: Array) -> Array:
 
 
 def blamed_terms(
-    cone: Walls, terms: dict[str, list[int]], intercepts: list[int], budget: Budget
+    cone: Blamable, terms: dict[str, list[int]], intercepts: list[int], budget: Budget
 ) -> list[str]:
     """As few terms as a bounded search finds that, with the intercept, separate the same rows."""
     moving = set(cone.columns)
@@ -137,7 +142,7 @@ def blamed_terms(
 
     def suffice(names: list[str]) -> bool:
         budget.spend(BLAME_WORK / (2 * MOST_BLAME_TRIALS))
-        return cone.frees_every_wall({*intercepts, *(j for n in names for j in terms[n])}, budget)
+        return cone.all_strict_on({*intercepts, *(j for n in names for j in terms[n])}, budget)
 
     with suppress(Undecided):
         if suffice([]):

@@ -44,9 +44,8 @@ class Flat:
 def _eliminated(working_set: Array, tolerances: Array, budget: Budget) -> Flat:
     """Gauss-Jordan elimination on the columns, in their order."""
     n_rows, width = working_set.shape
-    table = np.vstack(
-        [working_set, np.eye(width)]
-    ).T.copy()  # each column, and then what it is made of
+    # Each column, and then what it is made of.
+    table = np.vstack([working_set, np.eye(width)]).T.copy()
     is_pivot, is_free = np.zeros((2, width), dtype=bool)
     unused, leverage = np.ones(n_rows, dtype=bool), np.ones(n_rows)
     for j in range(width):
@@ -80,11 +79,9 @@ def _first_working_set(Z: Matrix) -> Array:
 
 def has_full_rank(Z: Matrix, tolerances: Array, budget: Budget) -> bool:
     """A quick test, which may say no of rows that have. On few rows it is of the first columns."""
-    working_set = dense(Z[_first_working_set(Z)])
-    budget.spend(MATRIX_WORK * working_set.size * min(working_set.shape))
-    heights = np.abs(np.diagonal(np.linalg.qr(working_set, mode="r"))) / np.sqrt(
-        max(1, len(working_set))
-    )
+    sample = dense(Z[_first_working_set(Z)])
+    budget.spend(MATRIX_WORK * sample.size * min(sample.shape))
+    heights = np.abs(np.diagonal(np.linalg.qr(sample, mode="r"))) / np.sqrt(max(1, len(sample)))
     return bool((heights > CLEAR * tolerances.max(initial=0)).all())
 
 

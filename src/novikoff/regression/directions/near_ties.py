@@ -48,18 +48,17 @@ def _nearly_cancelling(scores: Array, noise: Array, budget: Budget) -> Array | N
     rows, weights = Constraints.on_rows(scores), np.zeros(len(scores))
     if choose_solver(rows) is Solver.NEWTON:
         from novikoff.separable.propose.newton import (  # SciPy is slow to import
-            Balance,
-            separate_or_balance,
+            DualWeights,
+            separator_or_dual_weights,
         )
 
-        found = separate_or_balance(rows, rows.sample(len(rows)), budget)
-        if isinstance(found, Balance):
+        found = separator_or_dual_weights(rows, rows.sample(len(rows)), budget)
+        if isinstance(found, DualWeights):
             return found.weights
         if found is not None and (scores @ found[:-1] > noise @ np.abs(found[:-1])).all():
             return None
-    nearest = nearest_point(
-        rows, Preconditioner.uniform(rows), rows.sample(working_set_size(rows)), 0.25, budget
-    )
+    working_set = rows.sample(working_set_size(rows))
+    nearest = nearest_point(rows, Preconditioner.uniform(rows), working_set, 0.25, budget)
     weights[nearest.working_set.positions[nearest.support]] = nearest.weights
     gap = weights @ scores
     if weights.any() and gap @ gap <= np.abs(gap) @ (weights @ noise):

@@ -61,9 +61,8 @@ def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> 
     used, random = [j for j in columns if seen[j]], np.random.default_rng(0)
     in_task, working_set = constraints.takes_part, constraints.sample(2 * len(used) + 20)
     while used:
-        rare = [
-            used[k] for k in np.flatnonzero(~constraints.matrix(working_set)[:, used].any(axis=0))
-        ]
+        is_seen = constraints.matrix(working_set)[:, used].any(axis=0)
+        rare = [used[k] for k in np.flatnonzero(~is_seen)]
         if rare:  # one row for each column that the working set misses
             present = (whole.X[:, rare] != 0) * in_task[:, None]
             working_set = union(working_set, whole.take(np.unique(present.argmax(axis=0))))
@@ -72,7 +71,6 @@ def null_space(constraints: Constraints, columns: list[int], budget: Budget) -> 
         strays = _strays(constraints, basis, random) if len(working_set) < len(constraints) else []
         if not len(strays):
             return NullSpace({**empty, **basis}, working_set.positions)
-        working_set = union(
-            working_set, whole.take(random.permutation(strays)[: 4 * len(basis) + 8])
-        )
+        more = random.permutation(strays)[: 4 * len(basis) + 8]
+        working_set = union(working_set, whole.take(more))
     return NullSpace(empty, working_set.positions)

@@ -28,19 +28,20 @@ class GroupedDirections:
         """`tight` spans the rows that are not separated, if that is at hand."""
         columns, aliased = WholeColumns.of(rows.X, rows.decimals), list[int]()
         tight = tight or Span(rows.take(np.flatnonzero(~separated)), columns, budget)
-        floor, walls = tight.rows.take(tight.spanning), rows.take(np.flatnonzero(separated))
+        inequalities = rows.take(np.flatnonzero(separated))
+        equalities = tight.rows.take(tight.spanning)
         few = Grouped(
-            np.r_[walls.X, floor.X],
-            np.r_[walls.levels, floor.levels],
+            np.r_[inequalities.X, equalities.X],
+            np.r_[inequalities.levels, equalities.levels],
             rows.n_levels,
-            np.r_[walls.sides, 0 * floor.sides],
+            np.r_[inequalities.sides, 0 * equalities.sides],
             rows.decimals,
         )
         if tight.dependent_covariates:
             aliased = Span(few, columns, budget).dependent_covariates
         kept = [j for j in range(rows.n_covariates) if j not in aliased]
         if aliased:
-            tight = Span(floor.with_covariates(kept), columns.take(kept), budget)
+            tight = Span(equalities.with_covariates(kept), columns.take(kept), budget)
         return cls(few, aliased, [kept[k] for k in tight.moving_covariates])
 
     @property
@@ -48,7 +49,7 @@ class GroupedDirections:
         first = self.rows.n_covariates
         return [*self.moving, *range(first, first + self.rows.levels.shape[1])]
 
-    def frees_every_wall(self, columns: set[int], budget: Budget) -> bool:
+    def all_strict_on(self, columns: set[int], budget: Budget) -> bool:
         rows = self.rows
         covariates = [j for j in self.moving if j in columns]
         factors = [

@@ -1,7 +1,7 @@
 """The exact span of rows with levels: what lies in it, how to cancel that, and its normals.
 
-A forest eliminates most levels. What is left of a row is its *core*: a few integers, on the free
-levels and the covariates. A small working set of rows spans all the cores, and only that is dense.
+A forest eliminates most levels. What is left of a row is its *reduced* form: a few integers, on the
+free levels and the covariates. A small working set spans all of those, and only it is dense.
 """
 
 import math
@@ -19,9 +19,9 @@ from novikoff.regression.fixed_effects.whole_columns import WholeColumns
 from novikoff.separable.prove.elimination import echelon_form, nearest_combination, pivot_columns
 from novikoff.separable.prove.numbers import over_one_denominator
 
-MOST_CORE_COLUMNS, MOST_PRODUCTS = 4000, 2e9
+MOST_REDUCED_COLUMNS, MOST_PRODUCTS = 4000, 2e9
 ROWS_AT_A_TIME = 2**15  # whose values become Python's integers
-SMALL = 2**20  # a normal's entries, up to which 64 bits hold its products with a core
+SMALL = 2**20  # a normal's entries, up to which 64 bits hold its products with a reduced row
 
 
 @dataclass(frozen=True)
@@ -67,52 +67,52 @@ class RowWeights:
 
 
 class Span:
-    """The core's columns are the `linked` free levels, and then the covariates."""
+    """A reduced row's columns are the `linked` free levels, and then the covariates."""
 
     def __init__(self, rows: Grouped, columns: WholeColumns, budget: Budget) -> None:
         self.rows, self.columns, self.budget = rows, columns, budget
         self.forest = Forest.of(rows)
-        level_cores = self._level_cores(rows)
-        self.linked = np.flatnonzero(np.bincount(level_cores.indices, minlength=rows.n_levels))
+        level_parts = self._level_parts(rows)
+        self.linked = np.flatnonzero(np.bincount(level_parts.indices, minlength=rows.n_levels))
         self.width = len(self.linked) + rows.n_covariates
-        if self.width > MOST_CORE_COLUMNS:
+        if self.width > MOST_REDUCED_COLUMNS:
             raise TooEntangled
-        level_cores = level_cores[:, self.linked]
+        level_parts = level_parts[:, self.linked]
         random = np.random.default_rng(0)
-        self.working_set = self._first_working_set(level_cores, random)
+        self.working_set = self._first_working_set(level_parts, random)
         while True:
             budget.spend(len(self.working_set) * self.width**2)
-            self.core = self._cores(self.working_set, level_cores)
+            self.reduced = self._reduced_rows(self.working_set, level_parts)
             self.normals = self._normals()
-            if len(self.working_set) == len(rows) or not len(strays := self._strays(level_cores)):
+            if len(self.working_set) == len(rows) or not len(strays := self._strays(level_parts)):
                 break
             more = random.permutation(strays)[: 4 * len(self.normals) + 8]
-            self.working_set = np.union1d(
-                self.working_set, np.r_[more, self._witnesses(level_cores, strays)]
-            )
+            witnesses = self._witnesses(level_parts, strays)
+            self.working_set = np.union1d(self.working_set, np.r_[more, witnesses])
 
-    def _level_cores(self, rows: Grouped) -> Matrix:
+    def _level_parts(self, rows: Grouped) -> Matrix:
+        """The reduced rows, on the levels alone."""
         dependence = self.forest.dependence
         n_products = np.diff(dependence.indptr)[rows.levels].sum()
         if n_products > MOST_PRODUCTS:
             raise TooEntangled
         self.budget.spend(n_products)
-        cores = rows.indicators @ dependence
-        cores.eliminate_zeros()
-        return cores
+        reduced = rows.indicators @ dependence
+        reduced.eliminate_zeros()
+        return reduced
 
-    def _first_working_set(self, level_cores: Matrix, random: np.random.Generator) -> Array:
+    def _first_working_set(self, level_parts: Matrix, random: np.random.Generator) -> Array:
         others = np.ones(len(self.rows), dtype=bool)
         others[self.forest.pivots] = False
         candidates = np.flatnonzero(others)
         size = min(len(candidates), self.width + self.rows.n_covariates + 20)
         sample = random.choice(candidates, size, replace=False)
-        by_level = level_cores.tocsc()
+        by_level = level_parts.tocsc()
         return np.union1d(sample, by_level.indices[by_level.indptr[:-1]]).astype(np.intp)
 
-    def _witnesses(self, level_cores: Matrix, strays: Array) -> Array:
-        """For each linked level, one of these rows whose core has it."""
-        by_level = level_cores[strays].tocsc()
+    def _witnesses(self, level_parts: Matrix, strays: Array) -> Array:
+        """For each linked level, one of these rows whose reduced form has it."""
+        by_level = level_parts[strays].tocsc()
         firsts = by_level.indptr[:-1][np.diff(by_level.indptr) > 0]
         return np.asarray(strays[by_level.indices[firsts]])
 
@@ -124,23 +124,23 @@ class Span:
             self.forest.fill(effects, self.columns.integers(self.rows.X[self.forest.pivots]))
         return effects
 
-    def _cores(self, working_set: Array, level_cores: Matrix) -> Array:
+    def _reduced_rows(self, working_set: Array, level_parts: Matrix) -> Array:
         effects = self._effects[self.rows.levels[working_set]].sum(axis=1)
         covariates = self.columns.integers(self.rows.X[working_set]) + effects
-        return np.hstack([level_cores[working_set].toarray().astype(object), covariates])
+        return np.hstack([level_parts[working_set].toarray().astype(object), covariates])
 
     def _normals(self) -> dict[int, Array]:
         """A basis of the working set's null space, by each column that depends on earlier ones."""
-        if len(pivot_columns(self.core, self.budget)) == self.width:
+        if len(pivot_columns(self.reduced, self.budget)) == self.width:
             return {}
-        return null_vectors(self.core, self.budget)
+        return null_vectors(self.reduced, self.budget)
 
-    def direction(self, on_core: Array, on_levels: Array | None = None) -> Direction:
+    def direction(self, on_reduced: Array, on_levels: Array | None = None) -> Direction:
         """Zero on the pivot rows. `on_levels` gives the weights of the free levels not linked."""
         weights = np.zeros(self.rows.n_levels, dtype=object)
         if on_levels is not None:
             weights[self._unlinked] = on_levels[self._unlinked]
-        weights[self.linked], covariates = np.split(on_core, [len(self.linked)])
+        weights[self.linked], covariates = np.split(on_reduced, [len(self.linked)])
         alone = Direction(covariates, np.zeros_like(weights))
         self.forest.fill(weights, alone.scores(self.rows.take(self.forest.pivots), self.columns))
         return Direction(covariates, weights)
@@ -151,7 +151,7 @@ class Span:
         mask[self.linked] = False
         return mask
 
-    def _off_normals(self, rows: Grouped, level_cores: Matrix, any_will_do: bool) -> Array:
+    def _off_normals(self, rows: Grouped, level_parts: Matrix, any_will_do: bool) -> Array:
         """The mask of the rows on which some normal is not zero."""
         from scipy import sparse
 
@@ -163,20 +163,20 @@ class Span:
                 self.budget.spend(20 * rows.X.size)
                 is_off |= self.direction(normal).scores(rows, self.columns) != 0
         if small:
-            scores = level_cores @ sparse.csr_array(np.transpose(small))
+            scores = level_parts @ sparse.csr_array(np.transpose(small))
             is_off[scores.nonzero()[0]] = True
         return is_off
 
-    def _strays(self, level_cores: Matrix) -> Array:
-        return np.flatnonzero(self._off_normals(self.rows, level_cores, any_will_do=True))
+    def _strays(self, level_parts: Matrix) -> Array:
+        return np.flatnonzero(self._off_normals(self.rows, level_parts, any_will_do=True))
 
     def holds(self, rows: Grouped) -> Array:
         """The mask of the rows that lie in the span."""
-        level_cores = self._level_cores(rows)
-        inside = np.diff(level_cores[:, np.flatnonzero(self._unlinked)].indptr) == 0
+        level_parts = self._level_parts(rows)
+        inside = np.diff(level_parts[:, np.flatnonzero(self._unlinked)].indptr) == 0
         kept = np.flatnonzero(inside)
-        linked_cores = level_cores[kept][:, self.linked]
-        inside[kept] = ~self._off_normals(rows.take(kept), linked_cores, any_will_do=False)
+        linked_parts = level_parts[kept][:, self.linked]
+        inside[kept] = ~self._off_normals(rows.take(kept), linked_parts, any_will_do=False)
         return np.asarray(inside)
 
     @property
@@ -204,10 +204,10 @@ class Span:
         wanted = [*on_levels[self.linked], *(Fraction(v) * unit * scale for v, unit in pairs)]
         shares = [Fraction(wanted[column]) / v[column] for column, v in self.normals.items()]
         multiples, denominator = over_one_denominator(shares)
-        on_core = np.zeros(self.width, dtype=object)
+        on_reduced = np.zeros(self.width, dtype=object)
         for multiple, normal in zip(multiples, self.normals.values()):
-            on_core += multiple * normal
-        return self.direction(on_core, on_levels * denominator)
+            on_reduced += multiple * normal
+        return self.direction(on_reduced, on_levels * denominator)
 
     def covariate_axes(self, in_turn: bool) -> list[Direction]:
         """For each covariate, what is left of it once the levels are eliminated.
@@ -217,15 +217,17 @@ class Span:
         n_linked, axes = len(self.linked), []
         for column in range(n_linked, self.width):
             earlier = [k for k in range(column if in_turn else n_linked) if k not in self.normals]
-            rows = pivot_columns(self.core[:, earlier].T, self.budget)
-            on_core = np.zeros(self.width, dtype=object)
-            square = self.core[rows][:, [*earlier, column]]
-            on_core[[*earlier, column]] = null_vectors(square, self.budget)[len(earlier)]
-            axes.append(self.direction(on_core))
+            rows = pivot_columns(self.reduced[:, earlier].T, self.budget)
+            on_reduced = np.zeros(self.width, dtype=object)
+            square = self.reduced[rows][:, [*earlier, column]]
+            on_reduced[[*earlier, column]] = null_vectors(square, self.budget)[len(earlier)]
+            axes.append(self.direction(on_reduced))
         return axes
 
-    def _core_weights(self, level_sums: Array, covariate_sums: Array) -> tuple[dict[int, int], int]:
-        """For the working set, over one denominator: weights that cancel the core of a sum."""
+    def _working_set_weights(
+        self, level_sums: Array, covariate_sums: Array
+    ) -> tuple[dict[int, int], int]:
+        """For the working set, over one denominator: weights that cancel a reduced sum."""
         used = [column for column in range(self.width) if column not in self.normals]
         if not used:
             return {}, 1
@@ -237,8 +239,8 @@ class Span:
             for start, stop in zip(by_level.indptr, by_level.indptr[1:])
         ]
         target = np.array([*on_levels, *(covariate_sums + sums @ self._effects[present])], object)
-        rows = pivot_columns(self.core[:, used].T, self.budget)
-        solved = nearest_combination(self.core[rows][:, used], -target[used], self.budget)
+        rows = pivot_columns(self.reduced[:, used].T, self.budget)
+        solved = nearest_combination(self.reduced[rows][:, used], -target[used], self.budget)
         if solved is None or len(rows) < len(used):  # the prime divided a determinant
             raise TooEntangled
         return dict(zip(self.working_set[rows].tolist(), solved[0])), solved[1]
@@ -246,9 +248,8 @@ class Span:
     def cancelling(self, rows: Grouped, weights: Array) -> RowWeights:
         """Weights for the span's own rows that cancel a sum of rows that lie in it."""
         level_sums = weights @ rows.indicators
-        on_working_set, below = self._core_weights(
-            level_sums, self.columns.weighted_sums(weights, rows.X)
-        )
+        covariate_sums = self.columns.weighted_sums(weights, rows.X)
+        on_working_set, below = self._working_set_weights(level_sums, covariate_sums)
         from_working_set, pivots = np.zeros(rows.n_levels, dtype=object), self.forest.pivots
         for row, weight in on_working_set.items():
             from_working_set[self.rows.levels[row]] += weight

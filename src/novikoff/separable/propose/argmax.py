@@ -14,7 +14,7 @@ MOST_EPOCHS, WORK = 2000, 1e10
 MOST_WEIGHTS = 2**26
 
 
-def _run(X: Matrix, codes: Array, W: Array, budget: Budget) -> None:
+def _train(X: Matrix, codes: Array, W: Array, budget: Budget) -> None:
     """Until an epoch makes no mistake, or twice as many epochs no longer halve the mistakes."""
     work, random = cell_count(X) * W.shape[1] / 4, np.random.default_rng(0)
     machine = replace(LinearMachine.zeros(0, W.shape[1]), W=W)
@@ -55,7 +55,7 @@ def _narrow(X: Array, codes: Array, fit_intercept: bool, budget: Budget) -> Arra
     if constant:
         W[:-1], W[-1] = means.T, -(means**2).sum(axis=1) / 2 / constant
     if ((X @ W).argmax(axis=1) != codes).any():
-        _run(X, codes, W, budget)
+        _train(X, codes, W, budget)
     coef = whitening @ W[:-1]
     return np.vstack([coef, constant * W[-1] - centre @ coef])
 
@@ -66,7 +66,7 @@ def _wide(X: Matrix, codes: Array, fit_intercept: bool, budget: Budget) -> Array
     constant = np.full((X.shape[0], 1), float(fit_intercept))
     rows = np.c_[X, constant] if is_dense(X) else sparse.hstack([X, constant], format="csr")
     W = np.zeros((rows.shape[1], codes.max() + 1))
-    _run(rows.astype(np.float64, copy=False), codes, W, budget)
+    _train(rows.astype(np.float64, copy=False), codes, W, budget)
     return W
 
 

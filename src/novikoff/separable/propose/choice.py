@@ -61,7 +61,7 @@ def propose_on_working_set(
 ) -> Proposal:
     """The `widest` separator, or else any; or a conflict."""
     if choose_solver(constraints) is Solver.SPARSE:
-        return nearest_point_wide(
-            constraints, preconditioner, working_set, 3e-7 if widest else 0.5, budget
-        )
-    return nearest_point(constraints, preconditioner, working_set, 1e-10 if widest else 0.5, budget)
+        slack = 3e-7 if widest else 0.5
+        return nearest_point_wide(constraints, preconditioner, working_set, slack, budget)
+    slack = 1e-10 if widest else 0.5
+    return nearest_point(constraints, preconditioner, working_set, slack, budget)

@@ -24,9 +24,8 @@ def widest_separator(constraints: Constraints, working_set: Block, budget: Budge
     shifts = np.append(np.full(len(centre), -np.frexp(reach)[1] - CHEAP_INTERCEPT), 0)
     last = np.inf
     while True:
-        proposal = nearest_point(
-            constraints, Preconditioner(np.append(centre, 0), shifts), working_set, 1e-10, budget
-        )
+        preconditioner = Preconditioner(np.append(centre, 0), shifts)
+        proposal = nearest_point(constraints, preconditioner, working_set, 1e-10, budget)
         if proposal.w is None or not proposal.least > 0:
             return proposal
         length = _length(proposal.w[:-1])
@@ -35,9 +34,8 @@ def widest_separator(constraints: Constraints, working_set: Block, budget: Budge
         if not 1e-8 * reach < abs(offset) < last / 2:
             return proposal
         centre, last = centre - offset * normal, abs(offset)
-        nearest = np.argsort(
-            proposal.working_set.scores(constraints.sides, proposal.w), kind="stable"
-        )
+        scores = proposal.working_set.scores(constraints.sides, proposal.w)
+        nearest = np.argsort(scores, kind="stable")
         working_set = proposal.working_set.take(nearest[: 2 * len(proposal.support) + 50])
 
 

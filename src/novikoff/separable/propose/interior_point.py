@@ -21,7 +21,7 @@ RIDGES = (0.0, 1e-15, 1e-13, 1e-11, 1e-8)  # tried in turn, as shares of the dia
 
 
 @dataclass(frozen=True)
-class Problem:
+class HingeProblem:
     """Minimise ½ Σ penalties·w² + Σ prices·max(0, 1 − Z·w)."""
 
     Z: Matrix  # signed rows
@@ -57,7 +57,7 @@ class Optimum(NamedTuple):
     converged: bool
 
 
-def _factor(problem: Problem, row_weights: Array) -> Array:
+def _factor(problem: HingeProblem, row_weights: Array) -> Array:
     """Cholesky's, by NumPy, which unlike SciPy releases the GIL for a time limit."""
     roots = np.sqrt(row_weights)
     if sparse.issparse(problem.Z):
@@ -76,10 +76,10 @@ def _factor(problem: Problem, row_weights: Array) -> Array:
     raise LinAlgError
 
 
-class Newton:
+class NewtonSystem:
     """The conditions of optimality, made linear at one point and reduced to the columns."""
 
-    def __init__(self, problem: Problem, point: Point) -> None:
+    def __init__(self, problem: HingeProblem, point: Point) -> None:
         self.problem, self.point = problem, point
         self.row_weights = 1 / (point.surplus / point.multipliers + point.loss / point.room)
         self.factor = _factor(problem, self.row_weights)
@@ -91,8 +91,8 @@ class Newton:
         wanted = shortfall + surplus_change / point.multipliers - loss_change / point.room
         w, multipliers = np.zeros_like(point.w), self.row_weights * wanted
         for _ in range(3):  # the later rounds mend the rounding of the first
-            imbalance = Z.T @ (point.multipliers + multipliers) - penalties * (point.w + w)
-            correction = cho_solve((self.factor, False), imbalance, check_finite=False)
+            dual_residual = Z.T @ (point.multipliers + multipliers) - penalties * (point.w + w)
+            correction = cho_solve((self.factor, False), dual_residual, check_finite=False)
             w += correction
             multipliers -= self.row_weights * (Z @ correction)
         surplus = (surplus_change - point.surplus * multipliers) / point.multipliers
@@ -100,30 +100,30 @@ class Newton:
         return Point(w, surplus, loss, multipliers, -multipliers)
 
 
-def _advance(problem: Problem, point: Point) -> Point:
+def _advance(problem: HingeProblem, point: Point) -> Point:
     """A trial step straight at the optimum shows how much to centre the real one."""
-    newton = Newton(problem, point)
+    system = NewtonSystem(problem, point)
     surplus_products, loss_products = point.surplus * point.multipliers, point.loss * point.room
-    trial = newton.step(-surplus_products, -loss_products)
+    trial = system.step(-surplus_products, -loss_products)
     reached = point.moved(trial, min(1, point.longest(trial)))
     target = (reached.gap / point.gap) ** 3 * point.gap / (2 * len(point.loss))
-    step = newton.step(
+    step = system.step(
         target - surplus_products - trial.surplus * trial.multipliers,
         target - loss_products - trial.loss * trial.room,
     )
     return point.moved(step, min(1, TO_BOUNDARY * point.longest(step)))
 
 
-def _error(problem: Problem, point: Point) -> float:
+def _error(problem: HingeProblem, point: Point) -> float:
     """The worst condition of optimality, each relative to the size of its own terms."""
     Z, sizes, pull = problem.Z, abs(problem.Z), problem.penalties * point.w
     objective = pull @ point.w / 2 + problem.prices @ point.loss
     shortfall = abs(1 + point.surplus - point.loss - Z @ point.w) / (1 + sizes @ abs(point.w))
-    imbalance = abs(Z.T @ point.multipliers - pull) / (point.multipliers.sum() + abs(pull))
-    return float(np.max([point.gap / objective, shortfall.max(), imbalance.max()]))
+    dual_residual = abs(Z.T @ point.multipliers - pull) / (point.multipliers.sum() + abs(pull))
+    return float(np.max([point.gap / objective, shortfall.max(), dual_residual.max()]))
 
 
-def minimise(problem: Problem) -> Optimum:
+def minimise(problem: HingeProblem) -> Optimum:
     """The best point that floats reach. No entry of Z may be much larger than 1."""
     n_rows, width = problem.Z.shape
     halves = problem.prices / 2

@@ -78,10 +78,8 @@ def _project(
 
     while True:
         image = np.empty((len(working_set), len(target)))
-        image[:, :-1], image[:, -1] = (
-            preconditioner.forward(constraints.matrix(working_set)),
-            height,
-        )
+        image[:, :-1] = preconditioner.forward(constraints.matrix(working_set))
+        image[:, -1] = height
         steps = solver.run(image, allowed, budget)
         w = None if solver.reached else preconditioner.weights(-solver.residual[:-1])
         if w is None or (scans and not steps):
@@ -97,9 +95,8 @@ def _project(
             break
         # The worst rows all lie one way. Without the near ones of before, w would overshoot.
         near = np.argsort(working_set.scores(constraints.sides, w))[: size // 4]
-        working_set = union(
-            working_set.take(np.r_[solver.ids, np.setdiff1d(near, solver.ids)]), lowest.block
-        )
+        kept = np.r_[solver.ids, np.setdiff1d(near, solver.ids)]
+        working_set = union(working_set.take(kept), lowest.block)
         solver.ids[:] = np.arange(solver.size)
     if w is not None and not steps and scans:  # the last call may have polished w since its scan
         least = float(constraints.lowest(w, 1).scores[0])

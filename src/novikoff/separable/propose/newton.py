@@ -55,7 +55,7 @@ def scaled_matrix(constraints: Constraints, block: Block, shifts: Array) -> Arra
     return Z
 
 
-class Newton:
+class GramNewton:
     """Minimises ½Σ max(0, target − z·v)² + ½·ridge·‖v‖²."""
 
     def __init__(self, Z: Array, budget: Budget) -> None:
@@ -135,7 +135,7 @@ class Mixes:
 
 
 @dataclass(frozen=True)
-class Balance:
+class DualWeights:
     """Weights under which the rows of a block seem to cancel."""
 
     weights: Array  # zero on the rows that take no part
@@ -144,7 +144,7 @@ class Balance:
     dependent: Mixes  # likewise, for the columns that seem to have no rest at all
 
 
-def _weak_columns(solver: Newton, damping: Array) -> Mixes:
+def _weak_columns(solver: GramNewton, damping: Array) -> Mixes:
     """Normalised embeddings have some: only their rounding keeps them out of a subspace."""
     solver.factorise(damping)
     if (solver.factor.diagonal() ** 2 > WEAK * 100 * solver.gram.diagonal()).all():
@@ -152,7 +152,7 @@ def _weak_columns(solver: Newton, damping: Array) -> Mixes:
     return Mixes.of(solver.gram, solver.budget)
 
 
-def _set_aside(solver: Newton, weak: Mixes, damping: Array) -> Array:
+def _set_aside(solver: GramNewton, weak: Mixes, damping: Array) -> Array:
     """A separator should not lean on rounding noise, so weak columns wait until they must come.
 
     Returns their rests. A mix from the Gram matrix lacks half its digits, so it is refined.
@@ -169,7 +169,7 @@ def _set_aside(solver: Newton, weak: Mixes, damping: Array) -> Array:
     return np.asarray(rests - blas.dgemm(1.0, Z.T, errors, trans_a=1))
 
 
-def _descend(solver: Newton, damping: Array) -> bool:
+def _descend(solver: GramNewton, damping: Array) -> bool:
     """Until the rows are separated or v is the minimum. False if neither came."""
     for step in range(MOST_STEPS):
         report_progress(f"Newton step {step + 1}, {int(solver.active.sum()):,} rows active")
@@ -181,7 +181,7 @@ def _descend(solver: Newton, damping: Array) -> bool:
     return False
 
 
-def _bring_in(solver: Newton, mixes: Mixes, rests: Array) -> Array:
+def _bring_in(solver: GramNewton, mixes: Mixes, rests: Array) -> Array:
     """Put each weak column's rest in its place, as large as the others. Returns their factors."""
     factors = np.sqrt(solver.gram.diagonal().mean() / (rests**2).sum(axis=0))
     solver.Z[:, mixes.columns] = rests * factors
@@ -198,8 +198,8 @@ def _through_every_row(Z: Array, budget: Budget) -> Array:
     return transposed_times(Z, cho_solve(factor, np.ones(len(Z)), check_finite=False))
 
 
-def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | Balance | None:
-    solver = Newton(Z, budget)
+def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | DualWeights | None:
+    solver = GramNewton(Z, budget)
     solver.activate(np.ones(len(Z), dtype=bool))
     damping = 1e-13 * np.where(solver.gram.diagonal() > 0, solver.gram.diagonal(), 1)
     weak = _weak_columns(solver, damping)
@@ -216,15 +216,15 @@ def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | Balance | None:
                 return None
     if solver.scores.min() <= 0:
         scaled = Mixes(mixes.columns, mixes.vectors * factors[:, None])
-        return Balance(np.maximum(1 - solver.scores, 0), shifts, scaled, dependent)
+        return DualWeights(np.maximum(1 - solver.scores, 0), shifts, scaled, dependent)
     v = solver.v.copy()
     v[weak.columns] = 0
     return v + (solver.v[mixes.columns] * factors) @ mixes.vectors if len(factors) else v
 
 
-def separate_or_balance(
+def separator_or_dual_weights(
     constraints: Constraints, block: Block, budget: Budget
-) -> Array | Balance | None:
+) -> Array | DualWeights | None:
     """A likely separator, or weights that seem to cancel the rows. None if floats find neither."""
     shifts = np.clip(-np.frexp(constraints.peaks)[1], -1000, 1000)
     Z = scaled_matrix(constraints, block, shifts)
@@ -246,7 +246,7 @@ def widest(
     Each round minimises the criterion with a smaller ridge, and raises the targets by the gaps.
     """
     Z = scaled_matrix(constraints, block, np.full(constraints.n_features + 1, shift))
-    solver, gaps = Newton(Z, budget), np.zeros(len(Z))
+    solver, gaps = GramNewton(Z, budget), np.zeros(len(Z))
     solver.activate(np.ones(len(Z), dtype=bool))
     typical = float(solver.gram.diagonal().mean())
     ridge, no_damping = typical / 100, np.zeros(Z.shape[1])

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
 from novikoff.core.types import Array, Matrix
-from novikoff.separable.propose.interior_point import Point, Problem, minimise
+from novikoff.separable.propose.interior_point import HingeProblem, Point, minimise
 
 MOST_SPARSE_COLUMNS = 1000  # beyond this, the normal equations cost more than sparse rows do
 MOST_DENSE_CELLS = 20_000_000  # of a dense copy of sparse rows
@@ -72,7 +72,7 @@ def _solve(X: Matrix, signs: Array, prices: Array) -> SoftMargin:
         units = abs(X).max(axis=0, initial=1)
         Z = np.column_stack([X / units, np.ones(len(signs))])
         Z *= signs[:, None]
-    problem = Problem(Z, np.append(units**-2.0, 0), prices)
+    problem = HingeProblem(Z, np.append(units**-2.0, 0), prices)
     point, steps, converged = minimise(problem)
     coef = point.w[:-1] / units
     w = np.append(coef, _best_intercept(X @ coef, signs, prices))
@@ -88,7 +88,7 @@ def _best_intercept(scores: Array, signs: Array, prices: Array) -> float:
     return float(corners[order].take(ends, mode="clip").mean())
 
 
-def _multipliers(problem: Problem, point: Point) -> Array:
+def _multipliers(problem: HingeProblem, point: Point) -> Array:
     """An interior point only nears its bounds. Put it on them, and let the other rows make up."""
     prices = problem.prices
     is_clear = point.multipliers / np.minimum(prices, point.multipliers.max()) < point.surplus
@@ -96,9 +96,9 @@ def _multipliers(problem: Problem, point: Point) -> Array:
     multipliers = np.select([is_clear, is_short], [0, prices], point.multipliers)
     on_margin = np.flatnonzero(~is_clear & ~is_short)
     if len(on_margin):
-        imbalance = problem.penalties * point.w - problem.Z.T @ multipliers
+        dual_residual = problem.penalties * point.w - problem.Z.T @ multipliers
         with np.errstate(all="ignore"):
-            change = lsmr(problem.Z[on_margin].T, imbalance, atol=0, btol=0)[0]
+            change = lsmr(problem.Z[on_margin].T, dual_residual, atol=0, btol=0)[0]
         multipliers[on_margin] += np.nan_to_num(change)
     clipped: Array = np.clip(multipliers, 0, prices)
     return clipped

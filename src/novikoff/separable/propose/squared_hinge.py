@@ -31,11 +31,11 @@ def exact_step(gaps: Array, rates: Array, weights: Array) -> float:
     return float(np.clip(best, knots[piece], knots[piece + 1]))
 
 
-def _preconditioner(design: AugmentedRows, active_weights: Array) -> Callable[[Array], Array]:
+def _preconditioner(rows: AugmentedRows, active_weights: Array) -> Callable[[Array], Array]:
     """The inverse curvature of the current piece, where that is affordable."""
-    if not design.narrow:
+    if not rows.narrow:
         return lambda gradient: gradient
-    values, V = np.linalg.eigh(design.gram(active_weights))
+    values, V = np.linalg.eigh(rows.gram(active_weights))
     kept = values > 1e-13 * values[-1]
     # Flat directions matter again as soon as other rows become active.
     inverse = 1 / np.where(kept, values, values[-1] or 1)
@@ -43,26 +43,26 @@ def _preconditioner(design: AugmentedRows, active_weights: Array) -> Callable[[A
 
 
 def hinge_steps(
-    design: AugmentedRows, signs: Array, weights: Array, b: float, v: Array
+    rows: AugmentedRows, signs: Array, weights: Array, b: float, v: Array
 ) -> Iterator[float]:
-    """Moves v in place, in the design's coordinates, yielding the gradient's size first."""
+    """Moves v in place, in the rows' coordinates, yielding the gradient's size first."""
     shares = weights / weights.sum()
-    restart_every = 4 if design.narrow else min(design.width, 200)
-    direction = previous = np.zeros(design.width)
+    restart_every = 4 if rows.narrow else min(rows.width, 200)
+    direction = previous = np.zeros(rows.width)
     slope = 1.0
     for step in itertools.count():
-        gaps = b - signs * design.times(v)
-        downhill = design.transposed_times(signs * shares * np.maximum(gaps, 0))
+        gaps = b - signs * rows.times(v)
+        downhill = rows.transposed_times(signs * shares * np.maximum(gaps, 0))
         yield float(np.abs(downhill).max())
         restart = step % restart_every == 0 or not slope
         if restart:
-            precondition = _preconditioner(design, shares * (gaps > 0))
+            precondition = _preconditioner(rows, shares * (gaps > 0))
         scaled = precondition(downhill)
         carry = 0.0 if restart else max(0.0, float(scaled @ (downhill - previous) / slope))
         direction = scaled + carry * direction
         previous = downhill
         slope = float(scaled @ downhill)
-        v += exact_step(gaps, signs * design.times(direction), shares) * direction
+        v += exact_step(gaps, signs * rows.times(direction), shares) * direction
 
 
 class HingeMinimum(NamedTuple):
@@ -72,13 +72,13 @@ class HingeMinimum(NamedTuple):
 
 
 def minimise_squared_hinge(
-    design: AugmentedRows, signs: Array, weights: Array, b: float, tol: float, max_iter: int
+    rows: AugmentedRows, signs: Array, weights: Array, b: float, tol: float, max_iter: int
 ) -> HingeMinimum:
     """Descend from zero until the gradient falls below tol·b, or for `max_iter` steps."""
-    v = np.zeros(design.width)
-    gradients = hinge_steps(design, signs, weights, b, v)
+    v = np.zeros(rows.width)
+    gradients = hinge_steps(rows, signs, weights, b, v)
     for step, gradient in zip(range(max_iter + 1), gradients):
         report_progress(f"step {step:,}")
         if gradient <= tol * b:
-            return HingeMinimum(design.raw(v), max(step, 1), converged=True)
-    return HingeMinimum(design.raw(v), max_iter, converged=False)
+            return HingeMinimum(rows.raw(v), max(step, 1), converged=True)
+    return HingeMinimum(rows.raw(v), max_iter, converged=False)

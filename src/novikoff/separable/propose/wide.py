@@ -21,7 +21,7 @@ MOST_SUPPORT_CELLS = 3e7
 
 
 class SparseRows:
-    """A working set's signed rows in a preconditioner, without the columns that it leaves empty."""
+    """A working set's signed rows, preconditioned, without the columns that it leaves empty."""
 
     def __init__(
         self, constraints: Constraints, preconditioner: Preconditioner, working_set: Block
@@ -119,9 +119,8 @@ def nearest_point_wide(
                 proposal = problem.polish(proposal, slack, budget)
         if proposal.w is None:
             return proposal
-        lowest = constraints.lowest(
-            proposal.w, 1 if len(working_set) == len(constraints) else 20_000
-        )
+        is_whole = len(working_set) == len(constraints)
+        lowest = constraints.lowest(proposal.w, 1 if is_whole else 20_000)
         in_working_set = working_set.scores(constraints.sides, proposal.w).min()
         enough = in_working_set * (1e-3 if slack >= 0.5 else 1 - slack)
         grown = union(working_set, lowest.block) if lowest.scores[0] < enough else working_set

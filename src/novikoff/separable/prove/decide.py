@@ -43,9 +43,8 @@ def exact_start(constraints: Constraints, proposal: Proposal) -> tuple[Block, in
     if proposal.w is not None:
         scores = working_set.scores(constraints.sides, proposal.w)
         others = others[np.argsort(scores[others], kind="stable")]
-    return working_set.take(np.r_[support, others[: 30 + min(constraints.n_features, 100)]]), len(
-        support
-    )
+    nearest = others[: 30 + min(constraints.n_features, 100)]
+    return working_set.take(np.r_[support, nearest]), len(support)
 
 
 def _weighty(proposal: Proposal) -> Array:
@@ -84,9 +83,8 @@ def _on_working_set(
         support = proposal.working_set.take(_weighty(proposal))
         if conflict := confirm_conflict(constraints, support, budget):
             return Verdict(None, conflict)
-    outcome = exact_nearest_point(
-        constraints, preconditioner, *exact_start(constraints, proposal), budget
-    )
+    start, n_support = exact_start(constraints, proposal)
+    outcome = exact_nearest_point(constraints, preconditioner, start, n_support, budget)
     if outcome.vector is None:
         return Verdict(None, known_conflict(outcome.support, outcome.weights))
     has_fractions = bool(constraints.source.profile.fewest_decimals.any())

@@ -49,7 +49,9 @@ def _in_child(function: Callable[..., T], matrices: tuple[Array, ...], budget: B
     return answer
 
 
-def _run(function: Callable[..., T], matrices: tuple[Array, ...], size: float, budget: Budget) -> T:
+def _here_or_in_child(
+    function: Callable[..., T], matrices: tuple[Array, ...], size: float, budget: Budget
+) -> T:
     if size < LONG_JOB:
         return function(*matrices)
     n_rows, width = matrices[0].shape
@@ -72,7 +74,7 @@ def _pivots_modulo_prime(M: Array) -> list[int]:
 
 def pivot_columns(M: Array, budget: Budget) -> list[int]:
     """Columns that are independent modulo a prime, and so independent. There may be more."""
-    return _run(_pivots_modulo_prime, (M,), M.size * (1000 + 3 * min(M.shape)), budget)
+    return _here_or_in_child(_pivots_modulo_prime, (M,), M.size * (1000 + 3 * min(M.shape)), budget)
 
 
 def _combination(rows: Array, target: Array) -> tuple[list[int], int] | None:
@@ -94,7 +96,7 @@ def nearest_combination(rows: Array, target: Array, budget: Budget) -> tuple[lis
     None if the rows are dependent.
     """
     size = len(rows) * rows.size * _bits(rows) * (1 if len(rows) == rows.shape[1] else 3)
-    return _run(_combination, (rows, target), size, budget)
+    return _here_or_in_child(_combination, (rows, target), size, budget)
 
 
 def _echelon(M: Array) -> tuple[dict[int, list[int]], int]:
@@ -106,7 +108,9 @@ def _echelon(M: Array) -> tuple[dict[int, list[int]], int]:
 def echelon_form(M: Array, budget: Budget) -> tuple[dict[int, list[int]], int]:
     """The reduced rows by their leading column, and their common denominator."""
     rank = min(M.shape)
-    return _run(_echelon, (M,), rank**3 * _bits(M) * max(10, M.shape[1] - rank), budget)
+    return _here_or_in_child(
+        _echelon, (M,), rank**3 * _bits(M) * max(10, M.shape[1] - rank), budget
+    )
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def float_start(A: Array, target: list[int], budget: Budget) -> list[int]:
 
 
 class IntegerRows:
-    """A working set's signed rows as integers, in the preconditioner that the floats used."""
+    """A working set's signed rows as integers, preconditioned as the floats were."""
 
     def __init__(
         self,
@@ -176,7 +176,7 @@ def exact_nearest_point(
     budget: Budget,
     widest: bool = False,
 ) -> Outcome:
-    """A separator (in this preconditioner the widest, if asked), or else a minimal conflict.
+    """A separator (if asked, the widest on the preconditioned rows), or else a minimal conflict.
 
     The first `n_start` rows of the working set are the floats' guess at the support.
     """

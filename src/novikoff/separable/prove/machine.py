@@ -151,9 +151,8 @@ def _by_kesler(task: Task, contests: Array, budget: Budget) -> Machine:
 def machine_by_learning(task: Task, tried: set[Pair], budget: Budget) -> Machine:
     """For any task on the rows. `tried` has the pairs of classes that are known to be separable."""
     n_classes, source = len(task.sides), task.source
-    sample = task.sample(
-        len(task) if task.at_hand else source.working_set_cells // (task.n_features + 1)
-    )
+    most_rows = len(task) if task.at_hand else source.working_set_cells // (task.n_features + 1)
+    sample = task.sample(most_rows)
     W = propose_machine(sample, n_classes, task.fit_intercept, budget)
     contests, leads = _closest_contests(task, LeadTest.of_floats(source, W), np.empty(0, np.int64))
     if (leads > 0).all():

@@ -68,16 +68,13 @@ def in_cone(constraints: Constraints, target: Vector, budget: Budget) -> Outcome
     """Whether the target is a non-negative sum of the signed rows: floats first, then exactly."""
     target = {j: value for j, value in target.items() if value}
     working_set = constraints.sample(working_set_size(constraints))
-    preconditioner, rough = (
-        Preconditioner.equilibrating(constraints, working_set),
-        np.zeros(constraints.n_features + 1),
-    )
+    preconditioner = Preconditioner.equilibrating(constraints, working_set)
+    rough = np.zeros(constraints.n_features + 1)
     scale = power_of_two(-max(map(bit_size, target.values()), default=0))
     rough[list(target)] = [float(value * scale) for value in target.values()]
     proposal = nearest_in_cone(constraints, preconditioner, working_set, rough, budget)
-    return exact_in_cone(
-        constraints, preconditioner, exact_start(constraints, proposal)[0], target, budget
-    )
+    start, _ = exact_start(constraints, proposal)
+    return exact_in_cone(constraints, preconditioner, start, target, budget)
 
 
 @dataclass(frozen=True)
@@ -122,7 +119,7 @@ def _by_newton(constraints: Constraints, budget: Budget) -> Peeled | None:
     used = used_columns(found.block.X)
     if len(used) < np.count_nonzero(constraints.peaks[:-1]):
         return None
-    is_regular = len(used) == constraints.n_features and not len(found.balance.dependent.columns)
+    is_regular = len(used) == constraints.n_features and not len(found.dual.dependent.columns)
     return Peeled(np.zeros_like(in_task), {}, partial(_extra_weights, constraints), is_regular)
 
 
@@ -141,13 +138,8 @@ def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
     if choose_solver(constraints) is Solver.NEWTON and (found := _by_newton(constraints, budget)):
         return found
     working_set = constraints.sample(working_set_size(constraints))
-    proposal = nearest_point(
-        constraints,
-        Preconditioner.equilibrating(constraints, working_set),
-        working_set,
-        0.5,
-        budget,
-    )
+    preconditioner = Preconditioner.equilibrating(constraints, working_set)
+    proposal = nearest_point(constraints, preconditioner, working_set, 0.5, budget)
     vector = confirm_separator(constraints, proposal.w, proposal.least)
     return None if vector is None else Peeled(constraints.takes_part, vector, Weights({}))
 

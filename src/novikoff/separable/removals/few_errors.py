@@ -72,14 +72,14 @@ def soft_margin_planes(constraints: Constraints, block: Block, budget: Budget) -
 
 
 def reweighted_planes(
-    design: AugmentedRows, signs: Array, weights: Array, budget: Budget
+    rows: AugmentedRows, signs: Array, weights: Array, budget: Budget
 ) -> Iterator[Array]:
     """Weights of 1/gap turn the square into the hinge, and 1/gap² on into nearly a count."""
-    v, gaps = np.zeros(design.width), np.ones(len(signs))
-    steps_per_round = 5 if design.narrow else 40
+    v, gaps = np.zeros(rows.width), np.ones(len(signs))
+    steps_per_round = 5 if rows.narrow else 40
     for power in POWERS:
         emphasis = weights / (1 + np.maximum(gaps, 0)) ** power
-        for _ in islice(hinge_steps(design, signs, emphasis, 1, v), steps_per_round):
+        for _ in islice(hinge_steps(rows, signs, emphasis, 1, v), steps_per_round):
             budget.spend()
-        gaps = 1 - signs * design.times(v)
-        yield design.raw(v)
+        gaps = 1 - signs * rows.times(v)
+        yield rows.raw(v)

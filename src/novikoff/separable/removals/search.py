@@ -102,9 +102,9 @@ class RemovalSearch:
         keep[removed] = False
         return self._conflict_among(keep)
 
-    def _propose(self, design: AugmentedRows, weights: Array) -> None:
+    def _propose(self, rows: AugmentedRows, weights: Array) -> None:
         with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
-            for w in reweighted_planes(design, self.signs, weights, self.budget):
+            for w in reweighted_planes(rows, self.signs, weights, self.budget):
                 if np.isfinite(w).all():
                     self._offer(vector_of(w))
 
@@ -153,22 +153,19 @@ class RemovalSearch:
     def _improve(self) -> Iterator[None]:
         """Ever more rounds on the upper bound and the packing."""
         with np.errstate(all="ignore"):
-            design = AugmentedRows(
+            rows = AugmentedRows(
                 self.whole.X, self.constraints.fit_intercept, self.unpaired.astype(np.float64)
             )
-        self._propose(design, self.unpaired.astype(np.float64))
+        self._propose(rows, self.unpaired.astype(np.float64))
         while True:
             yield
             yield from self._restore_and_pack()
             conflicts = list(self.search.conflicts.values())[-3000:]
             self._offer_packing(fractional(conflicts, self.budget))
             for _ in range(12):  # start again, leaning on a random part of the best answer
-                lean = np.where(
-                    self.removed & (self.random.random(len(self.unpaired)) < 0.8), 0.01, 1
-                )
-                self._propose(
-                    design, self.unpaired * lean * self.random.exponential(size=len(lean))
-                )
+                is_drawn = self.random.random(len(self.unpaired)) < 0.8
+                lean = np.where(self.removed & is_drawn, 0.01, 1)
+                self._propose(rows, self.unpaired * lean * self.random.exponential(size=len(lean)))
                 yield
 
     def _exhaust(self) -> Iterator[None]:

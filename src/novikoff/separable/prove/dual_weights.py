@@ -16,7 +16,7 @@ from novikoff.core.rows.block import Block, used_columns
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.separable.propose.newton import (
-    Balance,
+    DualWeights,
     Mixes,
     add_squares,
     scaled_matrix,
@@ -42,27 +42,27 @@ def _mixed_columns(Z: Array, mixes: Mixes) -> tuple[Array, Array]:
 
 
 def independent_image(
-    constraints: Constraints, block: Block, balance: Balance
+    constraints: Constraints, block: Block, dual: DualWeights
 ) -> tuple[Array, Array]:
     """Z in columns that seem independent, and by column a bound on the error of any entry.
 
     A mix takes the place of its own column, so the map can be undone. Dependent columns and empty
     ones are left out.
     """
-    Z = scaled_matrix(constraints, block, balance.shifts)
+    Z = scaled_matrix(constraints, block, dual.shifts)
     errors = np.full(Z.shape[1], 2.0**-52)  # from reading a value as a decimal, or from underflow
-    if len(balance.mixes.columns):
-        columns = balance.mixes.columns
-        Z[:, columns], errors[columns] = _mixed_columns(Z, balance.mixes)
+    if len(dual.mixes.columns):
+        columns = dual.mixes.columns
+        Z[:, columns], errors[columns] = _mixed_columns(Z, dual.mixes)
     keep = np.zeros(Z.shape[1], dtype=bool)
     keep[used_columns(block.X)], keep[-1] = True, constraints.fit_intercept
-    keep[balance.dependent.columns] = False
+    keep[dual.dependent.columns] = False
     return (Z, errors) if keep.all() else (np.ascontiguousarray(Z[:, keep]), errors[keep])
 
 
-def _depend_exactly(constraints: Constraints, balance: Balance, budget: Budget) -> bool:
+def _depend_exactly(constraints: Constraints, dual: DualWeights, budget: Budget) -> bool:
     """As a category's levels and the intercept do: with weights that are simple fractions."""
-    dependent, shifts = balance.dependent, balance.shifts.tolist()
+    dependent, shifts = dual.dependent, dual.shifts.tolist()
     for own, mix in zip(dependent.columns.tolist(), dependent.vectors):
         if not constraints.peaks[own]:
             continue
@@ -95,18 +95,18 @@ def _least_singular_value_exceeds(
     return bool(not failure and np.isfinite(shift) and (factor.diagonal() > 0).all())
 
 
-def confirm_balance(
-    constraints: Constraints, block: Block, balance: Balance, budget: Budget
+def confirm_dual_weights(
+    constraints: Constraints, block: Block, dual: DualWeights, budget: Budget
 ) -> bool:
     """Whether exact weights near these cancel the block's rows, which must all have some."""
     report_progress(f"proving that {len(block):,} rows cancel")
-    in_range = (np.ldexp(constraints.peaks, balance.shifts) <= 1).all()
-    if not in_range or not _depend_exactly(constraints, balance, budget):
+    in_range = (np.ldexp(constraints.peaks, dual.shifts) <= 1).all()
+    if not in_range or not _depend_exactly(constraints, dual, budget):
         return False
-    Z, errors = independent_image(constraints, block, balance)
+    Z, errors = independent_image(constraints, block, dual)
     if not 0 < Z.shape[1] < len(Z):
         return False
-    weights = balance.weights / balance.weights.max()
+    weights = dual.weights / dual.weights.max()
     peaks = np.maximum(Z.max(axis=0), -Z.min(axis=0))
     doubt = weights.sum() * (errors + peaks * relative_error(len(Z))) + len(Z) * TINY
     residual = 2 * float(np.linalg.norm(np.abs(transposed_times(Z, weights)) + doubt))
