@@ -55,6 +55,21 @@ class Grouped:
         """By level: how many of the rows in a mask have it."""
         return np.bincount(self.levels[mask].ravel(), minlength=self.n_levels)
 
+    def signs(self) -> Matrix:
+        """Those of the signed rows, as CSR. An equality stands as x in place, and as -x last."""
+        from scipy import sparse
+
+        sides = np.where(self.sides < 0, -1, 1).astype(np.int8)[:, None]
+        of_levels = np.ones(self.levels.shape, dtype=np.int8)
+        values = np.hstack([np.sign(self.X).astype(np.int8), of_levels]) * sides
+        covariates = np.broadcast_to(np.arange(self.n_covariates, dtype=np.int32), self.X.shape)
+        columns = np.hstack([covariates, self.n_covariates + self.levels])
+        starts = np.arange(0, values.size + 1, values.shape[1])
+        shape = len(self), self.n_covariates + self.n_levels
+        Z = sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=shape)
+        Z.eliminate_zeros()
+        return sparse.vstack([Z, -Z[self.sides == 0]], format="csr")
+
     def written_out(self) -> tuple[Constraints, Array]:
         """With a column for each level that occurs. Also gives those columns' places in w."""
         from scipy import sparse

@@ -17,10 +17,10 @@ from novikoff.regression.fixed_effects.forest import TooEntangled
 from novikoff.regression.fixed_effects.span import Direction, RowWeights, Span
 from novikoff.regression.fixed_effects.whole_columns import WholeColumns, as_floats
 from novikoff.separable.prove.hyperplane import Vector
+from novikoff.separable.prove.one_signed import Round, peel_one_signed
 from novikoff.separable.prove.peeling import Peeled, Weights, folded, peel
 
 MOST_WRITTEN_OUT = 2000  # columns, up to which the dense method can take over
-MOST_ONE_SIGNED_ROUNDS = 100  # each is a pass; floats take what a longer chain leaves
 LIGHTEST = 1e-7  # a float weight that can stand the exact correction
 MOST_ATTEMPTS = 6
 
@@ -32,40 +32,19 @@ class GroupedPeeled:
 
 
 @dataclass(frozen=True)
-class _Round:
-    signs: Array  # by column of w: its only sign, or 0
-    rows: Array  # which those columns separate
-
-
-@dataclass(frozen=True)
 class _Conflict:
     weights: RowWeights
     rows: Array  # the inequalities that it proved tight
 
 
-def _one_signed_rounds(rows: Grouped, budget: Budget) -> tuple[list[_Round], Array]:
+def _one_signed_rounds(rows: Grouped, budget: Budget) -> tuple[list[Round], Array]:
     """A group with one outcome goes at once, and may leave others so. Also gives the rows left."""
-    rounds, left = list[_Round](), np.arange(len(rows))
-    while len(left) and len(rounds) < MOST_ONE_SIGNED_ROUNDS:
-        budget.spend(rows.X.size + rows.levels.size)
-        may_rise, may_fall = (rows.sides >= 0)[:, None], (rows.sides <= 0)[:, None]
-        above, below = rows.X > 0, rows.X < 0
-        ups = (above & may_rise | below & may_fall).any(axis=0)
-        downs = (above & may_fall | below & may_rise).any(axis=0)
-        ups = np.r_[ups, rows.level_counts(may_rise[:, 0]) > 0]
-        downs = np.r_[downs, rows.level_counts(may_fall[:, 0]) > 0]
-        signs = ups.astype(np.int8) - downs
-        if not signs.any():
-            break
-        on_covariates, on_levels = np.split(signs != 0, [rows.n_covariates])
-        touched = rows.X[:, on_covariates].any(axis=1) | on_levels[rows.levels].any(axis=1)
-        rounds.append(_Round(signs, left[touched]))
-        left, rows = left[~touched], rows.take(np.flatnonzero(~touched))
-    return rounds, left
+    rounds, left = peel_one_signed(rows.signs(), budget)
+    return rounds, left[left < len(rows)]  # without the equalities' second copies
 
 
 def _with_rounds(
-    direction: Direction, rounds: list[_Round], rows: Grouped, columns: WholeColumns
+    direction: Direction, rounds: list[Round], rows: Grouped, columns: WholeColumns
 ) -> Direction:
     """A round's columns are zero on the rows of later ones, so it can outweigh them on its own."""
     for step in reversed(rounds):

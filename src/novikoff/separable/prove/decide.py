@@ -27,8 +27,8 @@ from novikoff.separable.prove.conflict import (
     known_conflict,
     renumbered,
 )
-from novikoff.separable.prove.core import Core
 from novikoff.separable.prove.exact_solver import exact_nearest_point
+from novikoff.separable.prove.presolve import Presolved
 from novikoff.separable.prove.rounding import score_error
 from novikoff.separable.prove.verdict import Verdict, confirm_separator, separates
 
@@ -110,33 +110,32 @@ def decide_whole(constraints: Constraints, budget: Budget, prefer_pair: bool = T
     return _on_working_set(constraints, budget)
 
 
-def _on_core(core: Core, budget: Budget) -> Verdict:
-    """A conflict of the whole, or a separator of the core alone."""
-    if core.constraints is None:
+def _on_rest(presolved: Presolved, budget: Budget) -> Verdict:
+    """A conflict of the whole, or a separator of only the rows that are left."""
+    if presolved.constraints is None:
         return Verdict({}, None)
-    verdict = _by_contradictory_pair(core.constraints) or decide_whole(
-        core.constraints, budget, False
-    )
+    rest = presolved.constraints
+    verdict = _by_contradictory_pair(rest) or decide_whole(rest, budget, prefer_pair=False)
     if verdict.conflict is None:
         return verdict
     find_rows(verdict.conflict, budget)
-    rows = core.positions[verdict.conflict.rows].tolist()
+    rows = presolved.positions[verdict.conflict.rows].tolist()
     return Verdict(None, renumbered(verdict.conflict, rows))
 
 
-def _can_peel(constraints: Constraints) -> bool:
+def _can_presolve(constraints: Constraints) -> bool:
     return constraints.source.sparse and isinstance(constraints.source, MemorySource)
 
 
-def _by_core(constraints: Constraints, budget: Budget) -> Verdict | None:
-    """None if the core is the whole, or its separator does not lift within floats."""
-    core = Core.of(constraints, budget)
-    if not core.rounds:
+def _by_presolve(constraints: Constraints, budget: Budget) -> Verdict | None:
+    """None if no row was peeled, or the separator of the rest does not lift within floats."""
+    presolved = Presolved.of(constraints, budget)
+    if not presolved.rounds:
         return None
-    verdict = _on_core(core, budget)
+    verdict = _on_rest(presolved, budget)
     if verdict.conflict is not None:
         return verdict
-    lifted = core.lifted(verdict.vector or {})
+    lifted = presolved.lifted(verdict.vector or {})
     if lifted is None:
         return None
     vector, w = lifted
@@ -157,8 +156,8 @@ def decide(constraints: Constraints, budget: Budget, prefer_pair: bool = True) -
     """
     budget.spend()
     source, verdict = constraints.source, None
-    if _can_peel(constraints):
-        verdict = _by_core(constraints, budget)
+    if _can_presolve(constraints):
+        verdict = _by_presolve(constraints, budget)
     verdict = verdict or decide_whole(constraints, budget, prefer_pair)
     if verdict.conflict is not None and source.rounding_check is not None:
         find_rows(verdict.conflict, budget)
@@ -168,8 +167,8 @@ def decide(constraints: Constraints, budget: Budget, prefer_pair: bool = True) -
 
 def find_conflict(constraints: Constraints, budget: Budget) -> Conflict | None:
     """None proves that a separator exists. On sparse rows, this spares the work of building it."""
-    if _can_peel(constraints) and constraints.source.rounding_check is None:
-        core = Core.of(constraints, budget)
-        if core.rounds:
-            return _on_core(core, budget).conflict
+    if _can_presolve(constraints) and constraints.source.rounding_check is None:
+        presolved = Presolved.of(constraints, budget)
+        if presolved.rounds:
+            return _on_rest(presolved, budget).conflict
     return decide(constraints, budget, prefer_pair=False).conflict

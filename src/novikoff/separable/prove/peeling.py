@@ -16,7 +16,7 @@ import numpy as np
 from novikoff.core.budget import Budget
 from novikoff.core.compiled.primitives import frozen, operand
 from novikoff.core.compiled.scan import POWERS_OF_TEN
-from novikoff.core.rows.block import Block, used_columns
+from novikoff.core.rows.block import Block, is_dense, used_columns
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.separable.propose.choice import Solver, choose_solver
@@ -25,8 +25,9 @@ from novikoff.separable.propose.preconditioner import Preconditioner
 from novikoff.separable.prove.decide import decide, exact_start
 from novikoff.separable.prove.exact_solver import Outcome, exact_in_cone
 from novikoff.separable.prove.exact_sum import LIMBS, signed_column_sums
-from novikoff.separable.prove.hyperplane import Vector, added, row_signs
+from novikoff.separable.prove.hyperplane import Vector, added, row_signs, vector_of
 from novikoff.separable.prove.numbers import bit_size, power_of_two
+from novikoff.separable.prove.one_signed import peel_one_signed
 from novikoff.separable.prove.verdict import Verdict, confirm_separator
 
 
@@ -144,13 +145,24 @@ def _at_once(constraints: Constraints, budget: Budget) -> Peeled | None:
     return None if vector is None else Peeled(constraints.takes_part, vector, Weights({}))
 
 
-def _one_signed_round(constraints: Constraints, signs: Array) -> tuple[Vector, Array]:
-    """A column of one sign separates its rows outright. Rare levels would cost a round each."""
-    columns = np.flatnonzero(signs).tolist()
-    vector = {j: Fraction(int(signs[j])) for j in columns}
-    if signs[-1]:  # the intercept's column
-        return vector, constraints.takes_part
-    return vector, (constraints.in_memory().whole.X[:, columns] != 0).sum(axis=1) > 0
+def _signs(constraints: Constraints, block: Block) -> Array:
+    """Those of Z for a dense block, in an eighth of its room."""
+    signs = np.full((len(block), constraints.n_features + 1), constraints.fit_intercept, np.int8)
+    signs[:, :-1] = (block.X > 0).astype(np.int8) - (block.X < 0)
+    signs *= constraints.sides[block.codes][:, None]
+    return signs
+
+
+def _by_one_signed(constraints: Constraints, budget: Budget) -> list[tuple[Vector, Array]]:
+    """Vectors, each with the mask of the rows that it takes. Rare levels go without a solver."""
+    block = constraints.sample(len(constraints))
+    Z = _signs(constraints, block) if is_dense(block.X) else constraints.sparse_matrix(block)
+    positions, steps = block.positions, []
+    for taken in peel_one_signed(Z, budget)[0]:
+        separated = np.zeros(constraints.source.n_rows, dtype=bool)
+        separated[positions[taken.rows]] = True
+        steps.append((vector_of(taken.signs), separated))
+    return steps
 
 
 def peel(constraints: Constraints, budget: Budget) -> Peeled:
@@ -163,15 +175,16 @@ def peel(constraints: Constraints, budget: Budget) -> Peeled:
         rest = constraints.subset(live)
         total, signs = column_sums(rest)
         if only_sign(signs).any():
-            vector, touched = _one_signed_round(rest, only_sign(signs))
+            steps = _by_one_signed(rest, budget)
         else:
             outcome = in_cone(rest, {j: -value for j, value in total.items()}, budget)
             if outcome.vector is None:
                 extra = dict(zip(outcome.support.positions.tolist(), outcome.weights))
                 break
-            vector, touched = outcome.vector, row_signs(rest, outcome.vector) > 0
-        rounds.append((vector, live & touched))
-        live = live & ~touched
+            steps = [(outcome.vector, live & (row_signs(rest, outcome.vector) > 0))]
+        rounds += steps
+        for _, separated in steps:
+            live = live & ~separated
         budget.spend()
     combined: Vector = {}
     for vector, peeled in reversed(rounds):

@@ -10,12 +10,12 @@ import novikoff
 from novikoff.core.budget import Budget
 from novikoff.core.rows.tasks import two_class_task
 from novikoff.reading.inputs import as_source
-from novikoff.separable.prove.core import Core
 from novikoff.separable.prove.decide import find_conflict
+from novikoff.separable.prove.presolve import Presolved
 
 
-def core_rows(X, y):
-    return Core.of(two_class_task(as_source(X, y), True), Budget()).positions.tolist()
+def rows_left(X, y):
+    return Presolved.of(two_class_task(as_source(X, y), True), Budget()).positions.tolist()
 
 
 @given(grids(most_rows=8, most_columns=4), st.booleans())
@@ -29,11 +29,11 @@ def test_peeling_keeps_the_verdict(data, intercept):
     assert (find_conflict(task, Budget()) is None) == result.separable
 
 
-def test_only_the_core_is_left_and_its_conflict_names_the_given_rows():
+def test_a_conflict_among_the_rows_left_names_the_given_rows():
     own_words = sparse.eye_array(500)
     X = sparse.block_diag([own_words, SQUARE], format="csr")
     y = np.r_[np.arange(500) % 2, XOR]
-    assert core_rows(X, y) == [500, 501, 502, 503]
+    assert rows_left(X, y) == [500, 501, 502, 503]
     assert novikoff.separability(X, y).conflict.rows == [500, 501, 502, 503]
 
 
@@ -64,7 +64,7 @@ def test_tf_idf_rows_that_conflict_to_within_rounding():
     y[np.random.default_rng(0).permutation(3523)[:176]] ^= True
     keep = np.arange(3523) != 1721
     X, y = X[keep], y[keep]
-    assert len(core_rows(X, y)) <= 16
+    assert len(rows_left(X, y)) <= 16
     result = novikoff.separability(X, y)
     assert result.separable and result.hangs_on_last_bits
     novikoff.verify(result.certificate, X, y)
