@@ -13,7 +13,7 @@ from support import shared
 
 from novikoff import Undecided, checker, detect_separation, verify
 from novikoff.regression.fixed_effects import peeling as absorbed
-from novikoff.regression.fixed_effects.whole_columns import WholeColumns
+from novikoff.separable.prove.numbers import IntegerColumns
 
 
 def without_the_dense_method():
@@ -54,8 +54,8 @@ def test_against_dummies_and_linear_programs(family, factors, seed, n_rows, n_le
 def test_weighted_sums_are_exact(pairs):
     X = np.array([[value] for value, _ in pairs])
     weights = np.array([weight for _, weight in pairs])
-    columns = WholeColumns.of(X, np.zeros(1, np.int8))
-    (unit,), integers = columns.units, columns.integers(X)[:, 0]
+    columns = IntegerColumns.of(X, np.zeros(1, np.int8))
+    (unit,), integers = columns.units, columns.integers(X)[:, 0].astype(object)
     assert [integer * unit for integer in integers] == X[:, 0].tolist()
     assert columns.weighted_sums(weights, X)[0] == weights.astype(object) @ integers
 

@@ -9,7 +9,7 @@ from novikoff.core.budget import Budget
 from novikoff.core.rows.block import Block, union
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.prove.elimination import echelon_form, pivot_columns
+from novikoff.separable.prove.elimination import null_vectors
 from novikoff.separable.prove.hyperplane import Vector, added, row_signs
 from novikoff.separable.prove.numbers import integer_columns
 from novikoff.separable.prove.peeling import column_sums
@@ -26,15 +26,10 @@ def _basis_of(
 ) -> dict[int, Vector]:
     decimals = constraints.decimals[columns]
     M, units = integer_columns(constraints.matrix(working_set)[:, columns], decimals)
-    if len(pivot_columns(M, budget)) == len(columns):
-        return {}
-    lines, denominator = echelon_form(M, budget)
     basis = {}
-    for free in sorted(set(range(len(columns))) - set(lines)):
-        budget.spend()
-        entries = {k: Fraction(-line[free], denominator) for k, line in lines.items()}
-        entries[free] = Fraction(1)
-        basis[columns[free]] = {columns[k]: v / units[k] for k, v in entries.items() if v}
+    for free, vector in null_vectors(M, budget).items():
+        entries = {k: Fraction(vector[k], vector[free]) for k in np.flatnonzero(vector).tolist()}
+        basis[columns[free]] = {columns[k]: value / units[k] for k, value in entries.items()}
     return basis
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from novikoff.core.errors import Refusal
 from novikoff.core.rows.block import cell_count, dense
 from novikoff.core.rows.constraints import Constraints
+from novikoff.core.rows.kesler import kesler_rows
 from novikoff.core.rows.source import MemorySource
-from novikoff.core.types import Array, Matrix
 from novikoff.regression.families.claims import RivalWitness
 from novikoff.regression.families.family import (
     Cone,
@@ -37,14 +37,6 @@ def _check_size(model: Regression, n_classes: int) -> None:
             f"coefficients and {n_cells:,} cells, and the limits are {MOST_COLUMNS:,} and "
             f"{MOST_CELLS:,}; merge some classes, or use fewer terms."
         )
-
-
-def _in_blocks(X: Matrix, classes: Array, n_classes: int) -> Matrix:
-    """Each row in the block of its class."""
-    from scipy import sparse
-
-    columns = X.indices + X.shape[1] * np.repeat(classes, np.diff(X.indptr))
-    return sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], X.shape[1] * n_classes))
 
 
 class Multinomial(Family):
@@ -84,11 +76,9 @@ class Multinomial(Family):
         table, n_classes = model.table, len(source.schema.classes)
         _check_size(model, n_classes)
         rows, rivals = np.nonzero(table.codes[:, None] != np.arange(n_classes))
-        constant = np.full((len(table.codes), 1), float(model.intercept))
-        parts = [sparse.csr_array(table.X), sparse.csr_array(constant)]
-        X = sparse.hstack(parts, format="csr", dtype=np.float64)[rows]
-        Z = _in_blocks(X, table.codes[rows], n_classes) - _in_blocks(X, rivals, n_classes)
-        Z = Z[:, X.shape[1] :].sorted_indices()
+        X = sparse.csr_array(table.X)[rows]
+        Z = kesler_rows(X, table.codes[rows], rivals, n_classes, model.intercept)
+        Z = Z[:, X.shape[1] + 1 :]  # without the first class's block
         decimals = np.tile(np.append(source.decimals, np.int8(0)), n_classes - 1)
         is_small = Z.shape[0] * Z.shape[1] <= MOST_DENSE_CELLS
         constraints = Constraints.on_rows(dense(Z) if is_small else Z, decimals=decimals)

@@ -15,8 +15,8 @@ from novikoff.core.types import Array
 from novikoff.regression.fixed_effects.constraints import Grouped
 from novikoff.regression.fixed_effects.forest import TooEntangled
 from novikoff.regression.fixed_effects.span import Direction, RowWeights, Span
-from novikoff.regression.fixed_effects.whole_columns import WholeColumns, as_floats
 from novikoff.separable.prove.hyperplane import Vector
+from novikoff.separable.prove.numbers import IntegerColumns, as_floats
 from novikoff.separable.prove.one_signed import Round, peel_one_signed
 from novikoff.separable.prove.peeling import Peeled, Weights, folded, peel
 
@@ -44,7 +44,7 @@ def _one_signed_rounds(rows: Grouped, budget: Budget) -> tuple[list[Round], Arra
 
 
 def _with_rounds(
-    direction: Direction, rounds: list[Round], rows: Grouped, columns: WholeColumns
+    direction: Direction, rounds: list[Round], rows: Grouped, columns: IntegerColumns
 ) -> Direction:
     """A round's columns are zero on the rows of later ones, so it can outweigh them on its own."""
     for step in reversed(rounds):
@@ -58,7 +58,7 @@ def _with_rounds(
     return direction
 
 
-def _as_vector(direction: Direction, columns: WholeColumns) -> Vector:
+def _as_vector(direction: Direction, columns: IntegerColumns) -> Vector:
     pairs = enumerate(zip(direction.covariates, columns.units))
     vector = {j: weight / unit for j, (weight, unit) in pairs if weight}
     first = len(direction.covariates)
@@ -74,7 +74,7 @@ def sharpened(rows: Grouped, span: Span) -> Grouped:
 
 
 def _confirm_conflict(
-    rows: Grouped, residuals: Array, columns: WholeColumns, budget: Budget
+    rows: Grouped, residuals: Array, columns: IntegerColumns, budget: Budget
 ) -> tuple[_Conflict, Span] | None:
     """Round the floats' weights to integers, and cancel what they leave on a sparse basis."""
     from novikoff.regression.fixed_effects.newton import fit_grouped  # SciPy is slow to import
@@ -104,7 +104,7 @@ def _confirm_conflict(
 class _Search:
     """On rows that no one-signed column separates."""
 
-    def __init__(self, rows: Grouped, columns: WholeColumns, budget: Budget) -> None:
+    def __init__(self, rows: Grouped, columns: IntegerColumns, budget: Budget) -> None:
         self.rows, self.columns, self.budget = rows, columns, budget
         self.held = rows.sides == 0  # the span's own rows
         self.tight = self.held.copy()  # those, and the others that lie in it
@@ -162,7 +162,7 @@ class _Search:
 
 
 def _by_spans(rows: Grouped, budget: Budget) -> GroupedPeeled:
-    columns = WholeColumns.of(rows.X, rows.decimals)
+    columns = IntegerColumns.of(rows.X, rows.decimals)
     rounds, left = _one_signed_rounds(rows, budget)
     search = _Search(rows.take(left), columns, budget)
     direction = _with_rounds(search.run(), rounds, rows, columns)

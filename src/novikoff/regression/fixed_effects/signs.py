@@ -10,7 +10,7 @@ from novikoff.regression.directions.coefficients import FATE_BY_SIGNS
 from novikoff.regression.fixed_effects.constraints import Grouped
 from novikoff.regression.fixed_effects.peeling import peel_grouped
 from novikoff.regression.fixed_effects.span import Span
-from novikoff.regression.fixed_effects.whole_columns import WholeColumns
+from novikoff.separable.prove.numbers import IntegerColumns
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class GroupedDirections:
         cls, rows: Grouped, separated: Array, tight: Span | None, budget: Budget
     ) -> "GroupedDirections":
         """`tight` spans the rows that are not separated, if that is at hand."""
-        columns, aliased = WholeColumns.of(rows.X, rows.decimals), list[int]()
+        columns, aliased = IntegerColumns.of(rows.X, rows.decimals), list[int]()
         tight = tight or Span(rows.take(np.flatnonzero(~separated)), columns, budget)
         inequalities = rows.take(np.flatnonzero(separated))
         equalities = tight.rows.take(tight.spanning)

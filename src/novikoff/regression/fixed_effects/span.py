@@ -15,9 +15,8 @@ from novikoff.core.budget import Budget
 from novikoff.core.types import Array, Matrix
 from novikoff.regression.fixed_effects.constraints import Grouped
 from novikoff.regression.fixed_effects.forest import Forest, TooEntangled
-from novikoff.regression.fixed_effects.whole_columns import WholeColumns
-from novikoff.separable.prove.elimination import echelon_form, nearest_combination, pivot_columns
-from novikoff.separable.prove.numbers import over_one_denominator
+from novikoff.separable.prove.elimination import nearest_combination, null_vectors, pivot_columns
+from novikoff.separable.prove.numbers import IntegerColumns, over_one_denominator
 
 MOST_REDUCED_COLUMNS, MOST_PRODUCTS = 4000, 2e9
 ROWS_AT_A_TIME = 2**15  # whose values become Python's integers
@@ -26,12 +25,12 @@ SMALL = 2**20  # a normal's entries, up to which 64 bits hold its products with 
 
 @dataclass(frozen=True)
 class Direction:
-    """Weights as Python's integers. Those of the covariates are for their `WholeColumns`."""
+    """Weights as Python's integers. Those of the covariates are for their `IntegerColumns`."""
 
     covariates: Array
     levels: Array
 
-    def scores(self, rows: Grouped, columns: WholeColumns) -> Array:
+    def scores(self, rows: Grouped, columns: IntegerColumns) -> Array:
         used = np.flatnonzero(self.covariates)
         scores = np.zeros(len(rows), dtype=object)
         for start in range(0, len(rows), ROWS_AT_A_TIME):
@@ -69,7 +68,7 @@ class RowWeights:
 class Span:
     """A reduced row's columns are the `linked` free levels, and then the covariates."""
 
-    def __init__(self, rows: Grouped, columns: WholeColumns, budget: Budget) -> None:
+    def __init__(self, rows: Grouped, columns: IntegerColumns, budget: Budget) -> None:
         self.rows, self.columns, self.budget = rows, columns, budget
         self.forest = Forest.of(rows)
         level_parts = self._level_parts(rows)
@@ -83,7 +82,7 @@ class Span:
         while True:
             budget.spend(len(self.working_set) * self.width**2)
             self.reduced = self._reduced_rows(self.working_set, level_parts)
-            self.normals = self._normals()
+            self.normals = null_vectors(self.reduced, budget)
             if len(self.working_set) == len(rows) or not len(strays := self._strays(level_parts)):
                 break
             more = random.permutation(strays)[: 4 * len(self.normals) + 8]
@@ -128,12 +127,6 @@ class Span:
         effects = self._effects[self.rows.levels[working_set]].sum(axis=1)
         covariates = self.columns.integers(self.rows.X[working_set]) + effects
         return np.hstack([level_parts[working_set].toarray().astype(object), covariates])
-
-    def _normals(self) -> dict[int, Array]:
-        """A basis of the working set's null space, by each column that depends on earlier ones."""
-        if len(pivot_columns(self.reduced, self.budget)) == self.width:
-            return {}
-        return null_vectors(self.reduced, self.budget)
 
     def direction(self, on_reduced: Array, on_levels: Array | None = None) -> Direction:
         """Zero on the pivot rows. `on_levels` gives the weights of the free levels not linked."""
@@ -260,15 +253,3 @@ class Span:
         whole = np.zeros(len(self.rows), dtype=np.int64 if fits else object)
         whole[pivots] = on_pivots
         return RowWeights(whole, {row: Fraction(v, below) for row, v in extra.items() if v})
-
-
-def null_vectors(M: Array, budget: Budget) -> dict[int, Array]:
-    """In the smallest integers, by each column that depends on earlier ones. There it is > 0."""
-    lines, denominator = echelon_form(M, budget) if len(M) else ({}, 1)
-    vectors = {}
-    for free in sorted(set(range(M.shape[1])) - set(lines)):
-        vector = np.zeros(M.shape[1], dtype=object)
-        vector[list(lines)] = [-line[free] for line in lines.values()]
-        vector[free] = denominator
-        vectors[free] = vector // (math.gcd(*vector) * (1 if denominator > 0 else -1))
-    return vectors

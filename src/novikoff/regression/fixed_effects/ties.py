@@ -16,8 +16,7 @@ from novikoff.regression.fixed_effects.peeling import (
     peel_grouped,
 )
 from novikoff.regression.fixed_effects.span import Direction, Span
-from novikoff.regression.fixed_effects.whole_columns import WholeColumns, as_floats
-from novikoff.separable.prove.numbers import power_of_two
+from novikoff.separable.prove.numbers import IntegerColumns, as_floats, power_of_two
 from novikoff.separable.prove.peeling import Peeled, peel
 
 ALONG_A_PATH = 4  # eliminating a level adds the rounding of a few more rows
@@ -27,7 +26,7 @@ ALONG_A_PATH = 4  # eliminating a level adds the rounding of a few more rows
 class _Remainders:
     """What is left of each covariate once a span's levels are eliminated, scaled as `Flat` asks."""
 
-    columns: WholeColumns
+    columns: IntegerColumns
     axes: list[Direction]
     scales: Array
     tolerances: Array

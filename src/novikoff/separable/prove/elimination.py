@@ -4,6 +4,7 @@ FLINT holds the GIL and hears no signal. So a long job runs in a child process, 
 or Ctrl-C can end.
 """
 
+import math
 import os
 import pickle
 import subprocess
@@ -100,17 +101,31 @@ def nearest_combination(rows: Array, target: Array, budget: Budget) -> tuple[lis
 
 
 def _echelon(M: Array) -> tuple[dict[int, list[int]], int]:
+    """The reduced rows by their leading column, and their common denominator."""
     reduced, denominator, rank = integer_matrix(M).rref()
     lines = ([int(value) for value in line] for line in reduced.tolist())
     return dict(zip(_leading_columns(reduced, rank), lines)), int(denominator)
 
 
-def echelon_form(M: Array, budget: Budget) -> tuple[dict[int, list[int]], int]:
-    """The reduced rows by their leading column, and their common denominator."""
+def null_vectors(M: Array, budget: Budget) -> dict[int, Array]:
+    """A basis of M's null space, by each column that depends on earlier ones.
+
+    Each vector is in the smallest integers, and is positive in its own column.
+    """
+    n_rows, width = M.shape
+    if n_rows >= width and len(pivot_columns(M, budget)) == width:
+        return {}
     rank = min(M.shape)
-    return _here_or_in_child(
-        _echelon, (M,), rank**3 * _bits(M) * max(10, M.shape[1] - rank), budget
-    )
+    size = rank**3 * _bits(M) * max(10, width - rank)
+    lines, denominator = _here_or_in_child(_echelon, (M,), size, budget) if n_rows else ({}, 1)
+    vectors = {}
+    for free in sorted(set(range(width)) - set(lines)):
+        budget.spend()
+        vector = np.zeros(width, dtype=object)
+        vector[list(lines)] = [-line[free] for line in lines.values()]
+        vector[free] = denominator
+        vectors[free] = vector // (math.gcd(*vector) * (1 if denominator > 0 else -1))
+    return vectors
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from novikoff.separable.prove.elimination import integer_matrix, nearest_combina
 from novikoff.separable.prove.hyperplane import SideTest, Vector
 from novikoff.separable.prove.numbers import (
     ZERO,
+    as_floats,
     as_integers,
     integer_columns,
     over_one_denominator,
@@ -33,13 +34,6 @@ EXACT_CELL = 200  # the work of making one value a Python integer
 
 def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
-
-
-def rounded(M: Array) -> Array:
-    """Integers of any size as floats below 1, all scaled alike."""
-    bits = int(np.abs(M).max(initial=0)).bit_length()
-    excess = max(0, bits - 1000)
-    return np.ldexp((M >> excess if excess else M).astype(np.float64), excess - bits)
 
 
 @dataclass
@@ -108,8 +102,8 @@ def project(
 
 
 def float_start(A: Array, target: list[int], budget: Budget) -> list[int]:
-    solver = Projector(rounded(np.array(target, dtype=object)), len(A))
-    solver.run(np.ascontiguousarray(rounded(A)), lambda: 0.0, budget)
+    solver = Projector(as_floats(np.array(target, dtype=object))[0], len(A))
+    solver.run(np.ascontiguousarray(as_floats(A)[0]), lambda: 0.0, budget)
     return [int(k) for k in solver.ids]
 
 

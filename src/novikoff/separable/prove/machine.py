@@ -15,6 +15,7 @@ from novikoff.checker import Json
 from novikoff.core.budget import Budget, report_progress
 from novikoff.core.rows.block import Block, cell_count
 from novikoff.core.rows.constraints import Constraints
+from novikoff.core.rows.kesler import kesler_rows
 from novikoff.core.rows.tasks import Task
 from novikoff.core.types import Array
 from novikoff.separable.propose.argmax import propose_machine
@@ -84,19 +85,9 @@ def _contest_rows(task: Task, contests: Array) -> tuple[Block, Array]:
 
 
 def kesler_constraints(task: Task, contests: Array) -> Constraints:
-    from scipy import sparse
-
     block, rivals = _contest_rows(task, contests)
-    n_classes, width = len(task.sides), task.n_features + 1
-    unsigned = Constraints(task.source, np.ones(n_classes, dtype=np.int8), task.fit_intercept)
-    X = unsigned.sparse_matrix(block)
-
-    def in_blocks(classes: Array) -> sparse.csr_array:
-        columns = X.indices + np.repeat(classes.astype(np.int64) * width, np.diff(X.indptr))
-        return sparse.csr_array((X.data, columns, X.indptr), shape=(len(block), n_classes * width))
-
-    Z = in_blocks(block.codes) - in_blocks(rivals)
-    Z.sort_indices()
+    n_classes = len(task.sides)
+    Z = kesler_rows(block.X, block.codes, rivals, n_classes, task.fit_intercept)
     return Constraints.on_rows(Z, decimals=np.tile(task.decimals, n_classes))
 
 

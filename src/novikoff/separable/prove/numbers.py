@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -11,30 +12,104 @@ from novikoff.core.compiled.scan import POWERS_OF_TEN
 from novikoff.core.types import Array
 
 ZERO = Fraction(0)
+LIMB_BITS, CHUNK = 20, 2**12  # a chunk's sum of products of two limbs is then a whole float
+
+
+def _without_decimals(X: Array, decimals: Array) -> Array:
+    """The columns that stand for decimals, as whole numbers of their last place."""
+    columns = np.flatnonzero(decimals)
+    if not len(columns):
+        return X
+    X = X.copy()
+    X[:, columns] = np.rint(X[:, columns] * POWERS_OF_TEN[decimals[columns]])
+    return X
+
+
+def _digits(X: Array) -> tuple[Array, Array]:
+    """Integers and exponents such that X = integers·2^exponents."""
+    fractions, exponents = np.frexp(X)
+    return np.ldexp(fractions, 53).astype(np.int64), exponents - 53
+
+
+def _unit_exponents(X: Array) -> Array:
+    """By column: of the largest power of two that divides it. All 0 if X is small and whole."""
+    if np.abs(X).max(initial=0) < 2**31 and np.array_equal(np.rint(X), X):
+        return np.zeros(X.shape[1], dtype=np.int32)
+    digits, exponents = _digits(X)
+    last_bits = np.ldexp(digits & -digits, exponents)
+    least = last_bits.min(axis=0, where=digits != 0, initial=np.inf)
+    return np.asarray(np.frexp(np.where(least < np.inf, least, 1))[1] - 1)
+
+
+def _in_units(X: Array, unit_exponents: Array) -> Array:
+    with np.errstate(over="ignore"):
+        whole = np.ldexp(X, -unit_exponents) if unit_exponents.any() else X
+    if np.abs(whole).max(initial=0) < 2**62:
+        return np.asarray(whole.astype(np.int64))
+    digits, exponents = _digits(X)
+    shifts = exponents - unit_exponents
+    digits >>= np.maximum(-shifts, 0)  # only zeros go
+    return np.asarray(digits.astype(object) << np.maximum(shifts, 0).astype(object))
+
+
+@dataclass(frozen=True)
+class IntegerColumns:
+    """A unit for each column, 2^exponent / 10^decimals, of which its values are whole multiples."""
+
+    decimals: Array
+    exponents: Array
+
+    @classmethod
+    def of(cls, X: Array, decimals: Array) -> "IntegerColumns":
+        return cls(decimals, _unit_exponents(_without_decimals(X, decimals)))
+
+    @property
+    def units(self) -> list[Fraction]:
+        pairs = zip(self.exponents.tolist(), self.decimals.tolist())
+        return [Fraction(1 << max(e, 0), 10**places << max(-e, 0)) for e, places in pairs]
+
+    def take(self, columns: list[int] | Array) -> "IntegerColumns":
+        return IntegerColumns(self.decimals[columns], self.exponents[columns])
+
+    def integers(self, X: Array) -> Array:
+        """For any of the rows: as int64 where everything fits in 62 bits, and else as Python's."""
+        return _in_units(_without_decimals(X, self.decimals), self.exponents)
+
+    def weighted_sums(self, weights: Array, X: Array) -> Array:
+        """weights @ integers(X), for int64 weights, by float products that are all exact."""
+        totals = np.zeros(X.shape[1], dtype=object)
+        if not X.size:
+            return totals
+        shifts = np.arange(0, 63, LIMB_BITS)
+        scales = np.array([1 << shift for shift in shifts.tolist()], dtype=object)
+        for start in range(0, len(X), CHUNK):
+            part = weights[start : start + CHUNK]
+            limbs = np.sign(part) * ((np.abs(part) >> shifts[:, None]) & (2**LIMB_BITS - 1))
+            limbs = limbs.astype(np.float64)
+            rest = _without_decimals(X[start : start + CHUNK], self.decimals).T.copy()
+            while rest.any():
+                tops = np.frexp(np.abs(rest).max(axis=1))[1]
+                places = np.maximum(tops - LIMB_BITS, self.exponents).astype(np.int32)
+                leading = np.trunc(np.ldexp(rest, -places[:, None]))
+                rest -= np.ldexp(leading, places[:, None])
+                products = (leading @ limbs.T).astype(np.int64).astype(object)
+                totals += (products @ scales) << (places - self.exponents).astype(object)
+        return totals
 
 
 def integer_columns(X: Array, decimals: Array) -> tuple[Array, list[Fraction]]:
-    """Integers M, and a unit for each column, such that the values read are M·units exactly.
+    """Integers M, and a unit for each column, such that the values read are M·units exactly."""
+    X = _without_decimals(X, decimals)
+    exponents = _unit_exponents(X)
+    return _in_units(X, exponents), IntegerColumns(decimals, exponents).units
 
-    M is int64 where everything fits in 62 bits, and holds Python integers otherwise.
-    """
-    decimal = np.flatnonzero(decimals)
-    if len(decimal):
-        X = X.copy()
-        X[:, decimal] = np.rint(X[:, decimal] * POWERS_OF_TEN[decimals[decimal]])
-    if np.abs(X).max(initial=0) < 2**31 and np.array_equal(whole := X.astype(np.int64), X):
-        return whole, [Fraction(1, 10**k) for k in decimals.tolist()]
-    fraction, top = np.frexp(X)
-    digits = np.ldexp(fraction, 53).astype(np.int64)
-    trailing = np.maximum(np.frexp((digits & -digits).astype(np.float64))[1] - 1, 0)
-    bottom, empty = top - 53 + trailing, digits == 0
-    lowest = np.where(empty, 2000, bottom).min(axis=0, initial=2000)
-    lowest[lowest == 2000] = 0
-    odd, shifts = digits >> trailing, np.where(empty, 0, bottom - lowest)
-    if np.where(empty, 0, top - lowest).max(initial=0) > 62:
-        odd, shifts = odd.astype(object), shifts.astype(object)
-    units = [power_of_two(e) / 10**k for e, k in zip(lowest.tolist(), decimals.tolist())]
-    return odd << shifts, units
+
+def as_floats(integers: Array) -> tuple[Array, int]:
+    """The integers times a power of two that brings the largest near 1, and its exponent."""
+    bits = int(np.abs(integers).max(initial=0)).bit_length()
+    dropped = max(0, bits - 1000)
+    kept = integers >> dropped if dropped else integers
+    return np.ldexp(kept.astype(np.float64), dropped - bits), -bits
 
 
 def exact_values(X: Array, decimals: Array) -> Array:
