@@ -1,4 +1,7 @@
-"""Standardising: one map from columns to centred, scaled columns, and the ways to measure it."""
+"""Standardising: one map from columns to centred, scaled columns, and the ways to measure it.
+
+Those sum in different orders, and the last bit decides a perceptron's ties.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from novikoff.core.budget import Budget, report_progress
 from novikoff.core.types import Array
 from novikoff.regression.fixed_effects.constraints import Grouped
+from novikoff.separable.propose.squared_hinge import SquaredHinge
 
 MOST_STEPS, MOST_GRADIENT_STEPS = 200, 5000
 SOLVED = 1e-12  # a gradient, by the root of its column's size, that rounding could have made
@@ -25,7 +26,7 @@ class GroupedFit:
     residuals: Array  # weights for the rows x, each of the sign of its side
 
 
-class _Design:
+class _WhitenedRows:
     """The covariates, centred within levels and whitened, beside the levels' columns."""
 
     def __init__(self, rows: Grouped) -> None:
@@ -50,83 +51,80 @@ class _Design:
         self.to_levels = -means @ whitening
         self.split = self.X.shape[1]
 
-    def scores(self, v: Array) -> Array:
+    def times(self, v: Array) -> Array:
         scores: Array = self.D @ v[self.split :]
         scores += self.X @ v[: self.split]
         return scores
 
-    def sums(self, weights: Array) -> Array:
-        return np.concatenate([weights @ self.X, weights @ self.D])
+    def transposed_times(self, values: Array) -> Array:
+        return np.concatenate([values @ self.X, values @ self.D])
 
     def diagonal(self, active: Array) -> Array:
         return np.append(np.ones(self.split), np.maximum(active @ self.D, 1))
 
     def weights(self, v: Array) -> Array:
-        whitened, levels = v[: self.split], v[self.split :]
-        return np.append(self.to_covariates @ whitened, levels + self.to_levels @ whitened)
+        covariates, levels = v[: self.split], v[self.split :]
+        return np.append(self.to_covariates @ covariates, levels + self.to_levels @ covariates)
 
 
-def _residuals(sides: Array, scores: Array) -> Array:
-    residuals: Array = sides - scores
-    residuals *= residuals * sides >= 0
-    return residuals
+class _LooseHinge(SquaredHinge):
+    """No weights or ridge. On thin cones, the exact line search runs out of steps more often."""
+
+    def line_search(self, direction: Array, rates: Array) -> float:
+        """Newton's method along the line, kept within a bracket, to about 1%."""
+        low, high, length = 0.0, np.inf, 1.0
+        for _ in range(20):
+            misses = self.misses(self.scores + length * rates)
+            slope, moving = misses @ rates, rates * (misses != 0)
+            curvature = moving @ moving
+            if abs(slope) <= 1e-2 * length * curvature:
+                break
+            low, high = (length, high) if slope > 0 else (low, length)
+            length += slope / curvature
+            if not low < length < high:
+                length = (low + high) / 2
+        return length
 
 
 def _newton_step(
-    design: _Design, active: Array, gradient: Array, accuracy: float, budget: Budget
+    whitened: _WhitenedRows, active: Array, downhill: Array, accuracy: float, budget: Budget
 ) -> Array:
-    diagonal = design.diagonal(active)
+    diagonal = whitened.diagonal(active)
     damping = 1e-10 * diagonal  # the levels' columns are dependent
 
     def curvature(v: Array) -> Array:
-        budget.spend(design.D.nnz + design.X.size)
-        scores = design.scores(v)
+        budget.spend(whitened.D.nnz + whitened.X.size)
+        scores = whitened.times(v)
         scores *= active
-        return np.asarray(design.sums(scores) + damping * v)
+        return np.asarray(whitened.transposed_times(scores) + damping * v)
 
-    shape = len(gradient), len(gradient)
+    shape = len(downhill), len(downhill)
     hessian = LinearOperator(shape, curvature, dtype=np.float64)
     jacobi = LinearOperator(shape, lambda v: v / diagonal, dtype=np.float64)
-    step: Array = cg(hessian, gradient, rtol=accuracy, M=jacobi, maxiter=MOST_GRADIENT_STEPS)[0]
+    step: Array = cg(hessian, downhill, rtol=accuracy, M=jacobi, maxiter=MOST_GRADIENT_STEPS)[0]
     return step
 
 
-def _best_length(sides: Array, scores: Array, change: Array) -> float:
-    """Newton's method along the line, kept within a bracket."""
-    low, high, length = 0.0, np.inf, 1.0
-    for _ in range(20):
-        residuals = _residuals(sides, scores + length * change)
-        slope, moving = residuals @ change, change * (residuals != 0)
-        curvature = moving @ moving
-        if abs(slope) <= 1e-2 * length * curvature:
-            break
-        low, high = (length, high) if slope > 0 else (low, length)
-        length += slope / curvature
-        if not low < length < high:
-            length = (low + high) / 2
-    return length
-
-
 def fit_grouped(rows: Grouped, budget: Budget) -> GroupedFit:
-    design, sides = _Design(rows), rows.sides.astype(np.float64)
-    v, scores = np.zeros(design.split + rows.n_levels), np.zeros(len(rows))
-    column_sizes = np.sqrt(np.r_[np.ones(design.split), design.sizes])
-    is_equality, was_active, least = sides == 0, None, np.inf
+    whitened, is_equality = _WhitenedRows(rows), rows.sides == 0
+    signs, targets = np.where(rows.sides < 0, -1.0, 1.0), np.where(is_equality, 0.0, 1.0)
+    start = np.zeros(whitened.split + rows.n_levels)
+    criterion = _LooseHinge(whitened, start, signs, targets, is_equality=is_equality)
+    column_sizes = np.sqrt(np.r_[np.ones(whitened.split), whitened.sizes])
+    was_active, least = None, np.inf
     for number in range(MOST_STEPS):
-        residuals = _residuals(sides, scores)
-        gradient = design.sums(residuals)
-        size = np.abs(gradient / column_sizes).max()
-        active = (residuals != 0) | is_equality
+        downhill, active = criterion.downhill(), criterion.active()
+        size = np.abs(downhill / column_sizes).max()
         has_settled = was_active is not None and np.array_equal(active, was_active)
         has_stalled = size < 1e3 * SOLVED and size > least / 2
-        if size < SOLVED or has_stalled or (sides * scores > 0.5).all():
+        is_separated = not is_equality.any() and (criterion.scores > 0.5).all()
+        if size < SOLVED or has_stalled or is_separated:
             break
         report_progress(f"Newton step {number + 1}, {np.count_nonzero(active):,} rows active")
         accuracy = 1e-5 if has_settled else 3e-2
-        step = _newton_step(design, active.astype(np.float64), gradient, accuracy, budget)
-        change = design.scores(step)
-        length = _best_length(sides, scores, change)
-        v += length * step
-        scores += length * change
+        step = _newton_step(whitened, active.astype(np.float64), downhill, accuracy, budget)
+        criterion.move(step)
         was_active, least = active, min(least, size)
-    return GroupedFit(design.weights(v), scores, _residuals(sides, scores))
+    return GroupedFit(
+        whitened.weights(criterion.v), signs * criterion.scores, criterion.residuals()
+    )

@@ -13,7 +13,7 @@ from novikoff.core.budget import MATRIX_WORK, Budget, report_progress
 from novikoff.core.rows.block import Block
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.separable.propose.squared_hinge import exact_step
+from novikoff.separable.propose.squared_hinge import SquaredHinge
 
 MOST_STEPS = 60
 WEAK = 1e-10  # a column with less than this share of its square outside the others' span
@@ -31,13 +31,17 @@ def add_squares(gram: Array, Z: Array, rows: Array, factor: float, budget: Budge
         blas.dsyrk(factor, part.T, beta=1.0, c=gram, overwrite_c=True)
 
 
-def times(Z: Array, v: Array) -> Array:
-    """Zv through SciPy's BLAS. NumPy has its own, whose idle threads would spin against these."""
-    return np.asarray(blas.dgemv(1.0, Z.T, v, trans=1))
+@dataclass(frozen=True)
+class DenseRows:
+    """Products by SciPy's BLAS. NumPy has its own, whose idle threads would spin against it."""
 
+    Z: Array
 
-def transposed_times(Z: Array, weights: Array) -> Array:
-    return np.asarray(blas.dgemv(1.0, Z.T, weights))
+    def times(self, v: Array) -> Array:
+        return np.asarray(blas.dgemv(1.0, self.Z.T, v, trans=1))
+
+    def transposed_times(self, values: Array) -> Array:
+        return np.asarray(blas.dgemv(1.0, self.Z.T, values))
 
 
 def scaled_matrix(constraints: Constraints, block: Block, shifts: Array) -> Array:
@@ -55,19 +59,19 @@ def scaled_matrix(constraints: Constraints, block: Block, shifts: Array) -> Arra
     return Z
 
 
-class GramNewton:
-    """Minimises ½Σ max(0, target − z·v)² + ½·ridge·‖v‖²."""
+class GramNewton(SquaredHinge):
+    """The criterion from v = 0, with the Gram matrix of its active rows."""
 
     def __init__(self, Z: Array, budget: Budget) -> None:
+        super().__init__(DenseRows(Z), np.zeros(Z.shape[1]))
         self.Z, self.budget = Z, budget
-        self.v, self.scores = np.zeros(Z.shape[1]), np.zeros(len(Z))
         self.gram = np.zeros((Z.shape[1], Z.shape[1]), order="F")
-        self.active = np.zeros(len(Z), dtype=bool)  # the rows in `gram`
+        self.in_gram = np.zeros(len(Z), dtype=bool)
         self.factor = np.empty_like(self.gram)
         self.factored_with: Array | None = None  # what was added to the diagonal, if it is current
 
     def activate(self, active: Array) -> None:
-        entering, leaving = active & ~self.active, self.active & ~active
+        entering, leaving = active & ~self.in_gram, self.in_gram & ~active
         if not (entering.any() or leaving.any()):
             return
         if entering.sum() + leaving.sum() > active.sum():
@@ -75,7 +79,7 @@ class GramNewton:
             entering, leaving = active, np.zeros_like(active)
         add_squares(self.gram, self.Z, np.flatnonzero(entering), 1.0, self.budget)
         add_squares(self.gram, self.Z, np.flatnonzero(leaving), -1.0, self.budget)
-        self.active, self.factored_with = active, None
+        self.in_gram, self.factored_with = active, None
 
     def factorise(self, added: Array) -> None:
         if self.factored_with is not None and np.array_equal(added, self.factored_with):
@@ -86,26 +90,13 @@ class GramNewton:
         cho_factor(self.factor, overwrite_a=True, check_finite=False)
         self.factored_with = added
 
-    def step(self, targets: Array | float, ridge: float, damping: Array) -> bool:
+    def step(self, damping: Array) -> bool:
         """Returns whether the active set stayed the same, which makes v the minimum."""
-        gaps = targets - self.scores
-        self.activate(gaps > 0)
-        self.factorise(damping + ridge)
-        downhill = transposed_times(self.Z, np.maximum(gaps, 0)) - ridge * self.v
-        direction = cho_solve((self.factor, False), downhill, check_finite=False)
-        rates = times(self.Z, direction)
+        self.activate(self.active())
+        self.factorise(damping + self.ridge)
         self.budget.spend(self.Z.size / 2)
-        length = self._line_search(gaps, rates, direction, ridge)
-        self.v += length * direction
-        self.scores += length * rates
-        return bool(np.array_equal(targets - self.scores > 0, self.active))
-
-    def _line_search(self, gaps: Array, rates: Array, direction: Array, ridge: float) -> float:
-        """The ridge is a square, and so two more hinges that face each other."""
-        size = float(np.sqrt(ridge * (direction**2).sum()))
-        gap = -ridge * float((self.v * direction).sum()) / size if size else 0.0
-        all_gaps, all_rates = np.r_[gaps, gap, -gap], np.r_[rates, size, -size]
-        return exact_step(all_gaps, all_rates, np.ones(len(all_gaps)))
+        self.move(cho_solve((self.factor, False), self.downhill(), check_finite=False))
+        return bool(np.array_equal(self.active(), self.in_gram))
 
 
 @dataclass(frozen=True)
@@ -172,11 +163,11 @@ def _set_aside(solver: GramNewton, weak: Mixes, damping: Array) -> Array:
 def _descend(solver: GramNewton, damping: Array) -> bool:
     """Until the rows are separated or v is the minimum. False if neither came."""
     for step in range(MOST_STEPS):
-        report_progress(f"Newton step {step + 1}, {int(solver.active.sum()):,} rows active")
-        is_minimum = solver.step(1.0, 0.0, damping)
+        report_progress(f"Newton step {step + 1}, {int(solver.in_gram.sum()):,} rows active")
+        is_minimum = solver.step(damping)
         if solver.scores.min() > 1e-3:
             return True
-        if is_minimum and solver.step(1.0, 0.0, damping):  # which refines it, with the same factor
+        if is_minimum and solver.step(damping):  # which refines it, with the same factor
             return True
     return False
 
@@ -185,7 +176,7 @@ def _bring_in(solver: GramNewton, mixes: Mixes, rests: Array) -> Array:
     """Put each weak column's rest in its place, as large as the others. Returns their factors."""
     factors = np.sqrt(solver.gram.diagonal().mean() / (rests**2).sum(axis=0))
     solver.Z[:, mixes.columns] = rests * factors
-    solver.gram[:], solver.active = 0, np.zeros_like(solver.active)
+    solver.gram[:], solver.in_gram = 0, np.zeros_like(solver.in_gram)
     return np.asarray(factors)
 
 
@@ -195,7 +186,7 @@ def _through_every_row(Z: Array, budget: Budget) -> Array:
     add_squares(gram, np.ascontiguousarray(Z.T), np.arange(Z.shape[1]), 1.0, budget)
     gram[np.diag_indices(len(Z))] *= 1 + 1e-12
     factor = cho_factor(gram, overwrite_a=True, check_finite=False)
-    return transposed_times(Z, cho_solve(factor, np.ones(len(Z)), check_finite=False))
+    return DenseRows(Z).transposed_times(cho_solve(factor, np.ones(len(Z)), check_finite=False))
 
 
 def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | DualWeights | None:
@@ -216,7 +207,7 @@ def _solve(Z: Array, shifts: Array, budget: Budget) -> Array | DualWeights | Non
                 return None
     if solver.scores.min() <= 0:
         scaled = Mixes(mixes.columns, mixes.vectors * factors[:, None])
-        return DualWeights(np.maximum(1 - solver.scores, 0), shifts, scaled, dependent)
+        return DualWeights(solver.misses(solver.scores), shifts, scaled, dependent)
     v = solver.v.copy()
     v[weak.columns] = 0
     return v + (solver.v[mixes.columns] * factors) @ mixes.vectors if len(factors) else v
@@ -249,20 +240,20 @@ def widest(
     solver, gaps = GramNewton(Z, budget), np.zeros(len(Z))
     solver.activate(np.ones(len(Z), dtype=bool))
     typical = float(solver.gram.diagonal().mean())
-    ridge, no_damping = typical / 100, np.zeros(Z.shape[1])
+    solver.ridge, no_damping = typical / 100, np.zeros(Z.shape[1])
     for round_number in range(40):
         report_progress(f"margin, round {round_number + 1}")
-        targets = 1 + gaps
+        solver.targets = 1 + gaps
         try:
             for _ in range(MOST_STEPS if round_number > 2 else 3):
-                if solver.step(targets, ridge, no_damping):
+                if solver.step(no_damping):
                     break
         except LinAlgError:
             return None
-        gaps = np.maximum(targets - solver.scores, 0)
+        gaps = solver.misses(solver.scores)
         lower = solver.scores.min() / np.linalg.norm(solver.v)
-        if lower * gaps.sum() > (1 - 1e-8) * np.linalg.norm(transposed_times(Z, gaps)):
+        if lower * gaps.sum() > (1 - 1e-8) * np.linalg.norm(solver.rows.transposed_times(gaps)):
             break
-        if ridge > 1e-11 * typical:
-            ridge, gaps = ridge / 10, gaps / 10
+        if solver.ridge > 1e-11 * typical:
+            solver.ridge, gaps = solver.ridge / 10, gaps / 10
     return np.ldexp(solver.v, shift), gaps

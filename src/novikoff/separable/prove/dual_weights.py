@@ -16,11 +16,11 @@ from novikoff.core.rows.block import Block, used_columns
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.separable.propose.newton import (
+    DenseRows,
     DualWeights,
     Mixes,
     add_squares,
     scaled_matrix,
-    transposed_times,
 )
 from novikoff.separable.prove.hyperplane import row_signs
 from novikoff.separable.prove.numbers import power_of_two
@@ -109,7 +109,8 @@ def confirm_dual_weights(
     weights = dual.weights / dual.weights.max()
     peaks = np.maximum(Z.max(axis=0), -Z.min(axis=0))
     doubt = weights.sum() * (errors + peaks * relative_error(len(Z))) + len(Z) * TINY
-    residual = 2 * float(np.linalg.norm(np.abs(transposed_times(Z, weights)) + doubt))
+    sums = DenseRows(Z).transposed_times(weights)
+    residual = 2 * float(np.linalg.norm(np.abs(sums) + doubt))
     heaviest = np.sort(np.argsort(-weights)[: 3 * Z.shape[1] // 2])
     if len(heaviest) < len(Z) and _least_singular_value_exceeds(
         Z[heaviest], weights[heaviest], errors, residual, budget
