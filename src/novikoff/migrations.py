@@ -1,10 +1,93 @@
 """All that exists only to open what earlier releases stored."""
 
 import sys
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How a version coded a table. Each flag is something that the present one does not do.
+
+    A change of coding adds a flag here, and sets it for the versions before the change.
+    """
+
+    version: int
+    # Files and frames
+    libraries_convert_times: bool = False  # and some wrapped or cut them
+    cuts_times: bool = False  # to microseconds, and a workbook's times of day were dates
+    stata_ignores_encoding: bool = False
+    marks_end_words: bool = False  # such as a Devanagari vowel sign
+    guesses_at_typed_text: bool = False
+    every_column_votes: bool = False  # on the decimal mark
+    repeated_header_is_data: bool = False
+    takes_lists_of_labels: bool = False  # in LIBSVM, each as one label
+    checks_only_conflicts: bool = False  # for rounding, and so refuses no table for it
+    overlooks_rounding: bool = False  # even there
+    lacks_spelling_choices: bool = False  # na_values and case_sensitive
+    predicts_afresh: bool = False  # before it tries the model's choices of reading
+    # Formulas
+    has_two_paths: bool = False  # a frame's columns were not coded as a file's
+    keeps_unused_levels: bool = False
+    unlisted_levels_are_the_reference: bool = False  # in C(x, levels=...)
+    truths_are_numbers: bool = False
+    gaps_compare_as_false: bool = False
+    sorts_levels_as_labels: bool = False
+    ignores_declared_order: bool = False
+    times_are_on_the_wall: bool = False
+    widens_float32: bool = False
+    any_word_names_a_column: bool = False
+    drops_gaps_first: bool = False  # though a term might have filled them
+
+    @property
+    def may_have_misread(self) -> bool:
+        """Whether a certificate must also be held to the values that the data stores."""
+        return self != Rules(self.version)
+
+    def as_stored(self) -> "Rules":
+        """The same, without what changed or hid the stored values."""
+        return replace(
+            self, libraries_convert_times=False, cuts_times=False, overlooks_rounding=False
+        )
+
+
+_BEFORE_3 = Rules(
+    version=2,
+    libraries_convert_times=True,
+    stata_ignores_encoding=True,
+    marks_end_words=True,
+    has_two_paths=True,
+    keeps_unused_levels=True,
+    unlisted_levels_are_the_reference=True,
+    truths_are_numbers=True,
+    gaps_compare_as_false=True,
+)
+RULES = {
+    1: replace(
+        _BEFORE_3,
+        version=1,
+        cuts_times=True,
+        guesses_at_typed_text=True,
+        every_column_votes=True,
+        repeated_header_is_data=True,
+        takes_lists_of_labels=True,
+        checks_only_conflicts=True,
+        overlooks_rounding=True,
+        lacks_spelling_choices=True,
+        predicts_afresh=True,
+        ignores_declared_order=True,
+        times_are_on_the_wall=True,
+        widens_float32=True,
+        any_word_names_a_column=True,
+        drops_gaps_first=True,
+    ),
+    2: replace(_BEFORE_3, sorts_levels_as_labels=True),
+    3: Rules(version=3),
+}
+PRESENT_RULES = RULES[max(RULES)]
 
 # Before version 3, a pickle named the module of each class and function in it. By that module,
 # the one that has it now; or None where `upgraded_pickle` needs only its attributes.
@@ -69,7 +152,7 @@ def upgraded_pickle(attributes: dict[str, Any]) -> tuple[dict[str, Any], dict[st
 
 
 def _coding(schema: Any, scaling: SimpleNamespace | None) -> Any:
-    vars(schema).setdefault("version", 1)  # which did not say so
+    vars(schema)["rules"] = RULES[vars(schema).get("version", 1)]  # the first did not say so
     scaler = scaling and _found("core.rows.standardising", "Scaler")(**vars(scaling))
     return _found("models.table_model", "Coding")(schema, scaler)
 

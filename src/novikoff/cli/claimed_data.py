@@ -46,7 +46,7 @@ class ClaimedData:
         self.data, self.given, self.scale = data, given, scale
         self.proof, self.schema = proof, schema
         self.asked = Asked(formula, weights, proof.intercept, family_of(proof))
-        self.options = given.with_defaults(schema.read, schema.version)
+        self.options = given.with_defaults(schema.read, schema.rules)
         self.plan = loading.plan_for(scale)
         streams = not is_regression(proof) and self.plan.streams(data, self.options)
         self.file = None if streams else DataFile(data, self.options)
@@ -93,7 +93,7 @@ class ClaimedData:
         like = stored_values.as_stored(self.schema)
         if self.asked.formula:
             like = stored_values.as_stored(replace(self.schema, from_formula=True))
-        options = self.given.with_defaults(like.read, like.version)
+        options = self.given.with_defaults(like.read, like.rules)
         if not (lost := self._lost_columns(loaded)):
             with suppress(OtherData):  # as for years, which were dates
                 return self._hold(options, like)

@@ -64,7 +64,6 @@ def verify(
     from novikoff.core.compiled.size import scans_in_numpy
     from novikoff.core.schema import OtherData
     from novikoff.reading.coding.coding import MissingValue
-    from novikoff.verifying import stored_values
     from novikoff.verifying import verify as verification
     from novikoff.verifying.claims import verify_source
 
@@ -78,7 +77,7 @@ def verify(
             loaded = claimed.load()
             with console.progress("Verifying"):
                 verify_source(proof, loaded.source, strict)
-            is_earlier = stored_values.is_earlier(proof)
+            is_earlier = schema.rules.may_have_misread
             decided_again = is_earlier and claimed.hold_to_stored_values(loaded)
             subject = verification.subject_of(loaded.source)
     except OtherData as error:

@@ -7,11 +7,12 @@ from decimal import Context, Decimal
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
-from novikoff.checker import VERSION, Spellings, label_key
+from novikoff.checker import Spellings, label_key
 from novikoff.core.errors import Refusal
 from novikoff.core.notes import Guesses, Reading
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import shortened
+from novikoff.migrations import PRESENT_RULES, RULES, Rules
 
 KINDS = ("number", "category", "date", "datetime", "text")
 Choice: TypeAlias = str | bool | list[str]
@@ -98,11 +99,13 @@ def _text(value: Any) -> str:
     return value
 
 
-def _stored_choices(entry: dict[str, Any], version: int) -> dict[str, Choice]:
+def _stored_choices(entry: dict[str, Any], rules: Rules) -> dict[str, Choice]:
     choices: dict[str, Choice] = {k: _text(v) for k, v in entry.items() if k in TEXT_CHOICES}
-    if version > 1 and "na_values" in entry:
+    if rules.lacks_spelling_choices:
+        return choices
+    if "na_values" in entry:
         choices["na_values"] = list(map(_text, entry["na_values"]))
-    if version > 1 and entry.get("case_sensitive"):
+    if entry.get("case_sensitive"):
         choices["case_sensitive"] = True
     return choices
 
@@ -130,7 +133,7 @@ class Schema:
     read: dict[str, Choice] = field(default_factory=dict)
     first_index: int = 0  # what the data calls its first unnamed column
     from_formula: bool = False
-    version: int = VERSION  # of the stored formats, whose rules made this coding
+    rules: Rules = PRESENT_RULES  # which made this coding
     guesses: Guesses = Guesses()  # a model stores these, and `verify` makes them again
 
     @property
@@ -186,10 +189,10 @@ class Schema:
             tuple(map(_text, entry["classes"])),
             columns,
             None if entry["target"] is None else _text(entry["target"]),
-            _stored_choices(entry["read"], version),
+            _stored_choices(entry["read"], RULES[version]),
             int(entry["first_index"] == 1),
             bool(entry.get("from_formula")),
-            version,
+            RULES[version],
         )
 
 

@@ -26,12 +26,12 @@ def ways_to_read(given: ReadOptions, schema: Schema) -> list[ReadOptions]:
     layout = dict(schema.read)
     if not schema.guesses.has_names and schema.guesses.separator:  # no names can show the layout
         layout = {"separator": schema.guesses.separator, "header": "none", **layout}
-    as_in_fit = given.with_defaults(layout, schema.version)
-    if schema.version == 1:  # which was always read afresh
-        ways = [given.with_defaults({}, 1), as_in_fit]
+    as_in_fit = given.with_defaults(layout, schema.rules)
+    if schema.rules.predicts_afresh:
+        ways = [given.with_defaults({}, schema.rules), as_in_fit]
     else:
         meaning = {name: value for name, value in layout.items() if name not in LAYOUT_CHOICES}
-        ways = [as_in_fit, given.with_defaults(meaning, schema.version)]
+        ways = [as_in_fit, given.with_defaults(meaning, schema.rules)]
     return list(dict.fromkeys(ways))
 
 

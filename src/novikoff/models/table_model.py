@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from novikoff import checker
 from novikoff.core.notes import Guesses
 from novikoff.core.rows.standardising import Scaler
 from novikoff.core.schema import Ngrams, Schema
 from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier, Labels, LinearClassifier, Rows
 from novikoff.estimators.stored import State, Stored
+from novikoff.migrations import RULES
 from novikoff.reading.coding.arrays import (
     encode_labels,
     is_frame,
@@ -45,7 +45,7 @@ def _stored_guesses(stored: dict[str, Any]) -> Guesses:
 
 
 def _stored_schema(table: dict[str, Any], n_features: int) -> Schema:
-    if table["rules"] not in range(1, checker.VERSION + 1):
+    if table["rules"] not in RULES:
         raise ValueError("its table is coded by unknown rules")
     schema = Schema.from_json(table, n_features, table["rules"])
     schema = _with_stored_ngrams(schema, table["ngrams"])
@@ -77,7 +77,7 @@ class Coding:
         table = schema.to_json() | {
             "classes": list(schema.classes),
             "ngrams": {c.name: c.ngrams.to_json() for c in schema.columns or () if c.ngrams},
-            "rules": schema.version,
+            "rules": schema.rules.version,
             "guesses": asdict(schema.guesses),
         }
         return table, dict(vars(self.scaler)) if self.scaler else {}

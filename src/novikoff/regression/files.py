@@ -101,21 +101,21 @@ def _by_formula(
 
     offered = assign_roles(sheet.heading, options, labelled=False).features
     offered += [name for name in sheet.index if name and name in words_in(asked.formula or "")]
-    used, parsed = terms.formula_columns(text, offered, options.version), terms.parse(text, offered)
+    used, parsed = terms.formula_columns(text, offered, options.rules), terms.parse(text, offered)
     as_levels = tuple(name for name in options.categorical if match_name(name, used))
     chosen = replace(options, features=tuple(used), ignore=(), categorical=as_levels)
     table = code_sheet(sheet, chosen, labelled=False)  # for its refusals, kinds and notes
     together = terms.used_together([*parsed.lhs, *parsed.rhs], used)
     coded = in_one_unit(sheet, list(table.schema.columns or ()), together)
     columns = sheet_columns(sheet, coded, options)
-    if options.version < 3:
+    if options.rules.has_two_paths:
         columns = earlier.file_columns(columns, [term.strip("`") for term in text.response])
-    variables = Variables(columns, offered, len(sheet), options.version, sheet.first_row)
+    variables = Variables(columns, offered, len(sheet), options.rules, sheet.first_row)
     model = from_formula(text, variables, weights, asked.intercept, asked.family)
     located = replace(
         model.table,
         lines=None if sheet.lines is None else sheet.lines[model.table.positions],
-        schema=replace(model.table.schema, read=table.schema.read, version=options.version),
+        schema=replace(model.table.schema, read=table.schema.read, rules=options.rules),
         reading=replace(table.reading, target=model.table.schema.target, n_missing=model.n_missing),
     )
     predictors = {*terms.mentioned(parsed.rhs, used), *text.absorbed_columns}

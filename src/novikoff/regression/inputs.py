@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.checker import VERSION
 from novikoff.core.schema import Schema, Table
+from novikoff.migrations import PRESENT_RULES
 from novikoff.reading.coding import arrays
 from novikoff.reading.coding.frames import code_frame
 from novikoff.reading.coding.roles import find_name
@@ -88,7 +88,7 @@ def _from_formula(
     text = split_formula(given.formula, column)
     if like is None:
         refuse_idle_powers(text.right_side)
-    variables = frame_variables(text, data, like.version if like else VERSION, given.names)
+    variables = frame_variables(text, data, like.rules if like else PRESENT_RULES, given.names)
     return from_formula(text, variables, weights, intercept, family)
 
 

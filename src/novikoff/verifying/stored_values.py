@@ -14,6 +14,7 @@ from novikoff.core.budget import Budget
 from novikoff.core.rows.source import Source
 from novikoff.core.rows.tasks import Task, classes_present
 from novikoff.core.schema import Schema
+from novikoff.migrations import PRESENT_RULES
 from novikoff.reading.inputs import source_from_table
 from novikoff.regression.families.catalogue import family_of
 from novikoff.regression.model import Regression
@@ -28,16 +29,12 @@ REMOVAL_SECONDS = 60
 
 def as_stored(schema: Schema) -> Schema:
     """The same coding, without its version's conversions. A formula means what it does today."""
-    read = {**schema.read, "as_stored": True}
     if not schema.from_formula:
-        return replace(schema, read=read)
-    if schema.version == 1:
-        read["na_values"] = checker.missing_markers(1, None)
-    return replace(schema, read=read, version=checker.VERSION)
-
-
-def is_earlier(proof: Proof) -> bool:
-    return proof.version < 3
+        return replace(schema, rules=schema.rules.as_stored())
+    read = dict(schema.read)
+    if schema.rules.lacks_spelling_choices:
+        read["na_values"] = checker.missing_markers(schema.rules.version, None)
+    return replace(schema, read=read, rules=PRESENT_RULES)
 
 
 def numbers_of(proof: Proof) -> str:

@@ -178,7 +178,7 @@ def verify(
     except OtherData as error:
         raise other_data(error) from None
     verify_source(proof, source, strict)
-    if stored_values.is_earlier(proof):
+    if schema.rules.may_have_misread:
         _hold_to_stored_values(proof, stored_values.as_stored(schema), given, X, y)
     if is_frame(X):
         _refuse_labels_as_column(X, y, schema)

@@ -11,6 +11,7 @@ import pytest
 from support import FIXTURES
 
 import novikoff
+from novikoff import checker, migrations
 
 V1, V2 = FIXTURES / "tables-v1", FIXTURES / "models-v2"
 V1_SCORES = [-10, -8, -3, 4, 2, -5, 9, None]  # N/A and NULL are levels, and NA is missing
@@ -86,3 +87,8 @@ def test_a_version_3_model_predicts_its_stored_answers(cli):
     line = (folder / "table.csv").read_text(encoding="utf-8").splitlines()[0]
     alone = cli.json("predict", folder / "table.nvk", "-", "--scores", input=line)
     assert alone["score"] == answer["score"][:1]
+
+
+def test_each_version_of_the_certificate_has_its_rules():
+    assert list(migrations.RULES) == list(range(1, checker.VERSION + 1))
+    assert migrations.Rules(checker.VERSION) == migrations.PRESENT_RULES

@@ -2,11 +2,12 @@
 
 import pytest
 
+from novikoff.migrations import RULES
 from novikoff.reading.coding.ngrams import learn_ngrams
 
 
 def words(text, version):
-    return {term for term in learn_ngrams([text], version)[0].terms[0] if " " not in term}
+    return {term for term in learn_ngrams([text], RULES[version])[0].terms[0] if " " not in term}
 
 
 @pytest.mark.parametrize(

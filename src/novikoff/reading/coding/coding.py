@@ -136,16 +136,17 @@ class Coder:
         notes = self._level_notes(sheet, levels, keep)
         labels = None if self.roles.target is None else levels[self.roles.target].codes
         put_off = None
-        if whole and not self.predicting and self.options.version > 1:
-            notes += check_rounding(floats, sheet.where, numbers, labels)
-        elif whole and self.options.as_stored:  # version 1 refused no table for its rounding
-            put_off = partial(check_rounding_among, sheet, floats, keep)
+        if whole and not self.predicting and not self.options.rules.overlooks_rounding:
+            if self.options.rules.checks_only_conflicts:
+                put_off = partial(check_rounding_among, sheet, floats, keep)
+            else:
+                notes += check_rounding(floats, sheet.where, numbers, labels)
         rows = slice(None) if keep.all() else keep
         others = {name: column for name, column in columns.items() if column.kind != "text"}
         hot = {j: levels[name].codes[rows] for j, name in enumerate(others) if name in levels}
         X = _assemble(np.ascontiguousarray(numbers[rows]), hot, tuple(others.values()))
         if len(others) < len(columns):
-            X = with_texts(X, columns, sheet, rows, texts or {}, self.schema.version)
+            X = with_texts(X, columns, sheet, rows, texts or {}, self.schema.rules)
         codes = np.zeros(len(sheet), dtype=np.int32) if labels is None else labels
         roles, n_missing = self.roles, int((~keep).sum())
         single = np.array([sheet.frame[name].dtype == pl.Float32 for name in columns], dtype=bool)

@@ -21,12 +21,7 @@ def frame_options(like: Schema | None) -> ReadOptions:
     if like is None:
         return ReadOptions(case_sensitive=True)
     decimal = "," if like.read.get("decimal") == "," else None
-    return ReadOptions(
-        decimal=decimal,
-        case_sensitive=like.case_sensitive,
-        version=like.version,
-        as_stored=bool(like.read.get("as_stored")),
-    )
+    return ReadOptions(decimal=decimal, case_sensitive=like.case_sensitive, rules=like.rules)
 
 
 def warn_of_notes(notes: tuple[Note, ...]) -> None:

@@ -17,8 +17,8 @@ MISSING, UNSEEN = -1, -2
 
 
 def is_untyped(sheet: Sheet, name: str, options: ReadOptions) -> bool:
-    """Whether a column's text may stand for something else. In version 1, all text could."""
-    return sheet.origin_of(name) is Origin.TEXT or options.version == 1
+    """Whether a column's text may stand for something else."""
+    return sheet.origin_of(name) is Origin.TEXT or options.rules.guesses_at_typed_text
 
 
 def as_labels(values: pl.Series, sheet: Sheet, options: ReadOptions) -> pl.Series:

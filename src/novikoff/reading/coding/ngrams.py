@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.checker import VERSION
 from novikoff.core.schema import Ngrams
 from novikoff.core.types import Array, Matrix
+from novikoff.migrations import PRESENT_RULES, Rules
 
 # Han and kana have no spaces, so each character counts as a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -27,9 +27,9 @@ RARITY_STEPS = 16  # to each unit of the inverse document frequency
 
 
 @cache
-def _word_pattern(version: int) -> str:
+def _word_pattern(rules: Rules) -> str:
     letter = rf"[^\W{UNSPACED}]"
-    if version < 3:  # which cut a word at each vowel sign
+    if rules.marks_end_words:
         return f"[{UNSPACED}]|{letter}+"
     # Python's \w has no combining marks. Past the second plane, Unicode has only selectors.
     marks = "".join(c for c in map(chr, range(0x20000)) if unicodedata.category(c)[0] == "M")
@@ -38,10 +38,10 @@ def _word_pattern(version: int) -> str:
     return f"[{UNSPACED}]|{letter}+(?:{mark}{letter}*)*"
 
 
-def _vectoriser(recipe: dict[str, Any], version: int, terms: Sequence[str] | None = None) -> Any:
+def _vectoriser(recipe: dict[str, Any], rules: Rules, terms: Sequence[str] | None = None) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
 
-    pattern = _word_pattern(version) if recipe["analyzer"] == "word" else None
+    pattern = _word_pattern(rules) if recipe["analyzer"] == "word" else None
     return CountVectorizer(vocabulary=terms, token_pattern=pattern, **recipe)
 
 
@@ -70,11 +70,11 @@ def _commonest(in_rows: Array) -> Array:
     return np.flatnonzero(in_rows > least)
 
 
-def learn_ngrams(texts: list[str], version: int = VERSION) -> tuple[Ngrams, Matrix]:
+def learn_ngrams(texts: list[str], rules: Rules = PRESENT_RULES) -> tuple[Ngrams, Matrix]:
     """Also codes the texts."""
     counts, terms, rarities = [], [], []
     for recipe in RECIPES:
-        vectoriser = _vectoriser(recipe, version)
+        vectoriser = _vectoriser(recipe, rules)
         if any(map(vectoriser.build_analyzer(), texts)):
             part, names = vectoriser.fit_transform(texts), vectoriser.get_feature_names_out()
         else:
@@ -89,10 +89,10 @@ def learn_ngrams(texts: list[str], version: int = VERSION) -> tuple[Ngrams, Matr
     return ngrams, _weighted(counts, ngrams)
 
 
-def code_texts(texts: list[str], ngrams: Ngrams, version: int = VERSION) -> Matrix:
+def code_texts(texts: list[str], ngrams: Ngrams, rules: Rules = PRESENT_RULES) -> Matrix:
     """An n-gram that is new counts for nothing."""
     counts = [
-        _vectoriser(recipe, version, terms).transform(texts)
+        _vectoriser(recipe, rules, terms).transform(texts)
         if terms and texts
         else _no_counts(len(texts), len(terms))
         for recipe, terms in zip(RECIPES, ngrams.terms)

@@ -114,16 +114,16 @@ def _from_times(times: Times) -> Floats:
 
 def _parse(sheet: Sheet, name: str, column: Column, options: ReadOptions) -> Floats:
     """Text is parsed here whatever its origin, since `column` already says what it holds."""
-    values, is_old = sheet.frame[name], options.version == 1 and not options.as_stored
+    values, is_cut = sheet.frame[name], options.rules.cuts_times
     if values.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = tidy(values.cast(pl.String), options.markers)
         if column.kind == "number":
             return _numbers_from_text(sheet, text, options)
         times = _times_from_text(sheet, text, options.date_order or column.date_order)
-        return _from_times(times.to_micros(nearest=True) if is_old else times)
+        return _from_times(times.to_micros(nearest=True) if is_cut else times)
     if values.dtype.is_temporal():
         times = Times.of(values)
-        return _from_times(times.to_micros(nearest=False) if is_old else times)
+        return _from_times(times.to_micros(nearest=False) if is_cut else times)
     if column.kind != "number" and values.count():
         raise OtherData(f"Column {quoted(name)} holds numbers, and not dates.")
     floats = values.cast(pl.Float64)

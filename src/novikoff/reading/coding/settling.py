@@ -72,7 +72,7 @@ def _number_column(name: str, tally: Tally) -> tuple[Column, list[Note]]:
 
 
 def _kept_markers(name: str, tally: Tally, options: ReadOptions) -> list[Note]:
-    usual = missing_markers(options.version, None)
+    usual = missing_markers(options.rules.version, None)
     kept = tuple(marker for marker in usual if marker in tally.levels)
     return [MarkersKept(name, kept)] if kept and options.na_values is None else []
 
@@ -185,6 +185,6 @@ def settle(
         choices["na_values"] = []  # so that the same table, saved as text, is read the same
     width = sum(column.width for column in columns)
     schema = Schema(
-        width, tuple(classes), tuple(columns), roles.target, choices, version=options.version
+        width, tuple(classes), tuple(columns), roles.target, choices, rules=options.rules
     )
     return schema, notes

@@ -7,6 +7,7 @@ import polars as pl
 from novikoff.core.schema import Column, OtherData, Schema
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
+from novikoff.migrations import Rules
 from novikoff.reading.coding.ngrams import code_texts, learn_ngrams
 from novikoff.reading.formats.sheet import Sheet
 
@@ -24,7 +25,7 @@ def with_ngrams(schema: Schema, names: list[str], sheet: Sheet) -> tuple[Schema,
     for j, (name, column) in enumerate(zip(names, columns)):
         if column.kind != "text" or column.ngrams is not None:
             continue
-        ngrams, coded[name] = learn_ngrams(_texts(sheet, name), schema.version)
+        ngrams, coded[name] = learn_ngrams(_texts(sheet, name), schema.rules)
         if column.n_ngrams not in (0, len(ngrams)):
             raise OtherData(f"Column {quoted(name)} holds other texts.")
         if not len(ngrams):
@@ -42,7 +43,7 @@ def with_texts(
     sheet: Sheet,
     rows: Array | slice,
     coded: dict[str, Matrix],
-    version: int,
+    rules: Rules,
 ) -> Matrix:
     """All the columns in their order. `others` has those that are not text, on these rows."""
     from scipy import sparse
@@ -55,7 +56,7 @@ def with_texts(
         elif name in coded:
             parts.append(coded[name][rows])
         elif column.ngrams is not None:
-            parts.append(code_texts(_texts(sheet, name), column.ngrams, version)[rows])
+            parts.append(code_texts(_texts(sheet, name), column.ngrams, rules)[rows])
         else:
             raise ValueError(
                 f"The text in {quoted(name)} must be read whole; give one file, and no --memory "

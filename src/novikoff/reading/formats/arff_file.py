@@ -64,7 +64,7 @@ def _dates(text: pl.Series, java_pattern: str, options: ReadOptions) -> TypedCol
         times = parse_dates(text, "dmy")
         if (row := first_true(text.is_not_null() & times.micros.is_null())) is not None:
             return TypedColumn.refused(text.name, len(text), f"{quoted(text[row])} among dates")
-        times = times if options.takes_stored_times else times.to_micros(nearest=False)
+        times = times.to_micros(nearest=False) if options.rules.libraries_convert_times else times
         return parsed_instants(text.name, times)
     pattern = re.sub("|".join(_JAVA_DATE_PARTS), lambda m: _JAVA_DATE_PARTS[m[0]], java_pattern)
     try:

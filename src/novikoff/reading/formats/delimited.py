@@ -154,7 +154,7 @@ def _sheet(
         row = first_true(pl.Series(~Sheet(frame[spare], Origin.TEXT).empty_rows()))
         if row is not None:
             raise _too_many_cells(lines[row], dialect)
-    checked = whole and (options.version > 1 or options.as_stored)
+    checked = whole and not options.rules.overlooks_rounding
     suspects = _suspects(source, frame, dialect) if checked else _past_exact_integers(frame)
     spelled = {}
     if suspects:

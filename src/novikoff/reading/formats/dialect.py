@@ -74,9 +74,10 @@ def _voted_spelling(
     if not semicolons and not any("," in cell for cell in everything):
         return Spelling("." if any(marks_of(cell) == {"."} for cell in everything) else None)
     voters = set[str]()
-    for name in columns if options.version == 1 else _number_columns(list(columns), options):
+    all_vote = options.rules.every_column_votes
+    for name in columns if all_vote else _number_columns(list(columns), options):
         given = set(columns[name][:40]) - set(options.markers)
-        if options.version == 1 or 2 * sum(map(is_number, given)) > len(given):
+        if all_vote or 2 * sum(map(is_number, given)) > len(given):
             voters |= marked[name]
     mark = likeliest_mark(voters)
     if mark is None and (outside := likeliest_mark(everything - voters)):

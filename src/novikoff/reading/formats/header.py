@@ -285,7 +285,7 @@ def _rows_equal_to(sheet: Sheet, header: Header, cells: list[str]) -> list[int]:
 
 def without_repeats(sheet: Sheet, header: Header, options: ReadOptions) -> Sheet:
     """Files that were joined end to end repeat their header, whose names would pass for levels."""
-    if options.version == 1 or not header.records:
+    if options.rules.repeated_header_is_data or not header.records:
         return sheet
     assert sheet.lines is not None
     repeats = [

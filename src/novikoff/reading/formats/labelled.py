@@ -38,7 +38,7 @@ def labelled_sheet(
 ) -> Sheet:
     """From a pandas frame of the stored values. A labelled column keeps its codes."""
     sheet = frame_sheet(frame, Origin.TYPED_FILE)
-    if options.takes_stored_times:
+    if not options.rules.libraries_convert_times:
         sheet = _with_times(sheet, formats, count_of)
     kinds = sheet.frame.schema
     labels = {name: found for name, found in value_labels.items() if found and name in kinds}
@@ -67,7 +67,7 @@ def read_with_readstat(
         frame, described = reader(
             io.BytesIO(content),
             encoding=options.encoding,
-            disable_datetime_conversion=options.takes_stored_times,
+            disable_datetime_conversion=not options.rules.libraries_convert_times,
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
         raise Damaged(error) from None

@@ -102,7 +102,7 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
     from scipy import sparse
 
     rows = _rows(file.text(options.encoding))
-    if options.version > 1 and options.decimal != ",":
+    if not options.rules.takes_lists_of_labels and options.decimal != ",":
         _refuse(
             rows.select("line", cell="label"),
             pl.col("cell").str.contains(",", literal=True),
@@ -110,7 +110,8 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         )
     pairs = _pairs(rows)
     _check_integers(pairs)
-    if options.version > 1:
+    is_put_off = options.rules.checks_only_conflicts
+    if not is_put_off:
         _check_rounding(pairs)
     indices = pairs["index"].to_numpy().astype(np.int32)
     first_index = int(indices.min(initial=1))
@@ -125,6 +126,6 @@ def read(file: InputFile, options: ReadOptions) -> Sheet:
         rows["line"].to_numpy().astype(np.int64),
         default_target=LABEL,
         matrix=X,
-        check_rounding=partial(_check_rounding_among, pairs) if options.version == 1 else None,
+        check_rounding=partial(_check_rounding_among, pairs) if is_put_off else None,
         first_index=first_index,
     )

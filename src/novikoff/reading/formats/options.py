@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from novikoff.checker import VERSION, label_key, missing_markers
+from novikoff.checker import label_key, missing_markers
 from novikoff.core.notes import Guesses
 from novikoff.core.schema import TEXT_CHOICES, Choice
+from novikoff.migrations import PRESENT_RULES, Rules
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,7 @@ class ReadOptions:
     date_order: str | None = None
     na_values: tuple[str, ...] | None = None  # None for the usual markers
     case_sensitive: bool = False
-    version: int = VERSION  # of the stored file whose rules of coding apply
-    as_stored: bool = False  # whether an earlier version's rules are to spare its conversions
+    rules: Rules = PRESENT_RULES  # of coding: a stored file keeps those of its version
     expected: tuple[str, ...] = ()  # names that help to find the header, besides the target's
     keep_text: bool = False  # leave a text file's numbers as they are spelled
     keep_empty_rows: bool = False
@@ -37,14 +37,9 @@ class ReadOptions:
     list_of: str | None = None  # the file is this one column of text, and nothing is guessed
 
     @property
-    def takes_stored_times(self) -> bool:
-        """Before version 3 each library converted them, and some wrapped or cut them."""
-        return self.version > 2 or self.as_stored
-
-    @property
     def markers(self) -> list[str]:
         """The cells of a text file that stand for a missing value."""
-        return missing_markers(self.version, self.na_values)
+        return missing_markers(self.rules.version, self.na_values)
 
     @property
     def numeric_markers(self) -> list[float]:
@@ -64,9 +59,9 @@ class ReadOptions:
             made["case_sensitive"] = True
         return made
 
-    def with_defaults(self, stored: dict[str, Choice], version: int) -> "ReadOptions":
+    def with_defaults(self, stored: dict[str, Choice], rules: Rules) -> "ReadOptions":
         """These options, and the stored choices wherever they are silent."""
-        options = replace(self, version=version)
+        options = replace(self, rules=rules)
         for name, value in stored.items():
             if name not in self.choices():
                 given = tuple(value) if isinstance(value, list) else value

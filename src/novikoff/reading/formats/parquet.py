@@ -116,7 +116,7 @@ def _int96_names(opened: Any, options: ReadOptions) -> list[str]:
     names = [
         leaf.name for leaf in leaves if leaf.physical_type == "INT96" and leaf.path == leaf.name
     ]
-    return names if options.takes_stored_times else []
+    return [] if options.rules.libraries_convert_times else names
 
 
 def _sheet(table: Any, pandas_metadata: dict[str, Any] | None, in_micros: dict[str, Any]) -> Sheet:

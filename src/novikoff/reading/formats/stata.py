@@ -68,10 +68,10 @@ def _decoded(found: _Contents, encoding: str) -> _Contents:
 def read(file: InputFile, options: ReadOptions) -> Sheet:
     content = file.content()
     try:
-        found = _contents(content, convert_dates=not options.takes_stored_times)
+        found = _contents(content, convert_dates=options.rules.libraries_convert_times)
     except (ValueError, LookupError, OverflowError, StopIteration, struct.error) as error:
         raise Damaged(error) from None
-    if found.is_undecoded and options.encoding and options.version > 2:
+    if found.is_undecoded and options.encoding and not options.rules.stata_ignores_encoding:
         check_encoding(options.encoding)
         try:
             found = _decoded(found, options.encoding)

@@ -64,7 +64,7 @@ def _value(cell: Any, options: ReadOptions) -> Any:
         return cell.replace("\n", " ").replace("\r", " ").strip() or None
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return int(cell)
-    if options.version == 1 and not options.as_stored and isinstance(cell, datetime.time):
+    if options.rules.cuts_times and isinstance(cell, datetime.time):
         return datetime.datetime.combine(EXCEL_DAY_ZERO, cell)
     return cell
 
@@ -102,7 +102,7 @@ def _rows(file: InputFile, options: ReadOptions) -> list[list[Any]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         limits.check_archive(archive, file.title)
         _check_extent(archive)
-        if options.takes_stored_times and serial_times.STYLES in archive.namelist():
+        if not options.rules.libraries_convert_times and serial_times.STYLES in archive.namelist():
             rows = _cells_as_stored(archive, options)
         else:
             rows = _cells(content, options)
@@ -145,7 +145,7 @@ def _as_duration(cell: Any) -> Any:
 def _column(name: str, cells: list[Any], spelling: Spelling, options: ReadOptions) -> TypedColumn:
     markers = options.markers
     kinds = {type(cell) for cell in cells if cell is not None and cell not in markers}
-    if kinds == {datetime.time, datetime.timedelta} and options.takes_stored_times:
+    if kinds == {datetime.time, datetime.timedelta} and not options.rules.libraries_convert_times:
         cells = list(map(_as_duration, cells))
     if kinds and str not in kinds and bool not in kinds:
         column = scalar_column(name, [None if isinstance(cell, str) else cell for cell in cells])

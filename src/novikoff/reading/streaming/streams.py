@@ -151,7 +151,7 @@ class CodedShards:
     def check_unrounded(self, positions: Iterable[int]) -> None:
         """No block sees another's values, so the rows of a conflict are read again, together."""
         options = self.coder.options
-        if not self.may_round or (options.version == 1 and not options.as_stored):
+        if not self.may_round or options.rules.overlooks_rounding:
             return
         cells = self._from_shards(_exact_cells, positions)
         for column in pl.concat(cells).partition_by("column") if cells else ():

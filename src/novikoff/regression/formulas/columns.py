@@ -102,9 +102,9 @@ def _clock(cells: pl.Series, column: Column) -> Clock | None:
 def _numbers(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:
     name, cells = column.name, sheet.frame[column.name]
     values = pd.Series(in_own_unit(read_floats(sheet, name, column, options), column).to_numpy())
-    if options.version > 1 and cells.dtype == pl.Float32:
+    if not options.rules.widens_float32 and cells.dtype == pl.Float32:
         values = values.astype(np.float32)
-    if options.version > 2 and _are_truths(cells, values):
+    if not options.rules.truths_are_numbers and _are_truths(cells, values):
         values = values.astype("boolean" if values.hasnans else bool)
     if name in sheet.value_labels:  # on only some of its values
         labels = pd.Series(sheet.exact(name).to_numpy(), dtype=object)
@@ -114,24 +114,24 @@ def _numbers(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColum
 
 def _levels(sheet: Sheet, column: Column, options: ReadOptions) -> FormulaColumn:
     name, cells = column.name, sheet.exact(column.name)
-    is_first = options.version == 1  # which kept no declared order
-    levels = list(column.levels if is_first else declared_levels(column.levels, cells))
+    as_coded = options.rules.ignores_declared_order
+    levels = list(column.levels if as_coded else declared_levels(column.levels, cells))
     found = code_levels(sheet, name, levels, options)
     spell_numbers = all(isinstance(label_key(level), Decimal) for level in levels)
     are_numbers = spell_numbers and (cells.dtype.is_numeric() or is_untyped(sheet, name, options))
     levels = plain_labels(levels) if are_numbers else levels
     is_declared = isinstance(cells.dtype, pl.Enum)
     values = pd.Series(pd.Categorical.from_codes(found.codes, pd.Index(levels), is_declared))
-    if isinstance(cells.dtype, pl.Enum) and options.version > 2 and not are_numbers:
+    if isinstance(cells.dtype, pl.Enum) and not options.rules.has_two_paths and not are_numbers:
         levels = cells.dtype.categories.to_list()  # a level with no rows still has its place
         values = values.cat.set_categories(levels)
     if name in sheet.value_labels:
         return FormulaColumn(values, levels, _labelled(sheet, name, values))
     if are_numbers:
         return FormulaColumn(values, levels, Labelled(values.astype(float), values))
-    if is_declared or spell_numbers or is_first:
+    if is_declared or spell_numbers or as_coded:
         return FormulaColumn(values, levels)
-    if options.version == 2:
+    if options.rules.sorts_levels_as_labels:
         return FormulaColumn(values.cat.reorder_categories(sorted(levels, key=plain_label)), levels)
     # Where spellings were merged, letter case cannot say which label is the larger.
     return FormulaColumn(values.astype(object), levels if found.merged else None)

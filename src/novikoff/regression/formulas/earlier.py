@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 
 from novikoff.core.schema import Column
+from novikoff.migrations import Rules
 from novikoff.reading.coding.numbers import read_floats
 from novikoff.reading.coding.rounding import check_rounding
 from novikoff.reading.formats.frames import frame_sheet
@@ -15,17 +16,17 @@ from novikoff.reading.formats.options import ReadOptions
 from novikoff.regression.formulas.columns import FormulaColumn, as_given
 
 
-def callers_column(column: Any, name: str, version: int) -> FormulaColumn:
+def callers_column(column: Any, name: str, rules: Rules) -> FormulaColumn:
     """Dates are seconds, and numbers floats. All else stays as the caller has it."""
-    if version == 1 and isinstance(column.dtype, pd.DatetimeTZDtype):
-        column = column.dt.tz_localize(None)  # the time on the wall
+    if rules.times_are_on_the_wall and isinstance(column.dtype, pd.DatetimeTZDtype):
+        column = column.dt.tz_localize(None)
     sheet = frame_sheet(column.to_frame())
     kind = sheet.frame.schema.get(name)
     is_integers = kind is not None and kind.is_integer()
     if not (is_integers or kind in (pl.Date, pl.Datetime) or name in sheet.spelled):
         return as_given(column)
-    floats = read_floats(sheet, name, Column(name), ReadOptions(version=version))
-    if version > 1:
+    floats = read_floats(sheet, name, Column(name), ReadOptions(rules=rules))
+    if not rules.checks_only_conflicts:
         check_rounding([floats], sheet.where, np.zeros((len(sheet), 1)), None)
     if is_integers and isinstance(column, pd.Series) and column.dtype == object:
         return as_given(column)

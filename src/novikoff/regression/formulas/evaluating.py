@@ -15,6 +15,7 @@ from formulaic.transforms import TRANSFORMS
 from pandas.api.types import infer_dtype
 
 from novikoff.core.types import Array
+from novikoff.migrations import Rules
 from novikoff.regression.formulas.columns import FormulaColumn, as_integers
 from novikoff.regression.formulas.expressions import evaluate_expression
 from novikoff.regression.formulas.operators import Operators, Unclear
@@ -35,7 +36,7 @@ class Variables:
     columns: dict[str, FormulaColumn]  # those in use, with a value for every row of the input
     names: list[str]  # of all the columns on offer
     n_input: int
-    version: int  # of the stored formats, whose rules apply
+    rules: Rules
     first_row: int = 0  # what a message calls the first row
     context: Mapping[str, Any] = field(default_factory=dict)  # the caller's own names
 
@@ -98,20 +99,20 @@ def _only_listed(data: pd.Series, levels: list[Any]) -> pd.Series:
     return occurring(data.where(is_listed), data.index)
 
 
-def _levels(rows: pd.Index | None, version: int, data: Any, *args: Any, **settings: Any) -> Any:
+def _levels(rows: pd.Index | None, rules: Rules, data: Any, *args: Any, **settings: Any) -> Any:
     """formulaic's C(), which would make the columns dense before anyone had counted them."""
     data = pd.Series(occurring(getattr(data, "__wrapped__", data), rows))
-    if settings.get("levels") is not None and version > 2:
+    if settings.get("levels") is not None and not rules.unlisted_levels_are_the_reference:
         data = _only_listed(data, list(settings["levels"]))
     check_width({str(data.name or "C()"): data.nunique() - 1})
     return TRANSFORMS["C"](as_integers(data), *args, **settings)
 
 
-def _functions(rows: pd.Index | None, version: int) -> dict[str, Any]:
+def _functions(rows: pd.Index | None, rules: Rules) -> dict[str, Any]:
     return {
         **TRANSFORMS,
-        "C": partial(_levels, rows, version),
-        "factor": partial(_levels, rows, version),
+        "C": partial(_levels, rows, rules),
+        "factor": partial(_levels, rows, rules),
         "sqrt": np.sqrt,
         "offset": lambda values: values,  # the term is known by its name, and taken out later
         "exp10": lambda values: 10.0**values,  # formulaic's is the tenth power
@@ -146,7 +147,7 @@ def _once(
 ) -> tuple[Evaluated, bool]:
     """Also says whether any levels depend on `rows`. formulaic is left only to look values up."""
     terms, values, absent = [*parsed.lhs, *parsed.rhs], {}, []
-    context = {**_functions(rows, variables.version), **variables.context}
+    context = {**_functions(rows, variables.rules), **variables.context}
     clocks = {name: column.clock for name, column in variables.columns.items() if column.clock}
     looked_up = deepcopy(parsed)
     for term in (*looked_up.lhs, *looked_up.rhs):
@@ -156,12 +157,14 @@ def _once(
     try:
         with np.errstate(all="ignore"):
             for expression in dict.fromkeys(factors_of(terms, "python")):
-                operators = Operators(expression, variables.version, clocks)
+                operators = Operators(expression, variables.rules, clocks)
                 values[expression] = _value(operators, frame, variables, context)
                 absent += operators.absent_levels
             values |= {name: frame[name] for name in factors_of(terms, "lookup")}
             trimmed = {name: occurring(value, rows) for name, value in values.items()}
-            truths = _truths_as_levels(parsed, values, frame.index) if variables.version > 2 else {}
+            truths = {}
+            if not variables.rules.truths_are_numbers:
+                truths = _truths_as_levels(parsed, values, frame.index)
             lhs, rhs = looked_up.get_model_matrix(
                 frame[[]], context=trimmed | truths, na_action="drop"
             )
@@ -177,7 +180,7 @@ def _once(
 
 def _on_rows(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluated:
     """Which rows are kept is known only afterwards, and a level may go with the others."""
-    if variables.version < 3:
+    if variables.rules.keeps_unused_levels:
         return _once(parsed, frame, variables, None)[0]
     found, has_levels = _once(parsed, frame, variables, frame.index)
     if has_levels and 0 < len(found.rhs) < len(frame):
@@ -187,9 +190,9 @@ def _on_rows(parsed: Any, frame: pd.DataFrame, variables: Variables) -> Evaluate
 
 def evaluate(parsed: Any, variables: Variables) -> Evaluated:
     """On all the rows, as formulaic does, which then drops those whose terms have a gap."""
-    used = mentioned([*parsed.lhs, *parsed.rhs], list(variables.columns), variables.version)
+    used = mentioned([*parsed.lhs, *parsed.rhs], list(variables.columns), variables.rules)
     frame = variables.frame()[used]
-    if variables.version > 1:
+    if not variables.rules.drops_gaps_first:
         has_gaps = frame.isna().any(axis=None)
         with suppress(*([ValueError] if has_gaps else [])):
             found = _on_rows(parsed, frame, variables)

@@ -66,7 +66,7 @@ def _response(
     elif any(str(label).startswith(f"{name}[") for label in found.lhs.columns):  # as from C(y)
         order = [str(label)[len(name) + 1 : -1] for label in found.lhs.columns]
         values, is_coded = values.argmax(axis=1)[:, None], True
-        order = order if variables.version > 1 else list(range(len(order)))
+        order = list(range(len(order))) if variables.rules.ignores_declared_order else order
     elif values.shape[1] > 1:
         raise ValueError(f"The response has {values.shape[1]} columns; write them as a + b.")
     y[positions] = values
@@ -124,7 +124,8 @@ def _model(
             continue
         if name in large:
             has_reference = not any(labels[k].endswith("[first]") for k in places)
-            levels = occurring(frame[large[name]], frame.index if variables.version > 2 else None)
+            rows = None if variables.rules.keeps_unused_levels else frame.index
+            levels = occurring(frame[large[name]], rows)
             columns = design.add_levels(name, levels, has_reference)
         else:
             columns = design.add_numbers([labels[k] for k in places], values[:, places])

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
 from novikoff.core.words import quoted
+from novikoff.migrations import Rules
 from novikoff.reading.coding.numbers import SECONDS_A_DAY
 from novikoff.regression.formulas.columns import Clock
 from novikoff.regression.model import AbsentLevel
@@ -52,7 +53,7 @@ class Operators:
     """Those of one expression."""
 
     expression: str
-    version: int  # of the stored formats, whose rules apply
+    rules: Rules
     clocks: dict[str, Clock]  # of the columns of dates
     absent_levels: list[AbsentLevel] = field(default_factory=list)
 
@@ -129,6 +130,6 @@ class Operators:
         if name in ("eq", "ne") or is_text(left) != is_text(right):
             self.comparable(left, right)
         found = getattr(operator, name)(left, right)
-        if self.version < 3:
+        if self.rules.gaps_compare_as_false:
             return found
         return _truths(found, np.asarray(pd.isna(left)) | np.asarray(pd.isna(right)))

@@ -10,6 +10,7 @@ from formulaic import Formula
 from formulaic.errors import FormulaicError
 
 from novikoff.core.words import listing, quoted
+from novikoff.migrations import PRESENT_RULES, Rules
 from novikoff.reading.formats.sheet import match_name
 from novikoff.regression.formulas.r_idioms import remedy_for
 from novikoff.regression.formulas.text import FormulaText, with_backticks, without_quoted, words_in
@@ -54,16 +55,19 @@ def variables_in(expression: str, columns: Collection[str]) -> list[str]:
     return list(filter(None, map("".join, found)))
 
 
-def mentioned(terms: Collection[Any], names: list[str], version: int = 2) -> list[str]:
+def mentioned(terms: Collection[Any], names: list[str], rules: Rules = PRESENT_RULES) -> list[str]:
     """The columns that some terms use. Version 1 took any word that spelled one."""
     found = set(factors_of(terms, "lookup"))
     for expression in factors_of(terms, "python"):
-        found.update(variables_in(expression, names) if version > 1 else words_in(expression))
+        if rules.any_word_names_a_column:
+            found.update(words_in(expression))
+        else:
+            found.update(variables_in(expression, names))
     return [name for name in names if name in found]
 
 
 def formula_columns(
-    text: FormulaText, names: list[str], version: int, known: Collection[str] = ()
+    text: FormulaText, names: list[str], rules: Rules, known: Collection[str] = ()
 ) -> list[str]:
     """`known` holds the caller's own names."""
     parsed = parse(text, names)
@@ -72,7 +76,7 @@ def formula_columns(
         if name not in names and name not in known:
             columns = listing(map(quoted, names), most=60)
             raise ValueError(f"The term {quoted(name)} is not a column; choose from {columns}.")
-    used = {*mentioned(terms, names, version), *text.absorbed_columns}
+    used = {*mentioned(terms, names, rules), *text.absorbed_columns}
     return [name for name in names if name in used]
 
 

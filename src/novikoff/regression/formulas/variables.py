@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from novikoff.migrations import Rules
 from novikoff.reading.coding.frames import frame_options, refuse_lazy
 from novikoff.reading.coding.fresh_process import with_polars
 from novikoff.reading.coding.numbers import read_floats
@@ -94,7 +95,7 @@ def _is_column(value: Any, n_rows: int) -> bool:
 
 
 def frame_variables(
-    text: FormulaText, data: Any, version: int, known: Mapping[str, Any]
+    text: FormulaText, data: Any, rules: Rules, known: Mapping[str, Any]
 ) -> Variables:
     refuse_lazy(data)
     if not isinstance(data, pl.DataFrame):
@@ -104,7 +105,7 @@ def frame_variables(
         data = data.reset_index(drop=True).set_axis(list(map(str, data.columns)), axis=1)
     names = list(data.columns)
     outside = {name: value for name, value in context.items() if _is_column(value, len(data))}
-    used = formula_columns(text, names, version, outside)
+    used = formula_columns(text, names, rules, outside)
     check_names(used)
     parsed = parse(text, names)
     terms = [*parsed.lhs, *parsed.rhs]
@@ -112,14 +113,14 @@ def frame_variables(
     given = {name: data[name] for name in used}
     for name in {*bare, *text.absorbed_columns} & set(outside):
         given[name] = pd.Series(outside[name], name=name)
-    computed = {name: given[name] for name in mentioned(terms, list(given), version)}
-    if version > 2:
+    computed = {name: given[name] for name in mentioned(terms, list(given), rules)}
+    if not rules.has_two_paths:
         columns = with_polars(_as_from_a_file, computed, bare, used_together(terms, names))
     else:
         columns = {
-            name: with_polars(earlier.callers_column, column, name, version)
+            name: with_polars(earlier.callers_column, column, name, rules)
             for name, column in computed.items()
         }
     # The others are only absorbed, so that any values will do.
     columns = {name: columns.get(name) or as_given(column) for name, column in given.items()}
-    return Variables(columns, names, len(data), version, context=context)
+    return Variables(columns, names, len(data), rules, context=context)
