@@ -25,7 +25,7 @@ def source_from_table(table: Table, numbers: str = "auto") -> MemorySource:
 def check_order_repeats(X: Any, y: Any) -> None:
     """For rows in memory: lazy labels can be paired with them only if their order is fixed."""
     if is_dask(y):
-        from novikoff.reading.streaming.dask_pairing import paired_partitions
+        from novikoff.reading.streaming.dask_join import paired_partitions
 
         paired_partitions(X, y)
 

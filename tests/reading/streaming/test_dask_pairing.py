@@ -9,8 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import novikoff as nv
-from novikoff.reading.streaming.dask_cuts import partitions
-from novikoff.reading.streaming.dask_pairing import paired_partitions
+from novikoff.reading.streaming.dask_join import paired_partitions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -89,7 +88,7 @@ def scheduler(request, threads):
 @pytest.fixture(autouse=True)
 def threads():
     """Whatever client another module has left active."""
-    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": None}):
         yield
 
 
@@ -104,16 +103,31 @@ def test_rows_keep_their_labels(frame):
     assert_separated_at_zero(*FORMS["columns"](FRAMES[frame]()))
 
 
-@pytest.mark.parametrize("form", ["derived", "arrays", "frame and array"])
 @pytest.mark.parametrize("frame", ["merge, filter, assign, repartition", "groupby", "from_delayed"])
-def test_other_ways_to_take_x_and_y(frame, form):
-    assert_separated_at_zero(*FORMS[form](FRAMES[frame]()))
+def test_labels_that_are_derived(frame):
+    assert_separated_at_zero(*FORMS["derived"](FRAMES[frame]()))
 
 
-@pytest.mark.parametrize("form", ["columns", "arrays"])
+@pytest.mark.parametrize("form", ["arrays", "frame and array"])
+def test_arrays_that_share_a_function(form):
+    assert_separated_at_zero(*FORMS[form](FRAMES["from_delayed"]()))
+
+
+@pytest.mark.parametrize("form", ["arrays", "frame and array"])
+@pytest.mark.parametrize("frame", ["merge, filter, assign, repartition", "groupby"])
+def test_arrays_of_a_shuffled_frame_need_it_persisted(frame, form):
+    with pytest.raises(ValueError, match=r"X is shuffled.*df.persist\(\)"):
+        nv.separability(*FORMS[form](FRAMES[frame]()))
+    assert_separated_at_zero(*FORMS[form](FRAMES[frame]().persist()))
+
+
 @pytest.mark.parametrize("frame", ["merge", "from_map"])
-def test_on_each_scheduler(scheduler, frame, form):
-    assert_separated_at_zero(*FORMS[form](FRAMES[frame]()))
+def test_on_each_scheduler(scheduler, frame):
+    frame = FRAMES[frame]()
+    assert_separated_at_zero(*FORMS["columns"](frame))
+    with pytest.raises(ValueError, match="cannot be paired"):
+        nv.separability(*FORMS["arrays"](frame))
+    assert_separated_at_zero(*FORMS["arrays"](frame.persist()))
 
 
 def test_bounds_training_and_certificates(scheduler):
@@ -192,11 +206,9 @@ def test_merges_of_parquet_files_that_are_cut_by_the_columns_read(tmp_path):
     dd.from_pandas(TABLE.assign(a=1.0, b=2.0, c=3.0), npartitions=12).to_parquet(tmp_path)
     rows, columns = dd.read_parquet(tmp_path), ["x", "a", "b", "c"]
     left = rows.merge(LOOKUP, on="k")
-    assert_separated_at_zero(left[columns].values, left.y.values)
-
     right = dd.from_pandas(LOOKUP, npartitions=1).merge(rows, on="k")
     broadcast = rows.merge(dd.from_pandas(LOOKUP, npartitions=2), on="k", broadcast=True)
-    for frame in (right, broadcast):
+    for frame in (left, right, broadcast):
         assert_separated_at_zero(frame[columns], frame.y)
         with pytest.raises(ValueError, match="X comes from a merge"):
             nv.separability(frame[columns].values, frame.y.values)
@@ -235,9 +247,9 @@ def test_a_repeatable_function_stays_lazy_and_keeps_its_positions():
         nv.verify(nv.separability(frame[["x"]], y).certificate, TABLE[["x"]], TABLE.y)
 
 
-def test_plain_input_is_left_alone(tmp_path):
+def test_plain_input_stays_lazy(tmp_path, monkeypatch):
     def never(*args, **kwargs):
-        raise AssertionError("computed")
+        raise AssertionError("persisted")
 
     TABLE.to_csv(tmp_path / "rows.csv", index=False)
     lazy().to_parquet(tmp_path / "rows")
@@ -253,8 +265,17 @@ def test_plain_input_is_left_alone(tmp_path):
         pairs += [(frame[["x", "w"]], frame.y), (frame[["x"]].values, frame.y.values)]
     rows = da.random.default_rng(0).normal(size=(40, 4), chunks=(10, 2))
     pairs.append(((rows - rows.mean(axis=0)) / rows.std(axis=0), rows @ np.ones(4) > 0))
+    monkeypatch.setattr(dask, "persist", never)
     for X, y in pairs:
-        with dask.config.set(scheduler=never):
-            X_parts, y_parts = paired_partitions(X, y)
-        assert [part.key for part in X_parts] == [part.key for part in partitions(X)]
-        assert [part.key for part in y_parts] == [part.key for part in partitions(y)]
+        X_parts, y_parts = dask.compute(*paired_partitions(X, y))
+        np.testing.assert_array_equal(np.concatenate(X_parts), X.compute())
+        np.testing.assert_array_equal(np.concatenate(y_parts), y.compute())
+
+
+def test_parquet_files_that_are_cut_by_the_columns_read(tmp_path):
+    dd.from_pandas(TABLE.assign(a=1.0, b=2.0, c=3.0), npartitions=12).to_parquet(tmp_path)
+    rows, columns = dd.read_parquet(tmp_path), ["x", "a", "b", "c"]
+    for frame in (rows, rows[rows.k > 2], rows.assign(a=rows.b - rows.b.mean()).fillna(0)):
+        assert_separated_at_zero(frame[columns], frame.y)
+        assert_separated_at_zero(frame.drop(columns=["y", "k", "id"]), frame.x > 0)
+        assert_separated_at_zero(frame[columns].values, frame.y.values)

@@ -15,14 +15,14 @@ from novikoff.reading.coding import arrays
 from novikoff.reading.coding.frames import frame_options, warn_of_notes
 from novikoff.reading.formats.frames import frame_sheet
 from novikoff.reading.formats.sheet import Heading, Sheet
-from novikoff.reading.streaming.dask_cuts import (
+from novikoff.reading.streaming.dask_join import paired_partitions
+from novikoff.reading.streaming.dask_partitions import (
     aligned_labels,
     is_dask_frame,
     partition_sizes,
     partitions,
     stated_sizes,
 )
-from novikoff.reading.streaming.dask_pairing import paired_partitions
 from novikoff.reading.streaming.dask_runner import Call, OnDask
 from novikoff.reading.streaming.parted import PartedSource
 from novikoff.reading.streaming.runner import Handle
