@@ -6,7 +6,8 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from novikoff.cli.options import ScaleFlags
 from novikoff.core.extras import require_extra
@@ -54,6 +55,12 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.raise_signal(signal.SIGINT)
 
 
+def _close(cluster: Any) -> None:
+    """A worker that restarts just then can keep a cluster from closing. It ends with us."""
+    with suppress(TimeoutError):
+        cluster.close(timeout=CONNECT_SECONDS)
+
+
 def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
     from distributed import Client, LocalCluster
 
@@ -68,7 +75,8 @@ def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
             )
-            stack.enter_context(Client(stack.enter_context(cluster)))
+            stack.callback(_close, cluster)
+            stack.enter_context(Client(cluster))
         return
     try:
         client = stack.enter_context(Client(scale.scheduler, timeout=CONNECT_SECONDS))
