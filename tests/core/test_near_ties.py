@@ -5,7 +5,8 @@ import pytest
 
 from novikoff.estimators.training.scores import linear_scores
 from novikoff.perceptron.compiled.screen import Screen, build_screen
-from novikoff.perceptron.online import ROW, Examples, Models, make_rule
+from novikoff.perceptron.online import Examples, Models, make_rule
+from novikoff.perceptron.orders import ROW
 
 W = np.r_[np.ones(39), -1.0]
 
@@ -28,5 +29,5 @@ def test_the_screen_hides_none_of_them(ties):
     model, codes = Models.zeros([1], 40, W.dtype).records[0], np.ones(400, dtype=np.int32)
     slack = np.empty(400, dtype=np.float32)
     screen = Screen(np.empty(41), slack, np.empty(0, dtype=ROW))
-    build_screen(Examples(ties, codes).for_kernels(), make_rule()[0], model, W, screen)
+    build_screen(Examples(ties, codes).labelled(), make_rule()[0], model, W, screen)
     assert np.flatnonzero(slack).tolist() == [0]

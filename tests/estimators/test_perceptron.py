@@ -23,7 +23,7 @@ from support import IRIS, SQUARE, WDBC, XOR, arrays, grids, planted, shared
 
 import novikoff
 from novikoff import Perceptron
-from novikoff.estimators.training import stopping
+from novikoff.estimators.training import outcome
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -160,8 +160,8 @@ def test_says_why_it_stopped(monkeypatch):
     assert model.stop_reason_ == "max_iter"
     assert f"{(model.predict(X) != y).sum()} errors" in str(heard[0].message)
     assert same_bits(model, linear_model.Perceptron(tol=None).fit(X, y))
-    monkeypatch.setattr(stopping, "LEAST_PROOF_WORK", 1)
-    monkeypatch.setattr(stopping, "PROOF_SHARE", 0)
+    monkeypatch.setattr(outcome, "LEAST_PROOF_WORK", 1)
+    monkeypatch.setattr(outcome, "PROOF_SHARE", 0)
     with pytest.warns(ConvergenceWarning, match="undecided"):
         model = Perceptron().fit(X, y)
     assert model.stop_reason_ == "no_improvement"

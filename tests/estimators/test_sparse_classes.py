@@ -10,7 +10,7 @@ from scipy import sparse
 
 import novikoff
 from novikoff import Perceptron
-from novikoff.perceptron import interleaved
+from novikoff.perceptron import epochs, orders
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 FITTED = ["coef_", "intercept_", "n_updates_", "n_iter_", "stop_reason_", "t_"]
@@ -52,7 +52,10 @@ def test_sparse_rows_give_the_bits_of_dense_ones(seed, n_classes, parameters):
     X, y = documents(n_classes=n_classes, seed=seed)
     weights = np.random.default_rng(seed).integers(0, 3, len(y))
     dense = Perceptron(max_iter=30, **parameters).fit(X, y, sample_weight=weights)
-    with mock.patch.object(interleaved, "WORK_PER_CALL", 4000):  # so that calls end mid-epoch
+    with (
+        mock.patch.object(orders, "WORK_PER_CALL", 4000),  # so that calls end mid-epoch
+        mock.patch.object(epochs, "WORK_PER_CALL", 4000),  # and so do turns
+    ):
         model = Perceptron(max_iter=30, **parameters)
         assert_same_fit(model.fit(sparse.csr_array(X), y, sample_weight=weights), dense)
 

@@ -1,6 +1,5 @@
 """Widrow and Hoff's adaptive linear neuron."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Literal, Self
 
@@ -8,17 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from novikoff.core.budget import report_progress
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, check_finite
 from novikoff.core.types import Array
 from novikoff.estimators.base import LINEAR, RUN, Labels, LinearClassifier, Rows
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData, sample_weights
-from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.order import epoch_permutation
 from novikoff.estimators.training.squared_error import batch_descent, online_descent
-from novikoff.estimators.training.stopping import Descent, descend
+from novikoff.perceptron.loop import Ending, train
 from novikoff.perceptron.online import OverflowInTraining
+from novikoff.perceptron.settings import Seed
+from novikoff.perceptron.stopping import Patience
 
 # Any step below 2/max‖z‖² shrinks each row's error. A tenth of that also keeps the jitter small.
 SAFE_SHARE = 0.2
@@ -109,10 +109,10 @@ class Adaline(LinearClassifier):
     def _fit(self, data: TrainingData) -> None:
         self._largest_square = 0.0
         vectors = [np.zeros(data.X.shape[1] + 1) for _ in data.positives]
-        descents = [self._descend(losses) for losses in self._passes(data, vectors)]
+        endings = [self._descend(losses) for losses in self._passes(data, vectors)]
         self._set_weights(vectors)
-        reasons = [descent.reason for descent in descents]
-        epochs = max(descent.epochs for descent in descents)
+        reasons = [ending.reason for ending in endings]
+        epochs = max(ending.epochs for ending in endings)
         self._set_stop(reasons, epochs, quietly=self.tol is None)
 
     @available_if(lambda self: self.mode == "online")
@@ -202,19 +202,17 @@ class Adaline(LinearClassifier):
 
     def _unless_diverged(self, losses: Iterator[float]) -> Iterator[float]:
         limit = np.inf if self.eta0 == "auto" else DIVERGED_LOSS
-        for epoch in itertools.count(1):
-            report_progress(f"epoch {epoch:,}")
+        while True:
             with np.errstate(all="ignore"):
                 loss = next(losses)
             if not loss < limit:
                 raise ValueError(DIVERGED)
             yield loss
 
-    def _descend(self, losses: Iterator[float]) -> Descent:
-        descent = descend(losses, self.tol, self.max_iter)
-        stalled_on_the_way_up = descent.reason == "no_improvement" and descent.last_loss > 2 * max(
-            descent.best_loss, 1
-        )
-        if stalled_on_the_way_up and self.eta0 != "auto":
+    def _descend(self, losses: Iterator[float]) -> Ending:
+        patience = Patience(tol=self.tol)
+        ending = train(losses, self.max_iter, patience.review)
+        is_rising = patience.last_loss > 2 * max(patience.best_loss, 1)
+        if ending.reason == "no_improvement" and is_rising and self.eta0 != "auto":
             raise ValueError(DIVERGED)
-        return descent
+        return ending

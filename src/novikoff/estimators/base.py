@@ -29,7 +29,7 @@ from novikoff.estimators.training.expect import (
 from novikoff.estimators.training.notices import NotConverged, warn
 from novikoff.estimators.training.parameters import check_parameters
 from novikoff.estimators.training.scores import linear_scores
-from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.stopping import StopReason
 from novikoff.reading.coding.arrays import (
     canonical_csr,
     encode_labels,

@@ -1,16 +1,15 @@
 """The batch perceptron."""
 
-from itertools import islice
-
 import numpy as np
 
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
 from novikoff.estimators.base import LINEAR, RUN, LinearClassifier, per_class
 from novikoff.estimators.training.data import TrainingData
-from novikoff.estimators.training.settings import LearningRate
-from novikoff.estimators.training.stopping import StopReason
 from novikoff.perceptron.batch import batch_steps
+from novikoff.perceptron.loop import Ending, train
+from novikoff.perceptron.settings import LearningRate
+from novikoff.perceptron.stopping import until_clean
 
 
 class BatchPerceptron(LinearClassifier):
@@ -83,19 +82,18 @@ class BatchPerceptron(LinearClassifier):
     def _fit(self, data: TrainingData) -> None:
         design = AugmentedRows(data.X, self.fit_intercept)
         vectors = [np.zeros(design.width) for _ in data.positives]
-        updates = [
+        endings = [
             self._move(w, design, data.signs(positive), data.full_weights)
             for w, positive in zip(vectors, data.positives)
         ]
         self._set_weights(vectors)
-        self.n_updates_ = per_class(updates)
-        reasons: list[StopReason] = [
-            "separated" if steps < self.max_iter else "max_iter" for steps in updates
-        ]
-        self._set_stop(reasons, min(max(updates) + 1, self.max_iter))
+        # A clean epoch takes no step.
+        self.n_updates_ = per_class([end.epochs - (end.reason == "separated") for end in endings])
+        self._set_stop([end.reason for end in endings], max(end.epochs for end in endings))
 
-    def _move(self, w: Array, design: AugmentedRows, signs: Array, weights: Array) -> int:
-        """Train one model in place, and count its steps."""
+    def _move(self, w: Array, design: AugmentedRows, signs: Array, weights: Array) -> Ending:
+        """Train one model in place."""
         inverse = self.learning_rate == "inverse"
         steps = batch_steps(design, signs, weights, w, self.eta0, self.update_margin, inverse)
-        return sum(1 for _ in islice(steps, self.max_iter))
+        mistakes = (len(wrong) for wrong, _ in steps)
+        return train(mistakes, self.max_iter, until_clean, "step {epoch:,}")

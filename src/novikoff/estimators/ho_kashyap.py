@@ -8,7 +8,7 @@ from novikoff.estimators.base import LINEAR, RUN, LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData, counted_rows
 from novikoff.estimators.training.squared_error import LeastSquares, ho_kashyap
-from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.stopping import StopReason
 from novikoff.separable.prove.conflict import Conflict
 from novikoff.separable.prove.decide import decide
 

@@ -12,9 +12,8 @@ from novikoff.estimators.stored import State
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.expect import check_support
-from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.order import epoch_permutation
 from novikoff.estimators.training.scores import in_blocks
-from novikoff.estimators.training.stopping import StopReason
 from novikoff.perceptron.dual import (
     KERNELS,
     Kernel,
@@ -23,6 +22,7 @@ from novikoff.perceptron.dual import (
     resolve_gamma,
     train_dual,
 )
+from novikoff.perceptron.settings import Seed
 
 
 @allow.allows(
@@ -152,8 +152,8 @@ class KernelPerceptron(Classifier):
         self.support_ = np.flatnonzero(counts.any(axis=0))
         self.support_vectors_ = np.empty((0, 0)) if precomputed else X[self.support_]
         self.dual_coef_ = (steps * used)[:, self.support_]
-        reasons: list[StopReason] = ["separated" if run.clean else "max_iter" for run in runs]
-        self._set_stop(reasons, max(run.epochs for run in runs))
+        reasons = [run.ending.reason for run in runs]
+        self._set_stop(reasons, max(run.ending.epochs for run in runs))
 
     def _scores(self, X: Matrix) -> Array:
         return in_blocks(self._block_scores, X, len(self.support_))

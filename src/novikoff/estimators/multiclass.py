@@ -18,10 +18,11 @@ from novikoff.estimators.training.data import TrainingData, sample_weights
 from novikoff.estimators.training.expect import expect, require
 from novikoff.estimators.training.machines import train_machine
 from novikoff.estimators.training.notices import NotConverged, warn
-from novikoff.estimators.training.order import Seed, is_grouped
+from novikoff.estimators.training.order import is_grouped
 from novikoff.estimators.training.state import classes_with
 from novikoff.estimators.training.streams import NO_CLASSES, MachineLearner, published_machine
 from novikoff.perceptron.linear_machine import LinearMachine
+from novikoff.perceptron.settings import Seed
 from novikoff.separable.prove.conflict import Conflict
 
 

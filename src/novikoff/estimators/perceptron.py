@@ -25,11 +25,10 @@ from novikoff.estimators.training.incremental import (
     check_works_online,
     online_parameters,
 )
-from novikoff.estimators.training.loop import Outcome, train
 from novikoff.estimators.training.notices import warn_by_class
-from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.order import epoch_permutation
+from novikoff.estimators.training.outcome import Outcome, fit_models
 from novikoff.estimators.training.scores import linear_scores
-from novikoff.estimators.training.settings import ClassWeight, LearningRate, PenaltyName, Settings
 from novikoff.estimators.training.state import (
     Start,
     restarted_models,
@@ -38,6 +37,7 @@ from novikoff.estimators.training.state import (
 )
 from novikoff.estimators.training.streams import NO_CLASSES
 from novikoff.perceptron.online import Examples, Models
+from novikoff.perceptron.settings import ClassWeight, LearningRate, PenaltyName, Seed, Settings
 from novikoff.reading.coding.arrays import is_dask
 from novikoff.separable.prove.conflict import Conflict
 
@@ -283,7 +283,7 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
         )
         if self.class_weight:
             weigh_classes(models, self.classes_, self.class_weight, np.bincount(data.codes))
-        return train(settings, rows, models)
+        return fit_models(settings, rows, models)
 
     def _train_in_blocks(self, data: BlockData, start: Start) -> Outcome:
         allow.check_parameters(self)
@@ -297,7 +297,7 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
         self.n_features_in_ = source.n_features
         models = starting_models(n_classes, source.n_features, data.dtype, self.average, start)
         weigh_classes(models, self.classes_, self.class_weight, source.class_counts)
-        return train(settings, RowsInBlocks(settings, source), models, data.checkpoint)
+        return fit_models(settings, RowsInBlocks(settings, source), models, data.checkpoint)
 
     def _set_outcome(self, outcome: Outcome) -> None:
         models = outcome.models

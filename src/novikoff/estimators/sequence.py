@@ -15,10 +15,13 @@ from novikoff.estimators.base import RUN
 from novikoff.estimators.stored import State, Stored
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.expect import check_labels, check_values, expect, require
-from novikoff.estimators.training.order import Seed
 from novikoff.estimators.training.schemes import allowed_pairs
 from novikoff.estimators.training.tokens import as_lists, code_sentences
 from novikoff.perceptron.chain import Chain, best_paths, pair_counts, weighed_pairs
+from novikoff.perceptron.loop import train
+from novikoff.perceptron.orders import orders
+from novikoff.perceptron.settings import Seed
+from novikoff.perceptron.stopping import until_clean
 from novikoff.reading.coding.arrays import encode_labels, missing_labels
 
 MOST_TAGS = 5000  # a token costs their square
@@ -209,19 +212,18 @@ class SequencePerceptron(Stored, BaseEstimator):
         learner = Chain(
             len(index), allowed | self.allow_unseen, weighed_pairs(counts), self.average
         )
-        random, order = check_random_state(self.random_state), sentences.filled
-        n_epochs, n_wrong, margin = 0, 1, self._margin(sentences.X)
-        while n_wrong and n_epochs < self.max_iter:
-            order = random.permutation(order) if self.shuffle else order
-            n_wrong = learner.epoch(sentences, codes, order, margin)
-            n_epochs += 1
+        random, margin = check_random_state(self.random_state), self._margin(sentences.X)
+        epochs = (
+            learner.epoch(sentences, codes, order, margin)
+            for order in orders(sentences.filled, random if self.shuffle else None)
+        )
+        self.stop_reason_, self.n_iter_ = train(epochs, self.max_iter, until_clean)
         W, self.transitions_ = learner.weights()
         used, names = np.flatnonzero(W.any(axis=1)), list(index)
         self.vocabulary_ = {names[j]: k for k, j in enumerate(used.tolist())}
         self.coef_, self.classes_ = W[used].T, classes
         self.seen_transitions_, self.allowed_transitions_ = counts > 0, allowed
-        self.stop_reason_ = "max_iter" if n_wrong else "separated"
-        self.n_iter_, self.n_updates_ = n_epochs, int(learner.machine.run["updates"][0])
+        self.n_updates_ = int(learner.machine.run["updates"][0])
         return self
 
     def _margin(self, X: Any) -> float:

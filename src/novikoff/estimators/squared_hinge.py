@@ -4,7 +4,7 @@ from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.estimators.base import LINEAR, RUN, LinearClassifier
 from novikoff.estimators.training import parameters as allow
 from novikoff.estimators.training.data import TrainingData
-from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.stopping import StopReason
 from novikoff.separable.propose.squared_hinge import minimise_squared_hinge
 
 

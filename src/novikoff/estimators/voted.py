@@ -1,23 +1,25 @@
 """Freund and Schapire's voted perceptron."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.budget import report_progress
 from novikoff.core.threads import thread_map
 from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import COMMON, RUN, SUPPORT, Classifier, per_class, stored_model_count
 from novikoff.estimators.stored import State
 from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.expect import check_support, expect, expect_indices, require
-from novikoff.estimators.training.order import Seed, epoch_permutation
+from novikoff.estimators.training.order import epoch_permutation
 from novikoff.estimators.training.scores import in_blocks
-from novikoff.estimators.training.stopping import StopReason
 from novikoff.perceptron.compiled.logged import count_votes
 from novikoff.perceptron.dual import products
 from novikoff.perceptron.logged import LoggedRule
-from novikoff.perceptron.online import ROW
+from novikoff.perceptron.loop import train
+from novikoff.perceptron.orders import ROW, all_rows, orders
+from novikoff.perceptron.settings import Seed
+from novikoff.perceptron.stopping import StopReason, until_clean
 
 
 class Run(NamedTuple):
@@ -121,22 +123,20 @@ class VotedPerceptron(Classifier):
     def _run(self, data: TrainingData, positive: int, permutation: Array | None) -> Run:
         steps = data.signs(positive) * data.full_weights
         rule = LoggedRule(data.X, steps, np.zeros(data.X.shape[1] + 1), self.fit_intercept)
-        order = np.arange(len(steps), dtype=ROW)
         positions, dates = [], []
-        reason: StopReason = "max_iter"
-        for epoch in range(self.max_iter):
-            report_progress(f"epoch {epoch + 1:,}")
-            if permutation is not None:
-                order = order[permutation]
-            parts = [updates.indices for updates in rule.epoch(order)]
-            if not parts:
-                reason = "separated"
-                break
-            indices = np.concatenate(parts)
-            positions.append(order[indices])
-            dates.append(epoch * len(order) + indices)
+
+        def epochs() -> Iterator[int]:
+            for done, order in enumerate(orders(all_rows(len(steps)), permutation)):
+                n_updates = 0
+                for updates in rule.epoch(order):
+                    positions.append(order[updates.indices])
+                    dates.append(done * len(order) + updates.indices)
+                    n_updates += len(updates.indices)
+                yield n_updates
+
+        ending = train(epochs(), self.max_iter, until_clean)
         updated = np.concatenate(positions)
-        return Run(updated, steps[updated], np.concatenate(dates), reason)
+        return Run(updated, steps[updated], np.concatenate(dates), ending.reason)
 
     def _scores(self, X: Matrix) -> Array:
         return in_blocks(self._block_scores, X, len(self.support_))

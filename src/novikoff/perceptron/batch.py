@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from novikoff.core.budget import report_progress
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.types import Array
 from novikoff.perceptron.online import OverflowInTraining
@@ -34,9 +33,8 @@ def batch_steps(
     inverse: bool = False,
     ties_negative: bool = False,
 ) -> Iterator[tuple[Array, float]]:
-    """Moves w in place. Yields the mistakes, and the criterion before the step; ends on none."""
+    """Moves w in place. Yields each epoch's mistakes, and the criterion before its step."""
     for k in itertools.count(1):
-        report_progress(f"step {k:,}")
         step = eta / k if inverse else eta
         with np.errstate(all="ignore"):
             scores = design.times(w)
@@ -45,6 +43,4 @@ def batch_steps(
             criterion = float((weights * wrong) @ (margin - signs * scores))
         if not (np.isfinite(scores).all() and np.isfinite(w).all()):
             raise OverflowInTraining
-        if not wrong.any():
-            return
         yield np.flatnonzero(wrong), criterion

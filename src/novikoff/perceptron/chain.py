@@ -1,5 +1,6 @@
-"""Collins's perceptron on a chain of tags: the drivers of its kernels."""
+"""Collins's perceptron on a chain of tags: its epoch, and its best paths."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from novikoff.core.compiled.primitives import frozen, operand
 from novikoff.core.types import Array
 from novikoff.perceptron.compiled.sequences import decode, sequence_sweep
 from novikoff.perceptron.linear_machine import LinearMachine
-from novikoff.perceptron.online import WORK_PER_CALL
+from novikoff.perceptron.orders import pieces
 
 NEARLY_ALL = 0.95
 
@@ -29,10 +30,9 @@ class Sentences:
         longest = np.diff(self.starts).max(initial=0)
         return np.empty((longest, n_tags)), np.zeros(self.starts[-1], dtype=np.int64)
 
-    def in_parts(self, order: Array, n_tags: int) -> list[Array]:
-        """So that Python hears Ctrl-C between them."""
+    def pieces(self, order: Array, n_tags: int) -> Iterator[Array]:
         work = (self.X.nnz + self.X.shape[0] * n_tags) * n_tags
-        return np.array_split(order, work // (4 * WORK_PER_CALL) + 1)
+        return pieces(order, work // 4)
 
 
 def _overflow(sentence: int) -> ValueError:
@@ -74,7 +74,7 @@ class Chain:
         before, scratch = int(machine.run["updates"][0]), sentences.scratch(n_tags)
         rows = operand(sentences.X), frozen(sentences.starts), frozen(tags)
         state = (machine.W, self.transitions), (machine.lagged, self.lagged_transitions)
-        for part in sentences.in_parts(order, n_tags):
+        for part in sentences.pieces(order, n_tags):
             fault = sequence_sweep(*rows, part, margin, machine.run, *state, self.weighed, *scratch)
             if fault:
                 raise _overflow(fault - 1)
@@ -92,7 +92,7 @@ def best_paths(sentences: Sentences, W: Array, transitions: Array, allowed: Arra
     rows, totals = (operand(sentences.X), frozen(sentences.starts)), np.zeros(len(sentences.starts))
     left = sentences.filled
     for scores in (np.where(allowed, transitions, -np.inf), transitions):
-        for part in sentences.in_parts(left, W.shape[1]):
+        for part in sentences.pieces(left, W.shape[1]):
             decode(*rows, part, frozen(W), frozen(scores), lattice, path, totals)
         left = np.flatnonzero(~np.isfinite(totals))
         if not len(left):

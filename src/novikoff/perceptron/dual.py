@@ -1,16 +1,18 @@
 """Kernel functions, and the perceptron in their feature spaces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from novikoff.core.budget import report_progress
 from novikoff.core.rows.block import dense, is_dense, row_range
 from novikoff.core.types import Array, Matrix
 from novikoff.perceptron.compiled.dual import DualState, dual_sweep
-from novikoff.perceptron.online import ROW, OverflowInTraining
+from novikoff.perceptron.loop import Ending, train
+from novikoff.perceptron.online import OverflowInTraining
+from novikoff.perceptron.orders import all_rows, orders
+from novikoff.perceptron.stopping import until_clean
 
 KERNELS = ("linear", "poly", "rbf", "precomputed")
 CANCELLED = 2.0**-10  # a result below this share of its terms has lost too many digits
@@ -135,8 +137,7 @@ class KernelCache:
 class DualRun:
     counts: Array
     mean_counts: Array  # over the rows seen
-    epochs: int
-    clean: bool
+    ending: Ending
 
 
 def train_dual(
@@ -152,19 +153,17 @@ def train_dual(
         slots=cache.slots,
         cache=cache.values,
     )
-    order = np.arange(n_rows, dtype=ROW)
-    epochs, clean = 0, False
-    while epochs < max_iter and not clean:
-        report_progress(f"epoch {epochs + 1:,}")
-        if permutation is not None:
-            order = order[permutation]
-        mistakes_before = state.counts.sum()
-        offset = 0
-        while (offset := dual_sweep(state, order, offset, epochs * n_rows)) < n_rows:
-            cache.load(int(order[offset]))
-        if not np.isfinite(state.scores).all():
-            raise OverflowInTraining
-        epochs += 1
-        clean = bool(state.counts.sum() == mistakes_before)
-    mean_counts = state.counts - state.dates / (epochs * n_rows)
-    return DualRun(state.counts, mean_counts, epochs, clean)
+
+    def epochs() -> Iterator[int]:
+        for done, order in enumerate(orders(all_rows(n_rows), permutation)):
+            mistakes_before = state.counts.sum()
+            offset = 0
+            while (offset := dual_sweep(state, order, offset, done * n_rows)) < n_rows:
+                cache.load(int(order[offset]))
+            if not np.isfinite(state.scores).all():
+                raise OverflowInTraining
+            yield state.counts.sum() - mistakes_before
+
+    ending = train(epochs(), max_iter, until_clean)
+    mean_counts = state.counts - state.dates / (ending.epochs * n_rows)
+    return DualRun(state.counts, mean_counts, ending)

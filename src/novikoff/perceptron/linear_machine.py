@@ -1,4 +1,4 @@
-"""The running state of an argmax learner, and the driver of its kernel."""
+"""The running state of an argmax learner, and its epoch."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,8 @@ from novikoff.core.compiled.primitives import Operand, frozen, operand
 from novikoff.core.rows.block import cell_count, check_finite
 from novikoff.core.types import Array, Matrix
 from novikoff.perceptron.compiled.argmax import RUN, argmax_sweep
-from novikoff.perceptron.online import UNWEIGHTED, WORK_PER_CALL, OverflowInTraining
+from novikoff.perceptron.online import UNWEIGHTED, OverflowInTraining
+from novikoff.perceptron.orders import pieces
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class LinearMachine:
         before, work = int(self.run["mistakes"][0]), cell_count(X) * self.W.shape[1]
         self.run["least_lead"] = np.inf
         try:
-            for part in np.array_split(order, work // (4 * WORK_PER_CALL) + 1):
-                self.present(operand(X), frozen(codes), weights, part)
+            for piece in pieces(order, work // 4):
+                self.present(operand(X), frozen(codes), weights, piece)
         except OverflowInTraining:
             check_finite(X)
             raise

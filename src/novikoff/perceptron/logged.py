@@ -8,7 +8,8 @@ from novikoff.core.compiled.primitives import frozen, operand
 from novikoff.core.rows.block import cell_count
 from novikoff.core.types import Array, Matrix
 from novikoff.perceptron.compiled.logged import PlainRule, Updates, logged_sweep
-from novikoff.perceptron.online import WORK_PER_CALL, OverflowInTraining
+from novikoff.perceptron.online import OverflowInTraining
+from novikoff.perceptron.orders import rows_per_call
 
 LOGGED_VALUES = 2**18  # held at a time
 
@@ -32,7 +33,7 @@ class LoggedRule:
         width = len(w) if keep_weights else 0
         size = max(1, min(len(steps), LOGGED_VALUES // (width + 1)))
         self.log = Updates(np.empty(size, dtype=np.int64), np.empty(size), np.empty((size, width)))
-        self.quota = max(1, WORK_PER_CALL * len(steps) // (4 * cell_count(X) + 1))
+        self.quota = rows_per_call(len(steps), 4 * cell_count(X))
 
     def epoch(self, order: Array) -> Iterator[Updates]:
         """The updates of one pass, some at a time. Their indices are within `order`."""

@@ -1,4 +1,4 @@
-"""What every driver of the single-sample rule works on: the rule, the models and the rows."""
+"""What the single-sample rule works on: the rule, the models and the rows."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, NoReturn, TypeAlias
@@ -9,12 +9,8 @@ from numpy.typing import DTypeLike
 from novikoff.core.compiled.primitives import frozen, operand
 from novikoff.core.rows.block import check_finite
 from novikoff.core.types import Array, Matrix
-from novikoff.perceptron.compiled.epochs import shuffle_in_place
 from novikoff.perceptron.compiled.records import MODEL, RULE, LabelledRows
 
-WORK_PER_CALL = 10**8  # multiply-adds: some tens of milliseconds
-ROW = np.uint32  # small, and unsigned so that kernels need no test for negative indices
-SEED_LIMIT = 2**31 - 1
 UNWEIGHTED = frozen(np.empty(0))
 Order: TypeAlias = Literal["C", "F"]  # of W in memory: model by model, or column by column
 
@@ -34,7 +30,7 @@ def make_rule(
     stop_when_clean: bool = True,
     tol: float = 0.0,
 ) -> Array:
-    """An array of one RULE, as kernels take it."""
+    """An array of one RULE, as compiled loops take it."""
     values = (eta, margin, constant, inverse, average, stop_when_clean, tol)
     return np.array([values], dtype=RULE)
 
@@ -106,11 +102,11 @@ class Examples(NamedTuple):
     weights: Array = UNWEIGHTED  # read-only; empty for ones
     first_position: int = 0  # of the first row, in the whole input
 
-    def for_kernels(self) -> LabelledRows:
+    def labelled(self) -> LabelledRows:
         return LabelledRows(operand(self.X), frozen(self.codes), self.weights)
 
     def check_fault(self, fault: int) -> None:
-        """A kernel reports 1 + the index of a row at which a number was not finite, or 0."""
+        """A sweep reports 1 + the index of a row at which a number was not finite, or 0."""
         if fault:
             raise_fault(self.X, fault - 1, self.first_position)
 
@@ -119,14 +115,3 @@ def raise_fault(X: Matrix, index: int, first_position: int = 0) -> NoReturn:
     """Name the cause of a number that was not finite."""
     check_finite(X[[index]], first_position + index)
     raise OverflowInTraining()
-
-
-def draw_shuffle_seed(generator: np.random.RandomState) -> int:
-    generator.randint(1, SEED_LIMIT)  # scikit-learn draws this one first, for another use
-    return int(generator.randint(SEED_LIMIT))
-
-
-def shuffled(n_rows: int, seed: int) -> Array:
-    order = np.arange(n_rows, dtype=ROW)
-    shuffle_in_place(order, seed)
-    return order

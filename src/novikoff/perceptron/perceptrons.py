@@ -1,16 +1,18 @@
-"""Perceptrons in training. This is the one place that picks the plain or the penalised kernel."""
+"""Perceptrons in training. `present` picks the plain, interleaved or penalised sweep."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from novikoff.core.rows.block import cell_count
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.epochs import close_epoch
+from novikoff.perceptron.compiled.interleaved import interleaved_sweep
 from novikoff.perceptron.compiled.penalised import PENALTY, PenaltyState, penalised_sweep
 from novikoff.perceptron.compiled.records import CURSOR, Learners
 from novikoff.perceptron.compiled.rule import sweep
-from novikoff.perceptron.online import ROW, Examples, Models
+from novikoff.perceptron.online import Examples, Models
+from novikoff.perceptron.orders import ROW
 
 
 class Weights(NamedTuple):
@@ -51,6 +53,7 @@ class Perceptrons:
     rule: Array
     models: Models
     penalties: list[PenaltyState] = field(default_factory=list)
+    interleaved: bool = False  # for many models on sparse rows; W must be in Fortran order
 
     def learners(self, active: Array, ceilings: Array) -> Learners:
         models = self.models
@@ -58,20 +61,32 @@ class Perceptrons:
 
     def present(self, examples: Examples, order: Array, active: Array) -> None:
         """Show some rows once to the active models, without ending an epoch."""
-        rows, models = examples.for_kernels(), self.models
+        rows, models = examples.labelled(), self.models
         order = order.astype(ROW, copy=False)
-        if not self.penalties:
+        if self.penalties:
+            for m in active.tolist():
+                record, penalty = models.records[m : m + 1], self.penalties[m]
+                fault = penalised_sweep(rows, order, self.rule, record, models.W[m], penalty)
+                examples.check_fault(fault)
+        elif self.interleaved:
+            learners = self.learners(active, np.empty(0))._replace(W=models.W.T)
+            scores = np.empty(active[-1] - active[0] + 1, dtype=models.W.dtype)
+            examples.check_fault(interleaved_sweep(rows, order, learners, scores))
+        else:
             cursor = np.zeros(1, dtype=CURSOR)
             sweep(rows, order, self.learners(active, models.ceilings()), cursor)
             examples.check_fault(cursor["fault"][0])
-            return
-        for m in active.tolist():
-            record = models.records[m : m + 1]
-            fault = penalised_sweep(rows, order, self.rule, record, models.W[m], self.penalties[m])
-            examples.check_fault(fault)
 
-    def close_epoch(self, active: Array, n_rows: int) -> None:
-        close_epoch(self.rule, self.models.records, active, n_rows)
+    def row_work(self, examples: Examples, active: Array) -> int:
+        """About the multiply-adds that it takes to present one row."""
+        work = max(8, cell_count(examples.X) // len(examples.codes))
+        if self.penalties:
+            # After each row, L1 shrinkage and a penalised average both visit every weight.
+            penalty = self.penalties[active[0]]
+            if penalty.record["l1_ratio"][0] or len(penalty.total):
+                work += examples.X.shape[1]
+            work *= 4
+        return work * len(active)
 
     def _scale(self, m: int) -> float:
         return float(self.penalties[m].record["scale"][0]) if self.penalties else 1.0

@@ -10,13 +10,11 @@ from novikoff.core.rows.block import Block, cell_count
 from novikoff.core.rows.source import MemorySource
 from novikoff.core.rows.standardising import standardised
 from novikoff.core.rows.tasks import Task
-from novikoff.perceptron.epochs import Epochs
-from novikoff.perceptron.online import Examples, Models, OverflowInTraining, make_rule
-from novikoff.perceptron.perceptrons import Perceptrons
+from novikoff.perceptron.epochs import Group, compiled_epochs
+from novikoff.perceptron.online import Examples, OverflowInTraining
 
 WORK = 4 * 10**8  # values read, at most; some tenths of a second
 MOST_EPOCHS = 100_000
-_ONLY = np.zeros(1, dtype=np.int64)  # the one active model
 
 
 @dataclass(frozen=True)
@@ -41,34 +39,33 @@ def rescaled(task: Task) -> Task:
     return replace(task, source=MemorySource(whole, task.source.schema, binary=True))
 
 
-def _in_memory(task: Task, perceptron: Perceptrons, budget: Budget, work: int) -> None:
+def _in_memory(task: Task, group: Group, budget: Budget, work: int) -> None:
     block = task.sample(len(task))
     X = block.X.astype(np.float64, copy=False)
-    epochs = Epochs(Examples(X, block.codes), perceptron, _ONLY)
-    last_epoch = _epoch_budget(cell_count(X) + 4 * len(block), work)
-    while not epochs.advance(last_epoch):
+    group.last_epoch = _epoch_budget(cell_count(X) + 4 * len(block), work)
+    pauses = compiled_epochs(group, Examples(X, block.codes), permutation=None)
+    while not next(pauses):
         budget.spend()
-        report_progress(f"perceptron, epoch {perceptron.models.records['epochs'][0]:,}")
+        report_progress(f"perceptron, epoch {group.perceptrons.models.records['epochs'][0]:,}")
 
 
-def _one_pass(task: Task, perceptron: Perceptrons, budget: Budget) -> None:
+def _one_pass(task: Task, group: Group, budget: Budget) -> None:
     for block in task.source.blocks():
         examples = Examples(block.X.astype(np.float64, copy=False), block.codes)
-        perceptron.present(examples, np.flatnonzero(task.sides[block.codes]), _ONLY)
+        group.perceptrons.present(examples, np.flatnonzero(task.sides[block.codes]), group.active)
         budget.spend()
-    perceptron.close_epoch(_ONLY, len(task))
+    group.close_epoch(len(task))
 
 
 def plain_run(task: Task, budget: Budget, work: int = WORK) -> PlainRun:
     """A stream that is too large to hold gets one epoch."""
-    models = Models.zeros([task.positive], task.n_features, np.float64)
-    perceptron = Perceptrons(make_rule(constant=float(task.fit_intercept)), models)
-    record = models.records[0]
+    group = Group.of_one(task.positive, task.n_features, task.fit_intercept)
+    record = group.perceptrons.models.records[0]
     try:
         if task.at_hand:
-            _in_memory(task, perceptron, budget, work)
+            _in_memory(task, group, budget, work)
         else:
-            _one_pass(task, perceptron, budget)
+            _one_pass(task, group, budget)
     except (OverflowInTraining, Undecided) as stop:
         finished, overflowed = False, isinstance(stop, OverflowInTraining)
     else:

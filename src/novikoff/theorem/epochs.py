@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from novikoff.core.rows.tasks import Task
 from novikoff.core.types import Array
 from novikoff.perceptron.batch import batch_steps, due_an_update
 from novikoff.perceptron.logged import LoggedRule
-from novikoff.perceptron.online import ROW
+from novikoff.perceptron.orders import all_rows
 from novikoff.separable.prove.numbers import exact_values
 from novikoff.theorem.rule import Rule
 
@@ -48,7 +47,8 @@ def float_learner(
         )
 
         def batch_epoch() -> Iterator[Chunk]:
-            for wrong, criterion in islice(steps, 1):  # a clean epoch has no step
+            wrong, criterion = next(steps)
+            if len(wrong):  # a clean epoch has no step
                 yield Chunk(wrong[None], np.array([criterion]), w[None].copy())
 
         return Learner(w, batch_epoch)
@@ -62,7 +62,7 @@ def float_learner(
         ties_negative=ties_negative,
         keep_weights=True,
     )
-    order = np.arange(len(signs), dtype=ROW)
+    order = all_rows(len(signs))
 
     def single_epoch() -> Iterator[Chunk]:
         for indices, scores, weights in logged.epoch(order):

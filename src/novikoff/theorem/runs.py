@@ -1,12 +1,15 @@
 """A learner's run to its end, with a bounded record and a watch for cycles."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from novikoff.core.budget import Budget, report_progress
+from novikoff.core.budget import Budget
 from novikoff.core.types import Array
+from novikoff.perceptron.loop import train
+from novikoff.perceptron.stopping import StopReason, until_clean
 from novikoff.theorem.epochs import Chunk, Learner
 
 KEPT_VALUES = 2**20  # at each end of a run's record, and among the states watched for a cycle
@@ -89,31 +92,36 @@ class Run:
         self.mistakes[-1] += chunk.indices.size
 
 
+def _epochs(learner: Learner, run: Run, budget: Budget) -> Iterator[int]:
+    """The mistakes of each."""
+    while True:
+        run.mistakes.append(0)
+        for chunk in learner.epoch():
+            run.add(chunk)
+        budget.spend()
+        yield run.mistakes[-1]
+
+
 def run_to_end(learner: Learner, max_iter: int, budget: Budget) -> Run:
     """The same weights at the start of two epochs, with an update between, prove a cycle."""
     w = learner.w
     run = Run(w)
     seen_after: dict[tuple[float | Fraction, ...], Duration] = {tuple(w.tolist()): Duration(0, 0)}
-    for epoch in range(1, max_iter + 1):
-        run.mistakes.append(0)
-        for chunk in learner.epoch():
-            run.add(chunk)
-        budget.spend()
-        if run.mistakes[-1] == 0:
-            run.reason = "separated"
-            break
 
-        state = tuple(w.tolist())
-        if state in seen_after:
-            earlier = seen_after[state]
-            run.reason = "cycle"
-            run.period = Duration(run.totals.updates - earlier.updates, epoch - earlier.epochs)
-            break
+    def until_cycle() -> StopReason | None:
+        state, now = tuple(w.tolist()), Duration(run.totals.updates, len(run.mistakes))
+        if earlier := seen_after.get(state):
+            run.period = Duration(now.updates - earlier.updates, now.epochs - earlier.epochs)
+            return "no_improvement"
         # Once memory is spent, a state at each power of two still finds any cycle (Brent).
         has_room = len(seen_after) * (len(w) + _STATE_OVERHEAD) < KEPT_VALUES // 2
-        if has_room or epoch.bit_count() == 1:
-            seen_after[state] = Duration(run.totals.updates, epoch)
+        if has_room or now.epochs.bit_count() == 1:
+            seen_after[state] = now
+        return None
 
-        if epoch % 256 == 0:
-            report_progress(f"epoch {epoch:,}")
+    def review(mistakes: int) -> StopReason | None:
+        return until_clean(mistakes) or until_cycle()
+
+    ending = train(_epochs(learner, run, budget), max_iter, review)
+    run.reason = "cycle" if run.period else ending.reason
     return run

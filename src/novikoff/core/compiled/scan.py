@@ -21,7 +21,7 @@ from novikoff.core.types import Array
 
 
 def _scan_cost(X: Operand, *_: object) -> float:
-    return 40 + n_cells(X) / 20
+    return 100 + n_cells(X) / 20
 
 
 def _scoring_cost(X: Operand, *_: object) -> float:

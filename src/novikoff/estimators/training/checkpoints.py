@@ -5,16 +5,16 @@ from pathlib import Path
 
 from novikoff.core.types import Array
 from novikoff.estimators.training.archive import Archive, Sections, read_archive, write_archive
-from novikoff.estimators.training.stopping import Progress
 from novikoff.perceptron.compiled.penalised import PenaltyState
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
+from novikoff.perceptron.stopping import Progress
 
 FORMAT = "novikoff-checkpoint"
 STORED_PROGRESS = ("reason", "asked", "fewest_errors", "pocket")
 
 
 def _arrays(perceptrons: Perceptrons) -> dict[str, Array]:
-    """Views of all the state that kernels change."""
+    """Views of all the state that sweeps change."""
     models = perceptrons.models
     arrays = {name: models.records[name] for name in models.records.dtype.names or ()}
     for m, penalty in enumerate(perceptrons.penalties):
@@ -24,7 +24,7 @@ def _arrays(perceptrons: Perceptrons) -> dict[str, Array]:
 
 
 def _check_range(penalty: PenaltyState) -> None:
-    """The kernel indexes by these without a test."""
+    """The sweep indexes by these without a test."""
     live, listed = penalty.live, penalty.record["listed"][0]
     if live.min() < 0 or live.max() >= len(live) or listed > len(live):
         raise ValueError("a penalty's state is out of range")

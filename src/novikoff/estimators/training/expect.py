@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from novikoff.estimators.training import parameters as allow
-from novikoff.estimators.training.stopping import StopReason
+from novikoff.perceptron.stopping import StopReason
 from novikoff.reading.coding.arrays import encode_labels
 from novikoff.separable.prove.conflict import Conflict
 

@@ -1,6 +1,6 @@
 """The perceptron's training rows, when they come from a stream or from Dask."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,14 @@ from novikoff.core.types import Array
 from novikoff.core.words import quoted
 from novikoff.estimators.training.checkpoints import Checkpoint
 from novikoff.estimators.training.order import shuffle_seed
-from novikoff.estimators.training.runner import Runner
-from novikoff.estimators.training.scores import Errors, count_errors
-from novikoff.estimators.training.settings import Settings
-from novikoff.perceptron.blockwise import Blockwise
+from novikoff.estimators.training.scores import count_errors
+from novikoff.perceptron.blocks import epochs_in_blocks
 from novikoff.perceptron.compiled.records import Record
-from novikoff.perceptron.online import Examples
+from novikoff.perceptron.epochs import Group
+from novikoff.perceptron.online import Examples, Order
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
+from novikoff.perceptron.settings import Settings
+from novikoff.perceptron.stopping import Errors
 from novikoff.reading.inputs import as_source
 
 
@@ -59,6 +60,8 @@ def _block_errors(block: Block, record: Record, weights: Weights, margin: float)
 class RowsInBlocks:
     """Implements `TrainingRows`."""
 
+    weight_order: Order = "C"
+
     def __init__(self, settings: Settings, source: Source) -> None:
         unmixable = settings.penalty or settings.average or settings.learning_rate != "constant"
         if settings.early_stopping or (source.distributed and unmixable):
@@ -72,8 +75,9 @@ class RowsInBlocks:
         self.n_rows = int(source.class_counts.sum())
         self.cells = self.n_rows * source.n_features
 
-    def runners(self, perceptrons: Perceptrons, active: Array) -> Sequence[Runner]:
-        return [Blockwise(self.source, perceptrons, active, self.seed)]
+    def epochs(self, perceptrons: Perceptrons, active: Array) -> dict[Group, Iterator[bool]]:
+        group = Group(perceptrons, active)
+        return {group: epochs_in_blocks(group, self.source, self.seed)}
 
     def errors(self, record: Record, weights: Weights) -> Errors:
         margin = self.settings.update_margin

@@ -1,6 +1,6 @@
 """The perceptron's training rows, when they are all in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,20 +9,19 @@ from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.estimators.training.data import TrainingData, counted_rows
 from novikoff.estimators.training.order import epoch_permutation, validation_split
-from novikoff.estimators.training.runner import Runner
-from novikoff.estimators.training.scores import Errors, count_errors, linear_scores, row_weights
-from novikoff.estimators.training.settings import Settings
+from novikoff.estimators.training.scores import count_errors, linear_scores, row_weights
 from novikoff.perceptron.compiled.records import Record
-from novikoff.perceptron.epochs import Epochs
-from novikoff.perceptron.interleaved import Interleaved
-from novikoff.perceptron.online import Examples, Order, shuffled
+from novikoff.perceptron.epochs import Group, compiled_epochs, epochs
+from novikoff.perceptron.online import Examples, Order
+from novikoff.perceptron.orders import shuffled
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
-from novikoff.perceptron.stepwise import Stepwise
+from novikoff.perceptron.settings import Settings
+from novikoff.perceptron.stopping import Errors
 
 CACHED_CELLS = 2**20  # data this small is cheap to read once for each class
-MOST_ORDERED_ROWS = 2**22  # over all the runners, each of which keeps its own order
+MOST_ORDERED_ROWS = 2**22  # over all the groups, each of which keeps its own order
 MANY_CLASSES = 4  # from which sparse rows score all the models together
-LEAST_SHARE = 16  # of such models, for a thread to have a runner of its own
+LEAST_SHARE = 16  # of such models, for a thread to have a group of its own
 
 
 def _order_and_split(settings: Settings, data: TrainingData) -> tuple[Array | None, Array | None]:
@@ -48,37 +47,32 @@ class RowsInMemory:
         self.permutation, self.held_out = _order_and_split(settings, data)
         self.source = data.source()
         self.n_rows = len(data.codes)
-        self.cells = cell_count(data.X)
+        self.cells = cell_count(data.X)  # the values that one epoch reads
+        self._is_plain = settings.penalty is None and self.held_out is None
 
     @property
     def weight_order(self) -> Order:
-        """The layout of W that its runners need."""
-        is_stepwise = self.settings.penalty is not None or self.held_out is not None
-        if is_stepwise or is_dense(self.data.X) or self.data.n_classes < MANY_CLASSES:
-            return "C"
-        return "F"
+        """The layout of W that its epochs need. Column by column, the sweep is interleaved."""
+        is_many_on_sparse = self.data.n_classes >= MANY_CLASSES and not is_dense(self.data.X)
+        return "F" if self._is_plain and is_many_on_sparse else "C"
 
-    def runners(self, perceptrons: Perceptrons, active: Array) -> Sequence[Runner]:
+    def epochs(self, perceptrons: Perceptrons, active: Array) -> dict[Group, Iterator[bool]]:
+        """Between them, the groups hold each active model once."""
         examples = Examples(self.data.X, self.data.codes, self.data.weights)
-        if perceptrons.penalties or self.held_out is not None:
-            return [
-                Stepwise(examples, perceptrons, alone, self.permutation, self.held_out)
-                for alone in np.array_split(active, len(active))
-            ]
+        parts = np.array_split(active, self._n_groups(active))
+        groups = [Group(perceptrons, part) for part in parts]
+        if self._is_plain and not perceptrons.interleaved:
+            return {group: compiled_epochs(group, examples, self.permutation) for group in groups}
+        return {group: epochs(group, examples, self.permutation, self.held_out) for group in groups}
+
+    def _n_groups(self, active: Array) -> int:
+        if not self._is_plain:
+            return len(active)
         if self.weight_order == "F":
-            n_groups = max(1, min(self.settings.threads(), len(active) // LEAST_SHARE))
-            return [
-                Interleaved(examples, perceptrons, group, self.permutation)
-                for group in np.array_split(active, n_groups)
-            ]
+            return max(1, min(self.settings.threads(), len(active) // LEAST_SHARE))
         if self.cells <= CACHED_CELLS and self.n_rows * len(active) <= MOST_ORDERED_ROWS:
-            n_groups = len(active)
-        else:
-            n_groups = min(self.settings.threads(), len(active))
-        return [
-            Epochs(examples, perceptrons, group, self.permutation)
-            for group in np.array_split(active, n_groups)
-        ]
+            return len(active)
+        return min(self.settings.threads(), len(active))
 
     def _trained_on(self) -> Examples:
         """The rows that are held out have no weight."""
@@ -91,6 +85,7 @@ class RowsInMemory:
         return count_errors(self._trained_on(), record, weights, self.settings.update_margin)
 
     def constraints(self, record: Record) -> Constraints:
+        """Whether the rows that the model trains on are separable, as a question for a proof."""
         keep = row_weights(self._trained_on(), record) > 0
         return counted_rows(self.source, int(record["positive"]), self.settings.fit_intercept, keep)
 

@@ -1,23 +1,24 @@
-"""Training a linear machine, and deciding when to stop."""
+"""Training a linear machine, with the looks at the rows that its stopping rule asks for."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from novikoff.core.budget import Budget, report_progress
+from novikoff.core.budget import Budget
 from novikoff.core.errors import Undecided
 from novikoff.core.rows.block import cell_count
 from novikoff.core.rows.tasks import Task
 from novikoff.core.types import Array
 from novikoff.estimators.training.data import TrainingData
-from novikoff.estimators.training.stopping import LEAST_PROOF_WORK, StopReason
+from novikoff.estimators.training.outcome import LEAST_PROOF_WORK
 from novikoff.perceptron.linear_machine import LinearMachine
+from novikoff.perceptron.loop import train
+from novikoff.perceptron.orders import orders
+from novikoff.perceptron.stopping import MachineStopping, StopReason
 from novikoff.separable.prove.conflict import Conflict
 from novikoff.separable.prove.machine import machine_by_learning
-
-PATIENCE = 5  # epochs with no fewer mistakes, after which a proof is asked for
-ENOUGH_LEAD = 0.5  # passive-aggressive steps only ever approach a lead of 1
 
 
 @dataclass(frozen=True)
@@ -57,21 +58,20 @@ def train_machine(
     machine: LinearMachine, data: TrainingData, max_iter: int, random: np.random.RandomState | None
 ) -> MachineOutcome:
     """`random` shuffles the rows."""
-    rows, run = np.flatnonzero(data.full_weights), machine.run[0]
-    is_constant, fewest, last_gain, has_asked = not run["largest_step"], np.inf, 0, False
-    for epoch in range(1, max_iter + 1):
-        order = rows if random is None else random.permutation(rows)
-        mistakes = machine.epoch(data.X, data.codes, order, data.weights)
-        report_progress(f"epoch {epoch:,}, {mistakes:,} mistakes")
-        if is_constant and not mistakes:
-            return MachineOutcome("separated", epoch)
-        may_end = epoch == max_iter or run["least_lead"] >= ENOUGH_LEAD
-        if may_end and _gets_all_right(machine, data, rows):
-            return MachineOutcome("separated", epoch)
-        if mistakes < fewest:
-            fewest, last_gain = mistakes, epoch
-        if mistakes and epoch - last_gain >= PATIENCE and not has_asked:
-            has_asked, work = True, epoch * cell_count(data.X) * data.n_classes
-            if conflict := _conflict(data, rows, bool(run["constant"]), work):
-                return MachineOutcome("not_separable", epoch, conflict)
-    return MachineOutcome("max_iter", max_iter)
+    rows = np.flatnonzero(data.full_weights)
+    conflict: Conflict | None = None
+
+    def epoch(order: Array) -> int:
+        return machine.epoch(data.X, data.codes, order, data.weights)
+
+    def has_conflict(epochs: int) -> bool:
+        nonlocal conflict
+        work = epochs * cell_count(data.X) * data.n_classes
+        conflict = _conflict(data, rows, bool(machine.run["constant"][0]), work)
+        return bool(conflict)
+
+    gets_all_right = partial(_gets_all_right, machine, data, rows)
+    stopping = MachineStopping(machine, max_iter, gets_all_right, has_conflict)
+    mistakes = map(epoch, orders(rows, random, afresh=True))
+    ending = train(mistakes, max_iter, stopping.review, "epoch {epoch:,}, {result:,} mistakes")
+    return MachineOutcome(ending.reason, ending.epochs, conflict)

@@ -1,16 +1,15 @@
-"""The order of the rows, and those held out. The perceptron's random draws are scikit-learn's."""
+"""What `random_state` decides, by scikit-learn's own draws: the shuffle, and the rows held out."""
 
 from functools import lru_cache
 from numbers import Integral
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from novikoff.core.types import Array
-from novikoff.perceptron.online import SEED_LIMIT, draw_shuffle_seed, shuffled
-
-Seed: TypeAlias = int | np.random.RandomState | None
+from novikoff.perceptron.orders import SEED_LIMIT, draw_shuffle_seed, shuffled
+from novikoff.perceptron.settings import Seed
 
 
 def _draw_seed(random_state: Seed) -> int:

@@ -1,7 +1,6 @@
 """Scores of rows, and the errors that they show."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from novikoff.estimators.training.columns import columns_worth_keeping, narrowed
 from novikoff.perceptron.compiled.records import Record
 from novikoff.perceptron.online import Examples
 from novikoff.perceptron.perceptrons import Weights
+from novikoff.perceptron.stopping import Errors
 
 CELLS_AT_ONCE = 2**20
 
@@ -40,14 +40,6 @@ def in_blocks(score: Callable[[Matrix], Array], X: Matrix, cells_per_row: int) -
     step = max(2, CELLS_AT_ONCE // max(cells_per_row, 1))
     blocks = (row_range(X, start, min(start + step, n_rows)) for start in range(0, n_rows, step))
     return np.vstack([score(block) for block in blocks])
-
-
-class Errors(NamedTuple):
-    """Among the rows that have weight."""
-
-    weighted: float
-    wrong: int  # as `predict` sees it
-    due: int  # rows on which the rule would still update
 
 
 def row_weights(examples: Examples, record: Record) -> Array:

@@ -19,7 +19,7 @@ from novikoff.core.compiled.primitives import (
 from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import cell_count
 from novikoff.core.types import Array, Matrix
-from novikoff.perceptron.online import ROW, WORK_PER_CALL
+from novikoff.perceptron.orders import all_rows, orders, pieces
 
 
 class SignedRows(NamedTuple):
@@ -138,10 +138,8 @@ def online_descent(
     """Moves w in place, yielding each epoch's mean loss. Empty `weights` stand for ones."""
     rows = SignedRows(operand(X), frozen(signs), frozen(weights))
     total_weight = weights.sum() if len(weights) else len(signs)
-    quota = max(1, WORK_PER_CALL * len(signs) // (cell_count(X) + 1))
-    order = np.arange(len(signs), dtype=ROW)
-    while True:
-        if permutation is not None:
-            order = order[permutation]
-        parts = (order[start : start + quota] for start in range(0, len(order), quota))
-        yield sum(lms_sweep(rows, part, eta, constant, w) for part in parts) / total_weight
+    for order in orders(all_rows(len(signs)), permutation):
+        loss = 0.0
+        for piece in pieces(order, cell_count(X)):
+            loss += lms_sweep(rows, piece, eta, constant, w)
+        yield loss / total_weight

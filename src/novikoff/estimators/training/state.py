@@ -9,8 +9,8 @@ from scipy import sparse
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
 from novikoff.estimators.training.data import positive_classes
-from novikoff.estimators.training.settings import ClassWeight
 from novikoff.perceptron.online import Models, Order
+from novikoff.perceptron.settings import ClassWeight
 from novikoff.reading.coding.arrays import encode_labels
 
 

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import compiled_unless_small
+from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.size import visit_cost
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.records import LabelledRows, Learners
+from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
 from novikoff.perceptron.compiled.rule import sweep
 from novikoff.perceptron.compiled.screen import (
     Screen,
@@ -25,16 +25,22 @@ class Orders(NamedTuple):
     buffers: Array  # then one row; else two, which take turns
 
 
+@inlined
+def note_loss(watch: Record, loss: float, tol: float) -> None:
+    """scikit-learn's test of progress, for a model's record or for a `Patience`."""
+    watch.stalls = watch.stalls + 1 if loss > watch.best_loss - tol else 0
+    watch.best_loss = min(watch.best_loss, loss)
+    watch.last_loss = loss
+
+
 @compiled_unless_small(lambda rules, models, active, n_rows: 30 * len(active))
 def close_epoch(rules: Array, models: Array, active: Array, n_rows: int) -> bool:
-    """Apply scikit-learn's test of progress. Returns whether some model has cause to stop."""
+    """Start the counts afresh. Returns whether some model has cause to stop."""
     rule, stop = rules[0], False
     for m in active:
         model = models[m]
-        mean = model.loss / n_rows
-        model.stalls = model.stalls + 1 if mean > model.best_loss - rule.tol else 0
-        model.best_loss = min(model.best_loss, mean)
-        model.last_mistakes, model.last_loss = model.mistakes, mean
+        note_loss(model, model.loss / n_rows, rule.tol)
+        model.last_mistakes = model.mistakes
         model.mistakes, model.loss = 0, 0.0
         model.epochs += 1
         stop |= 0 < model.patience <= model.stalls

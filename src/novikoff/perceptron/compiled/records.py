@@ -1,4 +1,4 @@
-"""The records in which the perceptron's kernels keep their settings and their state."""
+"""The records in which the compiled loops keep their settings and their state."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -7,7 +7,7 @@ import numpy as np
 from novikoff.core.compiled.primitives import Operand
 from novikoff.core.types import Array
 
-Record: TypeAlias = Any  # one entry of an array of such a dtype; kernels read fields as attributes
+Record: TypeAlias = Any  # one entry of an array of such a dtype; loops read fields as attributes
 
 RULE = np.dtype(
     [
@@ -69,4 +69,4 @@ class Learners(NamedTuple):
     active: Array  # the indices of those that take part
     W: Array
     lagged: Array
-    ceilings: Array  # ceilings[m] ≥ max |W[m]|, which the kernels keep true
+    ceilings: Array  # ceilings[m] ≥ max |W[m]|, which the loops keep true

@@ -12,9 +12,10 @@ from novikoff.core.rows.augmented import AugmentedRows
 from novikoff.core.rows.block import Block, cell_count, dense, is_dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
-from novikoff.perceptron.epochs import Epochs
-from novikoff.perceptron.online import Examples, Models, draw_shuffle_seed, make_rule, shuffled
-from novikoff.perceptron.perceptrons import Perceptrons
+from novikoff.perceptron.epochs import Group, compiled_epochs
+from novikoff.perceptron.online import Examples
+from novikoff.perceptron.orders import draw_shuffle_seed, shuffled
+from novikoff.perceptron.stopping import Patience, until_clean
 from novikoff.separable.propose.coordinate import hildreth_passes
 from novikoff.separable.propose.squared_hinge import hinge_steps
 
@@ -33,20 +34,20 @@ def error_count(block: Block, sides: Array, w: Array) -> int:
 def pocket_planes(constraints: Constraints, block: Block, budget: Budget) -> Iterator[Array]:
     """The run of `Perceptron(pocket=True)`: the weights after each epoch that sets a record."""
     is_positive = (constraints.sides[block.codes] > 0).astype(np.int32)
-    models = Models.zeros([1], constraints.n_features, np.float64)
-    perceptron = Perceptrons(make_rule(constant=float(constraints.fit_intercept)), models)
+    group = Group.of_one(1, constraints.n_features, constraints.fit_intercept)
     permutation = shuffled(len(block), draw_shuffle_seed(np.random.RandomState(0)))
     examples = Examples(block.X.astype(np.float64, copy=False), is_positive)
-    epochs = Epochs(examples, perceptron, np.zeros(1, dtype=np.int64), permutation)
-    fewest, last_gain = len(block), 0
+    pauses = compiled_epochs(group, examples, permutation)
+    patience = Patience(PATIENCE, best_loss=len(block))
     for epoch in range(1, MOST_EPOCHS + 1):
-        while not epochs.advance(epoch):
+        group.last_epoch = epoch
+        while not next(pauses):
             budget.spend()
-        w = np.append(*perceptron.weights(0))
-        if (n_errors := error_count(block, constraints.sides, w)) < fewest:
-            fewest, last_gain = n_errors, epoch
+        w = np.append(*group.perceptrons.weights(0))
+        n_errors = error_count(block, constraints.sides, w)
+        if n_errors < patience.best_loss:
             yield w
-        if fewest == 0 or epoch - last_gain >= PATIENCE:
+        if until_clean(n_errors) or patience.review(n_errors):
             return
         budget.spend()
 

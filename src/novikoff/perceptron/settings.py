@@ -1,15 +1,17 @@
-"""The perceptron's parameters, frozen for one run, and what they mean to the kernels."""
+"""The perceptron's parameters, frozen for one run, and what they mean to the rule."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from novikoff.core.threads import core_count
 from novikoff.core.types import Array
-from novikoff.estimators.training.order import Seed
 from novikoff.perceptron.compiled.penalised import PenaltyState
 from novikoff.perceptron.online import Models, make_rule
 from novikoff.perceptron.perceptrons import start_penalty
 
+Seed: TypeAlias = int | np.random.RandomState | None
 PenaltyName: TypeAlias = Literal["l2", "l1", "elasticnet"]
 LearningRate: TypeAlias = Literal["constant", "inverse"]
 ClassWeight: TypeAlias = dict[Any, float] | Literal["balanced"] | None  # by the user's labels

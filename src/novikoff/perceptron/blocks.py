@@ -1,29 +1,16 @@
-"""The driver for rows in blocks: one after another, or side by side with parameter mixing."""
+"""Epochs on rows in blocks: one after another, or side by side with parameter mixing."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from novikoff.core.rows.block import Block
 from novikoff.core.rows.source import Source
 from novikoff.core.types import Array
-from novikoff.perceptron.online import ROW, Examples, Models, shuffled
+from novikoff.perceptron.epochs import Group
+from novikoff.perceptron.online import Examples, Models
+from novikoff.perceptron.orders import order_in_epoch
 from novikoff.perceptron.perceptrons import Perceptrons
-
-
-def block_order(size: int, seed: int | None, epoch: int) -> Array:
-    """The order that in-memory training gives so many rows in an epoch, counted from 1."""
-    order = np.arange(size, dtype=ROW)
-    if seed is None:
-        return order
-    power = shuffled(size, seed)
-    while epoch:  # its permutation, applied `epoch` times, by squaring
-        if epoch % 2:
-            order = order[power]
-        epoch //= 2
-        if epoch:
-            power = power[power]
-    return order
 
 
 def _present_block(block: Block, perceptrons: Perceptrons, active: Array, seed: int | None) -> None:
@@ -33,7 +20,7 @@ def _present_block(block: Block, perceptrons: Perceptrons, active: Array, seed: 
     X = block.X.astype(models.W.dtype, copy=False)
     epoch = int(models.records["epochs"][active[0]]) + 1
     examples = Examples(X, block.codes, first_position=int(block.index[0]))
-    perceptrons.present(examples, block_order(len(block), seed, epoch), active)
+    perceptrons.present(examples, order_in_epoch(len(block), seed, epoch), active)
 
 
 def _own_epoch(
@@ -64,24 +51,16 @@ def mix(models: Models, results: list[Models], active: Array) -> None:
         record["loss"] = by_block["loss"].sum()
 
 
-@dataclass
-class Blockwise:
-    """Passes over a stream or a Dask collection, with a pause after each."""
-
-    source: Source
-    perceptrons: Perceptrons
-    active: Array
-    seed: int | None  # None for no shuffling
-
-    def advance(self, last_epoch: int) -> bool:
-        """Do one whole epoch."""
-        source, perceptrons = self.source, self.perceptrons
+def epochs_in_blocks(group: Group, source: Source, seed: int | None) -> Iterator[bool]:
+    """Each is due a review, which a checkpoint may follow. A seed of None is no shuffling."""
+    perceptrons = group.perceptrons
+    while True:
         if source.distributed:
             rule, models = perceptrons.rule, perceptrons.models
-            results = list(source.map(_own_epoch, rule, models, self.active, self.seed))
-            mix(models, results, self.active)
+            results = list(source.map(_own_epoch, rule, models, group.active, seed))
+            mix(models, results, group.active)
         else:
             for block in source.blocks():
-                _present_block(block, perceptrons, self.active, self.seed)
-        perceptrons.close_epoch(self.active, int(source.class_counts.sum()))
-        return True
+                _present_block(block, perceptrons, group.active, seed)
+        group.close_epoch(int(source.class_counts.sum()))
+        yield True
