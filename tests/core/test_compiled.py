@@ -13,7 +13,7 @@ import novikoff
 from novikoff.core.budget import clock
 from novikoff.core.compiled import jit, notice, numpy_scan, scan, size
 from novikoff.core.compiled.primitives import SHORT_ROW, frozen, operand
-from novikoff.perceptron.compiled import screen
+from novikoff.perceptron import screen
 from novikoff.separable.prove import exact_sum
 
 LAYOUTS = [np.asarray, sparse.csr_array]

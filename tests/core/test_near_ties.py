@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from novikoff.estimators.training.scores import linear_scores
-from novikoff.perceptron.compiled.screen import Screen, build_screen
 from novikoff.perceptron.online import Examples, Models, make_rule
 from novikoff.perceptron.orders import ROW
+from novikoff.perceptron.screen import Screen, build_screen
 
 W = np.r_[np.ones(39), -1.0]
 

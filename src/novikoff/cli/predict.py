@@ -13,8 +13,7 @@ from novikoff.cli.options import READING, Data, FileFlags, Json, ScaleFlags, as_
 from novikoff.cli.watching import each_watched
 
 if TYPE_CHECKING:
-    from novikoff.models.predicting import Batch
-    from novikoff.models.totals import Totals
+    from novikoff.models.predicting import Batch, Totals
 
 
 def _csv_pieces(batches: Iterable["Batch"], for_spreadsheet: bool) -> Iterator[str]:

@@ -216,7 +216,7 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator):
             raise
 
     def _matrix(self, X: Rows, reset: bool) -> Matrix:
-        """X in the form that kernels take. Whoever reads it first checks that it is finite."""
+        """X in the form that compiled loops take. Its first reader checks that it is finite."""
         refuse_dask(X, f"This method of {type(self).__name__}")
         X = validate_data(
             self,

@@ -6,7 +6,6 @@ The names are part of the format. Neither kind of file names a module, so code i
 # ruff: noqa: SLF001 (the functions here are the only callers of the private methods of `Stored`)
 
 import copyreg
-from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar, SupportsIndex, TypeAlias
 
@@ -17,7 +16,12 @@ import novikoff
 from novikoff import migrations
 from novikoff.core.rows.block import is_dense
 from novikoff.estimators.training.archive import VERSION
-from novikoff.separable.prove.conflict import Conflict, PendingConflict, _exact_weights
+from novikoff.separable.prove.conflict import (
+    Conflict,
+    PendingConflict,
+    conflict_from_state,
+    conflict_state,
+)
 
 State: TypeAlias = dict[str, Any]
 
@@ -137,7 +141,7 @@ def unpickle(name: str, version: int = VERSION, state: State | None = None) -> A
     """
     _check_version(version)
     if name == "Conflict" and state is not None:
-        return _conflict_from(state)
+        return conflict_from_state(state)
     kind = _class_named(name)
     if kind is None:
         raise ValueError(f"The pickle holds a {name}, which this novikoff lacks; upgrade novikoff.")
@@ -148,19 +152,7 @@ unpickle.__module__ = "novikoff"  # the one name that pickles hold
 
 
 def _reduce_conflict(conflict: Conflict) -> Any:
-    """Weights can take long to work out. Until they are, the rows that give them are stored."""
-    state: State = {"rows": conflict.rows}
-    if isinstance(conflict._weights, partial):
-        state["signed_rows"], state["decimals"] = conflict._weights.args
-    else:
-        state["weights"] = conflict._integer_weights()
-    return unpickle, ("Conflict", VERSION, state)
-
-
-def _conflict_from(state: State) -> Conflict:
-    if "weights" in state:
-        return Conflict(state["rows"], state["weights"])
-    return Conflict(state["rows"], partial(_exact_weights, state["signed_rows"], state["decimals"]))
+    return unpickle, ("Conflict", VERSION, conflict_state(conflict))
 
 
 copyreg.pickle(Conflict, _reduce_conflict)

@@ -13,9 +13,8 @@ from novikoff.estimators.training.data import TrainingData
 from novikoff.estimators.training.expect import check_support, expect, expect_indices, require
 from novikoff.estimators.training.order import epoch_permutation
 from novikoff.estimators.training.scores import in_blocks
-from novikoff.perceptron.compiled.logged import count_votes
 from novikoff.perceptron.dual import products
-from novikoff.perceptron.logged import LoggedRule
+from novikoff.perceptron.logged import LoggedRule, count_votes
 from novikoff.perceptron.loop import train
 from novikoff.perceptron.orders import ROW, all_rows, orders
 from novikoff.perceptron.settings import Seed

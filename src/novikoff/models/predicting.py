@@ -8,15 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from novikoff.core.budget import report_progress
+from novikoff.core.notes import Reading
 from novikoff.core.rows.block import is_dense
-from novikoff.core.schema import Column, Schema, Table
+from novikoff.core.schema import Choice, Column, Schema, Table
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
 from novikoff.estimators.base import Classifier
 from novikoff.models.files import read_model
 from novikoff.models.new_files import as_list, ways_to_read
 from novikoff.models.table_model import Coding
-from novikoff.models.totals import LabelCounts, Totals
 from novikoff.reading.coding.levels import MISSING, UNSEEN, code_levels
 from novikoff.reading.export import beside, own_cells
 from novikoff.reading.files import DataFile, code_file_sheet
@@ -26,6 +26,50 @@ from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Sheet, match_name
 from novikoff.reading.streaming.plan import Plan
 from novikoff.reading.streaming.streams import CodedShard
+
+MOST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    """Among the rows that were predicted."""
+
+    labelled: int = 0
+    right: int = 0
+    unknown: int = 0  # rows whose label is none of the model's
+
+    def __add__(self, other: "LabelCounts") -> "LabelCounts":
+        return LabelCounts(
+            self.labelled + other.labelled, self.right + other.right, self.unknown + other.unknown
+        )
+
+    @property
+    def accuracy(self) -> float | None:
+        """None unless some row has a label that the model knows."""
+        return self.right / self.labelled if self.labelled > self.unknown else None
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Of one batch or of several. In a sum, the first one speaks for how the file was read."""
+
+    n_rows: int  # of output, with those that are empty
+    schema: Schema
+    reading: Reading
+    labels: LabelCounts = LabelCounts()
+    has_new_columns: bool = False  # past the model's last, in sparse data
+    is_list: bool = False  # whether the file was a plain list of texts
+    remembered: tuple[tuple[str, Choice], ...] = ()  # the model's choices of reading that were used
+
+    def __add__(self, other: "Totals") -> "Totals":
+        distinct_notes = tuple(dict.fromkeys(self.reading.notes + other.reading.notes))
+        reading = replace(
+            self.reading,
+            notes=distinct_notes[:MOST_NOTES],
+            n_missing=self.reading.n_missing + other.reading.n_missing,
+        )
+        labels = self.labels + other.labels
+        return replace(self, n_rows=self.n_rows + other.n_rows, reading=reading, labels=labels)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from novikoff.core.words import count, listing
 from novikoff.estimators.training.notices import FEW_CLASSES
 from novikoff.models.fitting import Fitted
-from novikoff.models.totals import Totals
+from novikoff.models.predicting import Totals
 
 
 def fitted_sentence(fitted: Fitted, path: Path) -> str:

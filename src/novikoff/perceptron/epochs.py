@@ -12,12 +12,12 @@ import numpy as np
 from novikoff.core.compiled.jit import is_compiled
 from novikoff.core.rows.block import is_dense
 from novikoff.core.types import Array, Matrix
-from novikoff.perceptron.compiled.epochs import Orders, close_epoch, run_epochs
-from novikoff.perceptron.compiled.records import CURSOR
-from novikoff.perceptron.compiled.screen import Screen
+from novikoff.perceptron.compiled_epochs import Orders, close_epoch, run_epochs
 from novikoff.perceptron.online import Examples, Models, make_rule
 from novikoff.perceptron.orders import ROW, WORK_PER_CALL, all_rows, orders, pieces, rows_per_call
 from novikoff.perceptron.perceptrons import Perceptrons
+from novikoff.perceptron.records import CURSOR
+from novikoff.perceptron.screen import Screen
 
 CALL_WORK = 10**5  # what Python takes over one call, in multiply-adds
 SHORTLIST = 512  # rows that the screen sifts at a time

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from novikoff.core.compiled.primitives import frozen, operand
 from novikoff.core.rows.block import check_finite
 from novikoff.core.types import Array, Matrix
-from novikoff.perceptron.compiled.records import MODEL, RULE, LabelledRows
+from novikoff.perceptron.records import MODEL, RULE, LabelledRows
 
 UNWEIGHTED = frozen(np.empty(0))
 Order: TypeAlias = Literal["C", "F"]  # of W in memory: model by model, or column by column
@@ -37,10 +37,7 @@ def make_rule(
 
 @dataclass
 class Models:
-    """The state of one perceptron for each entry of `records`, whose dtype is MODEL.
-
-    Pickled estimators name this class by its module.
-    """
+    """The state of one perceptron for each entry of `records`, whose dtype is MODEL."""
 
     records: Array
     W: Array

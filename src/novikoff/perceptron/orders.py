@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.epochs import shuffle_in_place
+from novikoff.perceptron.compiled_epochs import shuffle_in_place
 
 ROW = np.uint32  # small, and unsigned so that compiled loops need no test for negative indices
 SEED_LIMIT = 2**31 - 1

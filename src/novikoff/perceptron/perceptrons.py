@@ -7,12 +7,12 @@ import numpy as np
 
 from novikoff.core.rows.block import cell_count
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.interleaved import interleaved_sweep
-from novikoff.perceptron.compiled.penalised import PENALTY, PenaltyState, penalised_sweep
-from novikoff.perceptron.compiled.records import CURSOR, Learners
-from novikoff.perceptron.compiled.rule import sweep
+from novikoff.perceptron.interleaved import interleaved_sweep
 from novikoff.perceptron.online import Examples, Models
 from novikoff.perceptron.orders import ROW
+from novikoff.perceptron.penalised import PENALTY, PenaltyState, penalised_sweep
+from novikoff.perceptron.records import CURSOR, Learners
+from novikoff.perceptron.rule import sweep
 
 
 class Weights(NamedTuple):

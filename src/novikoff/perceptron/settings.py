@@ -7,8 +7,8 @@ import numpy as np
 
 from novikoff.core.threads import core_count
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.penalised import PenaltyState
 from novikoff.perceptron.online import Models, make_rule
+from novikoff.perceptron.penalised import PenaltyState
 from novikoff.perceptron.perceptrons import start_penalty
 
 Seed: TypeAlias = int | np.random.RandomState | None

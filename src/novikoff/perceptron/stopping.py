@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from novikoff.core.words import count
-from novikoff.perceptron.compiled.epochs import note_loss
-from novikoff.perceptron.compiled.records import Record
+from novikoff.perceptron.compiled_epochs import note_loss
 from novikoff.perceptron.linear_machine import LinearMachine
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
+from novikoff.perceptron.records import Record
 from novikoff.perceptron.settings import Settings
 
 StopReason: TypeAlias = Literal[

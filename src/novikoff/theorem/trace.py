@@ -17,9 +17,8 @@ from novikoff.core.types import Array
 from novikoff.reading.inputs import as_source
 from novikoff.theorem import trace_wording
 from novikoff.theorem.envelope import Envelope, find_envelope
-from novikoff.theorem.epochs import exact_learner, float_learner
 from novikoff.theorem.rule import Rule
-from novikoff.theorem.runs import Entry, run_to_end
+from novikoff.theorem.runs import Entry, exact_learner, float_learner, run_to_end
 from novikoff.theorem.steps import Step, steps_of
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from support import FIXTURES, shared
 
 import novikoff
-from novikoff.reading.coding import ngrams
+from novikoff.reading.coding import texts as ngrams
 
 NOTES = pd.DataFrame(
     [

@@ -3,7 +3,7 @@
 import pytest
 
 from novikoff.migrations import RULES
-from novikoff.reading.coding.ngrams import learn_ngrams
+from novikoff.reading.coding.texts import learn_ngrams
 
 
 def words(text, version):

@@ -27,7 +27,7 @@ def _signature() -> int:
     signing = [
         source
         for path, source in sources.items()
-        if path.parent.name == "compiled" or b"core.compiled.jit" in source
+        if path.parent.name == "compiled" or b"novikoff.core.compiled" in source
     ]
     return zlib.crc32(b"".join(signing))
 

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.core.compiled.decimals import BINARY, POWERS_OF_TEN
 from novikoff.core.compiled.size import n_cells
 from novikoff.core.types import Array
+
+POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all exact
+BINARY = len(POWERS_OF_TEN)  # more places than any decimal reading has
+
 
 CELLS_AT_ONCE = 1 << 16  # which bounds the memory taken
 

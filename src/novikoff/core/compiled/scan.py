@@ -3,9 +3,9 @@
 import numpy as np
 
 from novikoff.core.compiled import numpy_scan
-from novikoff.core.compiled.decimals import BINARY as BINARY
-from novikoff.core.compiled.decimals import POWERS_OF_TEN as POWERS_OF_TEN
 from novikoff.core.compiled.jit import compiled_unless_small, inlined
+from novikoff.core.compiled.numpy_scan import BINARY as BINARY
+from novikoff.core.compiled.numpy_scan import POWERS_OF_TEN as POWERS_OF_TEN
 from novikoff.core.compiled.primitives import (
     Operand,
     absolute_sum,

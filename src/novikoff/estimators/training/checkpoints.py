@@ -5,7 +5,7 @@ from pathlib import Path
 
 from novikoff.core.types import Array
 from novikoff.estimators.training.archive import Archive, Sections, read_archive, write_archive
-from novikoff.perceptron.compiled.penalised import PenaltyState
+from novikoff.perceptron.penalised import PenaltyState
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
 from novikoff.perceptron.stopping import Progress
 

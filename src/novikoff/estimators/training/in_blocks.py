@@ -17,10 +17,10 @@ from novikoff.estimators.training.checkpoints import Checkpoint
 from novikoff.estimators.training.order import shuffle_seed
 from novikoff.estimators.training.scores import count_errors
 from novikoff.perceptron.blocks import epochs_in_blocks
-from novikoff.perceptron.compiled.records import Record
 from novikoff.perceptron.epochs import Group
 from novikoff.perceptron.online import Examples, Order
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
+from novikoff.perceptron.records import Record
 from novikoff.perceptron.settings import Settings
 from novikoff.perceptron.stopping import Errors
 from novikoff.reading.inputs import as_source

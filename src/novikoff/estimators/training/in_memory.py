@@ -10,11 +10,11 @@ from novikoff.core.types import Array
 from novikoff.estimators.training.data import TrainingData, counted_rows
 from novikoff.estimators.training.order import epoch_permutation, validation_split
 from novikoff.estimators.training.scores import count_errors, linear_scores, row_weights
-from novikoff.perceptron.compiled.records import Record
 from novikoff.perceptron.epochs import Group, compiled_epochs, epochs
 from novikoff.perceptron.online import Examples, Order
 from novikoff.perceptron.orders import shuffled
 from novikoff.perceptron.perceptrons import Perceptrons, Weights
+from novikoff.perceptron.records import Record
 from novikoff.perceptron.settings import Settings
 from novikoff.perceptron.stopping import Errors
 

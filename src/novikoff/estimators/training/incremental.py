@@ -14,9 +14,9 @@ from novikoff.estimators.training.cells import EVERY_COLUMN, Cells
 from novikoff.estimators.training.columns import narrowed, part_of, put_back
 from novikoff.estimators.training.state import weigh_classes, with_new_class
 from novikoff.estimators.training.streams import Learner
-from novikoff.perceptron.compiled.rule import learn_row
 from novikoff.perceptron.online import Examples, Models, raise_fault
 from novikoff.perceptron.perceptrons import Perceptrons
+from novikoff.perceptron.rule import learn_row
 from novikoff.perceptron.settings import Settings
 
 # Those that bear on a single row's update.

@@ -9,9 +9,9 @@ from novikoff.core.compiled.scan import settle_near_ties
 from novikoff.core.rows.block import check_finite, row_range
 from novikoff.core.types import Array, Matrix
 from novikoff.estimators.training.columns import columns_worth_keeping, narrowed
-from novikoff.perceptron.compiled.records import Record
 from novikoff.perceptron.online import Examples
 from novikoff.perceptron.perceptrons import Weights
+from novikoff.perceptron.records import Record
 from novikoff.perceptron.stopping import Errors
 
 CELLS_AT_ONCE = 2**20

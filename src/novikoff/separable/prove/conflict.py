@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -96,6 +97,20 @@ def renumbered(conflict: Conflict, rows: list[int]) -> Conflict:
 def conflict_entry(conflict: Conflict) -> Json:
     """A conflict as a certificate stores it."""
     return {"rows": list(conflict.rows), "weights": [hex(w) for w in conflict._integer_weights()]}
+
+
+def conflict_state(conflict: Conflict) -> dict[str, Any]:
+    """For a pickle. Weights can take long to work out; until they are, it holds what gives them."""
+    if not isinstance(conflict._weights, partial):
+        return {"rows": conflict.rows, "weights": conflict._integer_weights()}
+    signed_rows, decimals = conflict._weights.args
+    return {"rows": conflict.rows, "signed_rows": signed_rows, "decimals": decimals}
+
+
+def conflict_from_state(state: dict[str, Any]) -> Conflict:
+    if "weights" in state:
+        return Conflict(state["rows"], state["weights"])
+    return Conflict(state["rows"], partial(_exact_weights, state["signed_rows"], state["decimals"]))
 
 
 def known_conflict(block: Block, weights: list[Fraction]) -> Conflict:

@@ -10,9 +10,9 @@ from novikoff.core.compiled.jit import compiled_unless_small
 from novikoff.core.compiled.primitives import LOOKAHEAD, prefetch_row, serial_dot
 from novikoff.core.compiled.size import row_length
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.argmax import add_scores
-from novikoff.perceptron.compiled.records import LabelledRows, Learners
-from novikoff.perceptron.compiled.rule import Visit, learn
+from novikoff.perceptron.linear_machine import add_scores
+from novikoff.perceptron.records import LabelledRows, Learners
+from novikoff.perceptron.rule import Visit, learn
 
 LANES = 6  # a vector operation costs about as much as this many scalar ones save
 

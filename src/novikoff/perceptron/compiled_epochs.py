@@ -7,15 +7,9 @@ import numpy as np
 from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.size import visit_cost
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
-from novikoff.perceptron.compiled.rule import sweep
-from novikoff.perceptron.compiled.screen import (
-    Screen,
-    build_screen,
-    largest,
-    plan_screen,
-    screened_sweep,
-)
+from novikoff.perceptron.records import LabelledRows, Learners, Record
+from novikoff.perceptron.rule import sweep
+from novikoff.perceptron.screen import Screen, build_screen, largest, plan_screen, screened_sweep
 
 
 class Orders(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from novikoff.core.compiled.jit import compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import Operand, entry, serial_dot, span
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.records import LabelledRows, Record
+from novikoff.perceptron.records import LabelledRows, Record
 
 PENALTY = np.dtype(
     [

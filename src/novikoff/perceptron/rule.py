@@ -23,7 +23,7 @@ from novikoff.core.compiled.primitives import (
 )
 from novikoff.core.compiled.size import visit_cost
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
+from novikoff.perceptron.records import LabelledRows, Learners, Record
 
 
 class Visit(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 from novikoff.core.compiled.jit import compiled, inlined
 from novikoff.core.compiled.primitives import dot, prefetch_row, squared_distance, squared_norm
 from novikoff.core.types import Array
-from novikoff.perceptron.compiled.records import LabelledRows, Learners, Record
-from novikoff.perceptron.compiled.rule import Visit, present
+from novikoff.perceptron.records import LabelledRows, Learners, Record
+from novikoff.perceptron.rule import Visit, present
 
 
 class Screen(NamedTuple):
