@@ -1,5 +1,18 @@
 """The perceptron's update loop, for one model or several that share each pass over the rows.
 
+It makes the updates of the theorem's rule, which on signed rows z is:
+
+>>> import numpy as np, novikoff
+>>> Z, w = np.array([[-1.0, -1], [2, 1]]), np.zeros(2)
+>>> while (Z @ w <= 0).any():
+...     for z in Z:
+...         if z @ w <= 0:  # `present`
+...             w += z  # `learn`
+>>> model = novikoff.Perceptron(shuffle=False).fit([[1], [2]], [0, 1])
+>>> w.tolist(), [model.coef_.item(), model.intercept_.item()]
+([2.0, -3.0], [2.0, -3.0])
+
+`sweep` is the inner loop, and `records.py` has what `rule` and `model` hold. The rest is for speed.
 A row whose vectorised score clears its rounding bound is right. The serial sum, the same on every
 CPU, decides the rest, so that speed changes no float64 update.
 """
