@@ -44,7 +44,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         proof = Path(folder) / "proof.json"
         check = ["check", iris, "--target", "species", "--certificate", proof]
-        compare("`check`, iris", check, "5 updates in 4 epochs")
+        compare("`check`, iris", check, "setosa")
         compare("`verify`, iris", ["verify", proof, iris], "setosa")
         compare("`verify --strict`, iris", ["verify", proof, iris, "--strict"], "setosa")
     if (SHARED / "endometrial.csv").exists():

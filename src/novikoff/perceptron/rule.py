@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.core.compiled.jit import compiled_unless_small, inlined
+from novikoff.core.compiled.jit import compiled, compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import (
     LOOKAHEAD,
     Operand,
@@ -137,7 +137,7 @@ def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) 
         models[m].seen += len(order)
 
 
-@compiled_unless_small(lambda x, code, rules, models, *_: 2 * len(models) * visit_cost(x))
+@compiled  # a stream is long, however small its rows
 def learn_row(x: Array, code: int, rules: Array, models: Array, W: Array, lagged: Array) -> bool:
     """Present the single row of x. Returns False, with nothing changed, if it could overflow.
 

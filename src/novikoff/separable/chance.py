@@ -36,7 +36,10 @@ def cover(n_rows: int, n_weights: int) -> float:
     """The probability that labels from a fair coin separate rows in general position."""
     if n_rows > 4000:
         return 0.5 * math.erfc((n_rows - 2 * n_weights) / math.sqrt(2 * (n_rows - 1)))
-    separable = sum(math.comb(n_rows - 1, k) for k in range(min(n_rows, n_weights)))
+    separable, binomial = 0, 1  # each coefficient from the last, which is far quicker than anew
+    for k in range(min(n_rows, n_weights)):
+        separable += binomial
+        binomial = binomial * (n_rows - 1 - k) // (k + 1)
     return float(separable / 2 ** (n_rows - 1))
 
 

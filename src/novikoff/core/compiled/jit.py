@@ -100,6 +100,7 @@ class Loop(Piece):
                 return self.as_python(*args)
             result = self.machine_code(*args)
         self.is_compiled = True
+        size.allowance.leave(self.spent)
         return result
 
     def _is_small(self, args: tuple[Any, ...]) -> bool:

@@ -22,6 +22,7 @@ from novikoff.core.compiled.primitives import SHORT_ROW, Operand
 @dataclass
 class Allowance:
     left: float = 1_500_000  # about what it costs to load Numba and its cache
+    largest_call: float = math.inf
     scans_are_free: bool = False
 
     def admits(self, cost: float, spent: float) -> bool:
@@ -29,10 +30,15 @@ class Allowance:
 
         No loop may take more than it leaves, or one long run would force all others to compile.
         """
-        if spent + cost > self.left - cost:
+        if cost > self.largest_call or spent + cost > self.left - cost:
             return False
         self.left -= cost
         return True
+
+    def leave(self, spent: float) -> None:
+        """A loop is now compiled, so its share comes back, and Numba is loaded."""
+        self.left += spent
+        self.largest_call = 15_000  # about what it costs to load one more loop from the cache
 
 
 allowance = Allowance()
