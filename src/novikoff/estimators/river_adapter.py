@@ -52,7 +52,8 @@ class RiverClassifier(Stored, base.Classifier):
     """What `novikoff.to_river` returns. It trains `model` itself, and no copy."""
 
     _stored = ("model",)
-    _rebuilt = ("_softmax",)
+    _rebuilt = ("_softmax", "_last")
+    _last: tuple[dict[Any, Any], Array] | None = None  # the row last predicted, and its scores
 
     def __init__(self, model: StreamClassifier[Any]) -> None:
         self.model = model
@@ -75,10 +76,13 @@ class RiverClassifier(Stored, base.Classifier):
             self._softmax.losses[:] = state["losses"]
             self._softmax.waiting.extend(state["waiting"])
 
+    def _is_passive_aggressive(self) -> bool:
+        return getattr(self.model, "step", None) == "pa"
+
     def _scores(self, x: dict[Any, Any]) -> Array:
         """In units of what one update adds: about 1 if it is passive-aggressive, and else |x|²."""
         scores = self.model.decision_one(x)
-        if getattr(self.model, "step", None) == "pa":
+        if self._is_passive_aggressive():
             return scores
         values = named_values(x)
         return scores / float(getattr(self.model, "eta0", 1) * (values @ values + 1))
@@ -89,17 +93,27 @@ class RiverClassifier(Stored, base.Classifier):
         return super().clone(fresh | (new_params or {}), include_attributes)
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
-        scores = self._scores(x)  # while the row is still new to the model
+        # Its scores while it is still new to the model. Most rows have just been predicted.
+        last, self._last = self._last, None
+        scores = last[1] if last and isinstance(x, dict) and last[0] == x else self._scores(x)
         classes = self.model.classes_.tolist() if len(scores) > 1 else []
         self.model.learn_one(x, y, w)
         if w and y in classes:
             self._softmax.learn(scores, classes.index(y))
 
+    def _predicted_scores(self, x: dict[Any, Any]) -> Array:
+        scores = self._scores(x)
+        self._last = (dict(x), scores) if isinstance(x, dict) else None
+        return scores
+
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
-        return self.model.predict_one(x)
+        if not self._is_passive_aggressive():  # `Perceptron` has its own way with near ties
+            return self.model.predict_one(x)
+        scores = self._predicted_scores(x)
+        return self.model.classes_.item(scores.argmax()) if len(scores) else None
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        scores = self._scores(x)
+        scores = self._predicted_scores(x)
         if not len(scores):
             return {}
         return dict(zip(self.model.classes_.tolist(), self._softmax.probabilities(scores).tolist()))
