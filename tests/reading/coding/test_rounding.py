@@ -127,3 +127,9 @@ def test_floats_printed_at_length_are_those_floats(tmp_path, form):
 def test_long_numbers_that_stay_apart_are_rounded_with_a_note(cli, write):
     path = write("x,y\n3.14159265358979323846264,a\n2.71828182845904523536028,b\n")
     assert "rounded" in cli("check", path, "--target", "y", "--expect", "separable").stderr
+
+
+def test_libsvm_refuses_a_long_number_that_would_become_a_short_decimal(cli, write):
+    """As 0.3, the last row would be in line with the others, and the three would conflict."""
+    data = write("0 1:0.1 2:1\n1 1:0.2 2:2\n0 1:0.3000000000000000000001 2:3\n")
+    assert "would round to 0.3" in cli.refusal("check", data)

@@ -10,7 +10,13 @@ from novikoff.core.words import quoted
 from novikoff.reading.formats import limits
 from novikoff.reading.formats.cells import is_number
 from novikoff.reading.formats.input_file import InputFile
-from novikoff.reading.formats.long_numbers import LONG, Harm, find_rounding, rounding_refusal
+from novikoff.reading.formats.long_numbers import (
+    LONG,
+    Harm,
+    find_rounding,
+    is_short,
+    rounding_refusal,
+)
 from novikoff.reading.formats.losses import Losses
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Origin, Sheet
@@ -79,14 +85,16 @@ def _check_integers(pairs: pl.DataFrame) -> None:
 
 
 def _check_rounding(pairs: pl.DataFrame) -> None:
-    """Only in the columns where one float has two spellings, or is as good as zero."""
+    """Only in the columns where a float has two spellings or is nearly zero, or all are short."""
     tiny = (pl.col("value").abs() < 1e-307) & pl.col("digits").str.contains("^[^eE]*[1-9]")
     long = (pl.col("digits").str.len_bytes() >= LONG) | tiny
     if not pairs.select(long.any()).item():
         return
     spellings = pairs.unique(["index", "digits"], keep="first", maintain_order=True)
     shared = pl.struct("index", "value").is_duplicated()
-    suspects = spellings.filter((long & (shared | tiny)).any().over("index"))
+    spellings = spellings.with_columns(short=is_short(pl.col("value")))
+    spellings = spellings.with_columns(short=pl.col("short").all().over("index"))
+    suspects = spellings.filter((long & (shared | tiny | pl.col("short"))).any().over("index"))
     for column in suspects.partition_by("index"):
         rounding = find_rounding(column["value"], column["digits"])
         if rounding and rounding.harm is not Harm.NONE:

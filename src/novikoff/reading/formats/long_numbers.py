@@ -58,10 +58,14 @@ def has_long_numbers(text: Path | bytes) -> bool:
     )
 
 
-def _are_short(values: pl.Series) -> bool:
-    """Whether each float has a spelling of up to 15 digits."""
+def is_short(values: pl.Expr) -> pl.Expr:
+    """Whether a float has a spelling of up to 15 digits."""
     digits = values.abs().cast(pl.String).str.replace_all(r"e.*|\.", "").str.strip_chars("0")
-    return not (digits.str.len_bytes() > 15).any()
+    return digits.str.len_bytes() <= 15
+
+
+def _are_short(values: pl.Series) -> bool:
+    return bool(values.to_frame().select(is_short(pl.first()).all()).item())
 
 
 def _has_repeats(column: pl.Series) -> bool:
