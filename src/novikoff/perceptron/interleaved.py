@@ -54,7 +54,7 @@ def interleaved_sweep(rows: LabelledRows, order: Array, learners: Learners, scor
                 return int(i) + 1
             model.loss += rule.margin - score
             weight = weights[i] if len(weights) else 1.0
-            visit = Visit(i, side, weight, model.seen + offset, np.inf)
+            visit = Visit(i, side, weight, model.seen + offset, np.inf, i)
             learn(X, visit, rule, model, V[:, m], lagged[m])
     for m in active:
         models[m].seen += len(order)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from novikoff.core.compiled.jit import compiled_unless_small, inlined
+from novikoff.core.compiled.lanes import LANE_BYTES, add_to_lanes, load_lanes, store_lanes
 from novikoff.core.compiled.primitives import (
     LOOKAHEAD,
     Operand,
@@ -41,8 +42,28 @@ LAST_DATE, REWIND = 2.0**400, 2.0**-340  # a power of two rounds nothing, and le
 
 
 @inlined
+def _add_in_lanes(X: Operand, i: int, W: Array, first: int, scores: Array) -> None:
+    """A few classes at a time. The last few overlap the others, which spares W any padding."""
+    start, stop = span(X, i)
+    width = LANE_BYTES // scores.itemsize
+    last = len(scores) - width
+    last_sums = load_lanes(scores[last:])
+    for m in range(0, len(scores), width):
+        place = min(m, last)
+        sums = load_lanes(scores[place:]) if m < last else last_sums
+        some = W[:, first + place :]
+        for k in range(start, stop):
+            j, value = entry(X, i, k)
+            sums = add_to_lanes(sums, value, some[j])
+        store_lanes(sums, scores[place:])
+
+
+@inlined
 def add_scores(X: Operand, i: int, W: Array, first: int, scores: Array) -> None:
     """For the classes from `first` on. Four cells at a time spare most loads of a score."""
+    if scores.nbytes >= LANE_BYTES and W.strides[1] == W.itemsize:
+        _add_in_lanes(X, i, W, first, scores)
+        return
     k, stop = span(X, i)
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     while k + four <= stop:

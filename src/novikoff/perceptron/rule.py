@@ -23,13 +23,14 @@ import numpy as np
 
 from novikoff.core.compiled.jit import compiled, compiled_unless_small, inlined
 from novikoff.core.compiled.primitives import (
+    FAR_AHEAD,
     LOOKAHEAD,
     Operand,
     absolute_sum,
     axpy,
     dot,
     prefetch,
-    prefetch_row,
+    prefetch_beside_dot,
     prefetch_span,
     prefetch_tail,
     serial_dot,
@@ -47,6 +48,7 @@ class Visit(NamedTuple):
     weight: float
     date: int  # how many rows the model has seen before it
     size: float  # at least Σ|wⱼxⱼ|
+    coming: int  # a row that is worth fetching meanwhile
 
 
 @inlined
@@ -72,7 +74,7 @@ def present(
 ) -> float:
     """Show one row to one model. Returns the step, or NaN on overflow."""
     side = visit.side
-    quick = side * dot(X, visit.row, w)
+    quick = side * dot(X, visit.row, w, visit.coming)
     exact = w.itemsize == 8
     doubt = visit.size * ((len(w) + 4) * 2.0**-50) + 1e-300 if exact else 0.0
     if (quick - doubt) + side * model.intercept > rule.margin and quick < np.inf:
@@ -107,9 +109,10 @@ def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) 
     measuring = not cursor.measured and W.itemsize == 8
     for offset in range(len(order)):
         i = order[offset]
-        if offset + 2 * LOOKAHEAD < len(order):
-            prefetch_row(X, order[offset + LOOKAHEAD])
-            later = order[offset + 2 * LOOKAHEAD]
+        coming = i
+        if offset + FAR_AHEAD < len(order):
+            coming, later = order[offset + LOOKAHEAD], order[offset + FAR_AHEAD]
+            prefetch_beside_dot(X, coming)
             prefetch_span(X, later)
             prefetch(np.intp(codes.ctypes.data) + later * codes.itemsize)
         if measuring:
@@ -125,7 +128,7 @@ def sweep(rows: LabelledRows, order: Array, learners: Learners, cursors: Array) 
             m = active[turn]
             model = models[m]
             side = 1.0 if codes[i] == model.positive else -1.0
-            visit = Visit(i, side, weight, model.seen + offset, reach * ceilings[m])
+            visit = Visit(i, side, weight, model.seen + offset, reach * ceilings[m], coming)
             step = present(X, visit, rule, model, W[m], lagged[m])
             if step != 0:
                 if np.isnan(step):
@@ -154,7 +157,7 @@ def learn_row(x: Array, code: int, rules: Array, models: Array, W: Array, lagged
     for m in range(len(models)):
         model = models[m]
         side = 1.0 if code == model.positive else -1.0
-        visit = Visit(0, side, 1.0, model.seen, np.inf)
+        visit = Visit(0, side, 1.0, model.seen, np.inf, 0)
         present(x, visit, rule, model, W[m], lagged[m])
         model.seen += 1
     return True

@@ -91,7 +91,7 @@ def screened_sweep(
             cursor.reads += 1
             side = 1.0 if codes[i] == model.positive else -1.0
             weight = weights[i] if len(weights) else 1.0
-            visit = Visit(i, side, weight, model.seen + offset, cursor.reach * (ceiling + drift))
+            visit = Visit(i, side, weight, model.seen + offset, cursor.reach * (ceiling + drift), i)
             step = present(X, visit, rule, model, w, lagged)
             if step != 0:
                 if np.isnan(step):

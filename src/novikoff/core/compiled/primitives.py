@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., object])
 ANY_ORDER = {"reassoc", "contract"}
 SHORT_ROW = 32  # cells; up to here a sum from left to right is about as fast as any
 LOOKAHEAD = 6  # rows are requested from memory so many steps before their turn
+FAR_AHEAD = 24  # and their labels and their places so many
 HEAD_BYTES = 1024  # of a row to request at once; a longer burst stalls the core
 
 
@@ -77,7 +78,7 @@ span = _primitive(python.span, _dense_span, _csr_span)  # the range of k over ro
 entry = _primitive(python.entry, _dense_entry, _csr_entry)  # (column, value)
 
 
-def _dot(X: Operand, i: int, w: Array) -> float:
+def _dot(X: Operand, i: int, w: Array, coming: int = 0) -> float:
     total: float = w.dtype.type(0)
     start, stop = span(X, i)
     for k in range(start, stop):
@@ -86,13 +87,22 @@ def _dot(X: Operand, i: int, w: Array) -> float:
     return total
 
 
-def _csr_dot(X: Operand, i: int, w: Array) -> float:
-    """Four scalar sums, which beat the vector gathers that the compiler would choose."""
-    data, indices, _ = X
+def _csr_dot(X: Operand, i: int, w: Array, coming: int = 0) -> float:
+    """Four scalar sums, which beat the vector gathers that the compiler would choose.
+
+    It asks for the coming row a little at a time, since a burst of requests is partly dropped.
+    """
+    data, indices, indptr = X
+    values = np.intp(data.ctypes.data) + np.intp(indptr[coming]) * data.itemsize
+    columns = np.intp(indices.ctypes.data) + np.intp(indptr[coming]) * indices.itemsize
     k, stop = span(X, i)
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     a = b = c = d = w.dtype.type(0)
     while k + four <= stop:
+        prefetch(values)
+        prefetch(columns)
+        values += 5 * data.itemsize
+        columns += 5 * indices.itemsize
         a += data[k] * w[indices[k]]
         b += data[k + one] * w[indices[k + one]]
         c += data[k + two] * w[indices[k + two]]
@@ -222,6 +232,12 @@ def _csr_prefetch_tail(X: Operand, i: int, part: int, parts: int) -> None:
     pass
 
 
+def _csr_prefetch_beside_dot(X: Operand, i: int) -> None:
+    data, indices, indptr = X
+    prefetch(np.intp(data.ctypes.data) + np.intp(indptr[i]) * data.itemsize)
+    prefetch(np.intp(indices.ctypes.data) + np.intp(indptr[i]) * indices.itemsize)
+
+
 def _csr_prefetch(X: Operand, i: int) -> None:
     data, indices, indptr = X
     start = np.intp(indptr[i])
@@ -242,6 +258,10 @@ def _csr_prefetch_span(X: Operand, i: int) -> None:
 
 
 prefetch_row = _primitive(python.prefetch_row, _dense_prefetch, _csr_prefetch)
+# What `dot` does not ask for itself, when it is told which row is coming.
+prefetch_beside_dot = _primitive(
+    python.prefetch_beside_dot, _dense_prefetch, _csr_prefetch_beside_dot
+)
 # A part of a long row's rest.
 prefetch_tail = _primitive(python.prefetch_tail, _dense_prefetch_tail, _csr_prefetch_tail)
 # What `prefetch_row` reads.

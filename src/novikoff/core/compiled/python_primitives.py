@@ -28,7 +28,7 @@ def entry(X: Any, i: int, k: int) -> Any:
     return k, X[i, k]
 
 
-def dot(X: Any, i: int, w: Array) -> Any:
+def dot(X: Any, i: int, w: Array, coming: int = 0) -> Any:
     columns, values = _row(X, i)
     return values.dot(w[columns])
 
@@ -82,6 +82,10 @@ def squared_distance(u: Array, v: Array) -> Any:
 
 
 def prefetch_row(X: Any, i: int) -> None:
+    pass
+
+
+def prefetch_beside_dot(X: Any, i: int) -> None:
     pass
 
 
