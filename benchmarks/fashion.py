@@ -15,7 +15,7 @@ from separability import highs_dual, highs_primal, proved
 import novikoff
 
 FOLDER = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
-HIGHS_SECONDS = 300
+HIGHS_SECONDS = 120
 
 
 def load():

@@ -1,4 +1,4 @@
-"""Intents, tagging and an open stream, beside the tools that are used for them."""
+"""Intents and tagging, beside the tools that are used for them."""
 
 import random
 import sys
@@ -11,7 +11,6 @@ import pandas as pd
 import pycrfsuite
 from harness import SHARED, heading, print_accuracies, race, report
 from nltk.tag.perceptron import PerceptronTagger
-from river import feature_extraction, linear_model, multiclass
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
@@ -39,13 +38,13 @@ def intents():
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     X, y = words.fit_transform(train["text"]), train["category"].to_numpy(str)
     held_out = words.transform(test["text"]), test["category"].to_numpy(str)
-    for title, options in (("six epochs", {"max_iter": 6}), ("the defaults", {})):
+    for title, options in (("the defaults", {}), ("six epochs", {"max_iter": 6})):
         contenders = {
             "novikoff": lambda options=options: novikoff.MulticlassPerceptron(**options).fit(X, y),
             "`LinearSVC`": lambda: LinearSVC().fit(X, y),
         }
         check = scored(f"banking77, {title}", lambda model: model.score(*held_out))
-        report(f"banking77 as TF-IDF, {title}", race(contenders, check), 6)
+        report(f"banking77 as TF-IDF, {title}", race(contenders, check), 8)
     check = scored("banking77, other learners", lambda model: model.score(*held_out))
     for model in (
         novikoff.Perceptron(),
@@ -114,37 +113,12 @@ def segmenting():
     report("GSDSimp, training and segmenting", race(contenders, check))
 
 
-def stream():
-    frame = pd.read_csv(TEXT / "banking20_labels.csv").sample(frac=1, random_state=0)
-    bag = feature_extraction.BagOfWords()
-    rows = [(bag.transform_one(text), label) for text, label in zip(frame["text"], frame["label"])]
-
-    def progressive_accuracy(model):
-        n_right = 0
-        for x, label in rows:
-            n_right += model.predict_one(x) == label
-            model.learn_one(x, label)
-        return n_right / len(rows)
-
-    for title, options in (("no intercept", {"fit_intercept": False}), ("the defaults", {})):
-        contenders = {
-            "novikoff": lambda options=options: progressive_accuracy(
-                novikoff.to_river(novikoff.MulticlassPerceptron(**options))
-            ),
-            "River's PA, one against the rest": lambda: progressive_accuracy(
-                multiclass.OneVsRestClassifier(linear_model.PAClassifier())
-            ),
-        }
-        times = race(contenders, scored(f"the stream, {title}"), rounds=5)
-        report(f"a stream of {len(rows):,} bags of words, 20 intents, {title}", times, 5)
-
-
 def main():
     if not TEXT.exists():
         return
     warnings.simplefilter("ignore")
-    heading("Text, streams and sequences")
-    for work in (intents, stream, segmenting, tagging):
+    heading("Intents and sequences")
+    for work in (intents, segmenting, tagging):
         work()
     print_accuracies(SCORES)
 

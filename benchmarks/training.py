@@ -107,10 +107,10 @@ def main():
         at_equal_epochs("float32, in order", single, y, 4, False, shuffle=False),
         at_equal_epochs("float32, shuffled", single, y, 3, False),
         at_equal_epochs("60,000 × 784, 10 classes", *ten_classes(), 8, False),
-        at_equal_epochs("CSR, 200,000 × 100,000, 50 a row", *sparse_rows(), 2, False),
+        at_equal_epochs("CSR, 200,000 × 100,000, 50 a row", *sparse_rows(), 3, False),
         at_equal_epochs("20,000 × 50, 3,000 epochs", *planted(20_000, 50), 10, max_iter=3000),
     ]
-    geometric_mean(ratios, 5)
+    geometric_mean(ratios, 6)
     against_memory(X, y)
     defaults()
     one_row()

@@ -68,7 +68,8 @@ def fit(
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
     budget = Budget(time_limit)
-    choices = replace(loading.training_options(reading, text), rounds_text=model is None)
+    choices = loading.training_options(reading, text)
+    choices = replace(choices, rounds_text=model is None, text_in_blocks=True)
     loaded = loading.load(data, choices, size, budget=budget)
     options = FitOptions(
         scale=scale,
@@ -76,6 +77,7 @@ def fit(
         checkpoint=checkpoint,
         bounded=loaded.bounded,
         chooses_C=not is_given("C", param or []),
+        chooses_epochs=not is_given("max_iter", param or []),
         every_row=doubtful is not None,
     )
     try:

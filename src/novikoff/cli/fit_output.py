@@ -22,6 +22,7 @@ def print_json(fitted: Fitted) -> None:
             "rows": fitted.training.rows,
             "features": fitted.n_features,
             "chosen_C": fitted.chosen_C,
+            "chosen_epochs": fitted.chosen_epochs,
             "training_accuracy": fitted.training.accuracy,
             "holdout_rows": fitted.holdout.rows,
             "holdout_accuracy": fitted.holdout.accuracy,

@@ -1,22 +1,27 @@
 """--memory, --scheduler and --workers."""
 
+import ctypes
 import logging
+import platform
 import re
 import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from novikoff.cli.options import ScaleFlags
 from novikoff.core.extras import require_extra
 from novikoff.core.words import quoted
 from novikoff.reading.streaming.plan import Plan
-from novikoff.reading.streaming.runner import Here
+from novikoff.reading.streaming.runner import Here, ShardRunner
 
 RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
 CONNECT_SECONDS = 10
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 def _bytes(text: str) -> float:
@@ -29,6 +34,13 @@ def _bytes(text: str) -> float:
             "--memory bounds the whole process, libraries and all; give 500MB or more."
         )
     return float(size)
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep freed blocks of up to 32 MB, which add a fifth to the peak."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**22)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**25)
 
 
 @contextmanager
@@ -90,10 +102,24 @@ def _connect(scale: ScaleFlags, stack: ExitStack) -> None:
 
 @contextmanager
 def planned(scale: ScaleFlags) -> Iterator[Plan]:
-    """A cluster, if one is asked for, lasts as long as the context."""
+    """A cluster, if one is asked for, and any temporary folder last as long as the context."""
     spare = (_bytes(scale.memory) if scale.memory else DEFAULT_MEMORY) - RESERVED
+    is_bounded = bool(scale.memory or scale.workers or scale.scheduler)
+    if scale.memory:
+        _return_freed_memory()
+    with ExitStack() as folders, _runner(scale) as runner:
+
+        def new_spool() -> Path:
+            folder = TemporaryDirectory(prefix="novikoff-", ignore_cleanup_errors=True)
+            return Path(folders.enter_context(folder))
+
+        yield Plan(runner, spare, is_bounded, new_spool)
+
+
+@contextmanager
+def _runner(scale: ScaleFlags) -> Iterator[ShardRunner]:
     if not (scale.workers or scale.scheduler):
-        yield Plan(Here(), spare, bool(scale.memory))
+        yield Here()
         return
     if scale.workers and scale.scheduler:
         raise ValueError("--workers starts a cluster and --scheduler joins one; give only one.")
@@ -107,7 +133,7 @@ def planned(scale: ScaleFlags) -> Iterator[Plan]:
     with ExitStack() as stack:
         _connect(scale, stack)
         try:
-            yield Plan(OnDask(), spare, True)
+            yield OnDask()
         except KilledWorker:  # Dask has already tried the block on other workers
             raise ValueError(
                 "Workers kept dying on one block, most likely for lack of memory; "

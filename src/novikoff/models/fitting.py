@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
-from operator import add
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -42,6 +41,9 @@ class Tally(NamedTuple):
     rows: int
     right: int
 
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(self.rows + other.rows, self.right + other.right)
+
     @property
     def accuracy(self) -> float | None:
         return self.right / self.rows if self.rows else None
@@ -58,6 +60,7 @@ class Fitted:
     notices: tuple[Notice, ...]  # which name classes by their labels
     n_folds: int = 0  # of the evaluation, if it was by folds
     chosen_C: float | None = None
+    chosen_epochs: int | None = None
     doubtful: Doubtful | None = None  # if each row was to have a held-out score
 
 
@@ -101,12 +104,13 @@ def fit_table(estimator: Classifier, source: Source, options: FitOptions) -> Fit
         model=model,
         name=name,
         n_features=estimator.n_features_in_,
-        training=Tally(training.rows, int(training.confusion.trace())),
+        training=training,
         holdout=Tally(holdout.rows, int(holdout.confusion.trace())),
         stop_reasons=_stop_reasons(estimator, schema),
         notices=tuple(_with_labels(notice_of(warning.message), schema) for warning in heard),
         n_folds=learned.judged.held_out.n_folds if learned.judged else 0,
         chosen_C=learned.chosen_C,
+        chosen_epochs=(learned.judged and learned.judged.held_out.n_epochs) or None,
         doubtful=doubtful,
     )
 
@@ -125,32 +129,32 @@ def _fit_in_memory(
     scaler = scaler_for(training, estimator) if options.scale else None
     X, n_classes = Coding(schema, scaler).scaled(block.X), len(schema.classes)
     try:
-        learned = learn(estimator, X, block.codes, n_classes, options.chooses_C, options.every_row)
+        learned = learn(estimator, X, block.codes, n_classes, options)
     except NotSeparable as error:
         raise NoHardMargin(block.positions[error.conflict.rows].tolist()) from None
     return scaler, learned
 
 
-def _evaluate_block(block: Block, model: TableModel, share: float) -> list[Evaluation]:
+def _evaluate_block(block: Block, model: TableModel, share: float) -> tuple[Tally, Evaluation]:
     """On its training rows, and on its holdout."""
     if not len(block):
-        return [Evaluation.of(model.labels, block.codes, block.codes, None, Method.holdout)] * 2
+        nothing = Evaluation.of(model.labels, block.codes, block.codes, None, Method.holdout)
+        return Tally(0, 0), nothing
     scores, held_out = model.scores_of(model.coding.scaled(block.X)), is_held_out(block, share)
-    return [
-        model.evaluation_from(scores[part], block.codes[part], Method.holdout)
-        for part in (~held_out, held_out)
-    ]
+    is_right = (model.codes_from(scores) == block.codes)[~held_out]
+    holdout = model.evaluation_from(scores[held_out], block.codes[held_out], Method.holdout)
+    return Tally(len(is_right), int(is_right.sum())), holdout
 
 
-def _evaluations(model: TableModel, source: Source, share: float) -> list[Evaluation]:
-    by_block: Iterable[list[Evaluation]]
+def _evaluations(model: TableModel, source: Source, share: float) -> tuple[Tally, Evaluation]:
+    by_block: Iterable[tuple[Tally, Evaluation]]
     if source.distributed:
         by_block = source.map(_evaluate_block, model, share)
     else:  # a few rows at a time, since scoring shares itself out
         step = MOST_SCORES // len(model.classes_) + 1
         parts = (b.slice(i, i + step) for b in source.blocks() for i in range(0, len(b) or 1, step))
         by_block = (_evaluate_block(part, model, share) for part in parts)
-    return reduce(lambda sums, more: list(map(add, sums, more)), by_block)
+    return reduce(lambda sums, more: (sums[0].plus(more[0]), sums[1] + more[1]), by_block)
 
 
 def _stop_reasons(estimator: Classifier, schema: Schema) -> dict[str, str]:

@@ -160,8 +160,13 @@ def fit(
     assert target is not None
     learner = _learner(model, parameters)
     table = code_labelled_frame(frame, replace(reading, rounds_text=model is None))
-    chooses_C = "C" not in parameters and not isinstance(model, Classifier)
-    options = FitOptions(bool(scale), holdout, chooses_C=chooses_C)
+    given_parameters = model.get_params() if isinstance(model, Classifier) else parameters
+    options = FitOptions(
+        bool(scale),
+        holdout,
+        chooses_C="C" not in given_parameters,
+        chooses_epochs="max_iter" not in given_parameters,
+    )
     try:
         fitted = fit_table(learner, source_from_table(table), options)
     except NoHardMargin as error:

@@ -9,13 +9,16 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from novikoff.core.budget import report_progress
-from novikoff.core.rows.block import cell_count
+from novikoff.core.rows.block import Block, cell_count
+from novikoff.core.threads import thread_map
 from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
-from novikoff.estimators.training.machines import without_proofs
+from novikoff.estimators.training.machines import stopping_early, without_proofs
 from novikoff.models.calibration import Calibration, Leaning, by_class, calibrate
+from novikoff.models.early_stopping import hinge_sums, mean_hinge
 from novikoff.models.evaluation import Evaluation, Method
+from novikoff.perceptron.linear_machine import LinearMachine
 
 # Work is the cells times the classes, of which an epoch takes about 10⁹ a second.
 MOST_FOR_FIVE_FOLDS, MOST_FOR_THREE_FOLDS = 2e7, 4e8
@@ -75,6 +78,7 @@ class HeldOut:
     is_known: Array  # whether the row's class had other rows, for the learner to know it by
     method: Method
     n_folds: int = 1
+    n_epochs: int = 0  # after which the part stopped improving; 0 if nobody watched
 
     def take(self, indices: Array) -> "HeldOut":
         parts = (self.rows, self.codes, self.scores, self.is_known)
@@ -144,6 +148,22 @@ def held_out_scores(
     return HeldOut(rows, codes[rows], scores, is_known, split.method, int(n_folds))
 
 
+def part_with_early_stop(
+    estimator: Classifier, X: Matrix, codes: Array, n_classes: int, split: Split
+) -> HeldOut:
+    """`held_out_scores` for one part, which also says how many epochs were worth making."""
+    part = Block(X, codes, range(len(codes))).take(np.flatnonzero(split.folds == 0))
+    present, losses = np.unique(codes[split.folds != 0]), []
+
+    def loss(machine: LinearMachine) -> float:
+        losses.append(mean_hinge([hinge_sums(part, machine, present)]))
+        return losses[-1]
+
+    with stopping_early(loss):
+        held_out = held_out_scores(estimator, X, codes, n_classes, split)
+    return replace(held_out, n_epochs=len(losses))
+
+
 def best_C(
     estimator: Classifier, X: Matrix, codes: Array, split: Split, leaning: Leaning
 ) -> tuple[float, HeldOut]:
@@ -174,8 +194,10 @@ class Judged:
         predicted, logs = np.zeros_like(held_out.codes), np.zeros_like(held_out.scores)
         # Within each class in turn, so that every part has the classes in the same shares.
         parts = np.argsort(np.argsort(held_out.codes, kind="stable")) % 5
-        for part in range(5):
-            calibration = held_out.take(parts != part).calibration(leaning)
+        calibrations = thread_map(
+            lambda k: held_out.take(parts != k).calibration(leaning), range(5)
+        )
+        for part, calibration in enumerate(calibrations):
             scores = calibration.shifted(held_out.scores[parts == part])
             predicted[parts == part] = scores.argmax(axis=1)
             logs[parts == part] = calibration.log_probabilities(scores)

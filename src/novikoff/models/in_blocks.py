@@ -1,6 +1,7 @@
 """`fit` on rows that stay in files or on Dask: a first fit without one part, and one on all."""
 
 import json
+import operator
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -18,19 +19,23 @@ from novikoff.estimators.training.archive import Archive
 from novikoff.estimators.training.checkpoints import Checkpoint
 from novikoff.estimators.training.expect import expect, expect_indices
 from novikoff.estimators.training.in_blocks import BlockData
+from novikoff.estimators.training.machines import stopping_early
+from novikoff.models.early_stopping import hinge_sums, mean_hinge
 from novikoff.models.evaluation import Method
 from novikoff.models.held_out import (
+    LEAST_LARGE,
     MOST_IN_PART,
     PART,
     HeldOut,
     clone_for_part,
     scores_of_all_classes,
 )
-from novikoff.models.learning import Learned, leaning_of, learned_from
+from novikoff.models.learning import Learned, leaning_of, learned_from, stops_early
 from novikoff.models.options import FitOptions
 from novikoff.models.sampling import for_training, is_in_part, sampled
 from novikoff.models.scaling import scaler_for
 from novikoff.models.summary import Summary
+from novikoff.perceptron.linear_machine import LinearMachine
 from novikoff.reading.streaming.parted import PartedSource
 
 MOST_GATHERED = 2**26  # values of a folder that are brought into memory with no option given
@@ -43,8 +48,7 @@ def trains_in_blocks(estimator: Classifier, source: PartedSource, options: FitOp
     """The default learner gathers a small folder, for the sake of folds and the choice of C."""
     if not isinstance(estimator, MulticlassPerceptron):
         return isinstance(estimator, Perceptron)
-    width = len(source.schema.columns or ()) if source.sparse else source.n_features
-    return options.bounded or source.n_rows * width > MOST_GATHERED
+    return options.bounded or source.n_cells > MOST_GATHERED
 
 
 def _scaled(scaler: Scaler, block: Block) -> Block:
@@ -72,6 +76,7 @@ def _checkpoint(
         source.distributed,
         options.scale,
         options.holdout,
+        options.chooses_epochs,
         estimator.get_params(),
     ]
     if isinstance(estimator, MulticlassPerceptron) and estimator.shuffle:
@@ -83,20 +88,24 @@ def _fit(estimator: Classifier, source: PartedSource, checkpoint: Checkpoint | N
     present = np.array(classes_present(source))
     if len(present) < len(source.schema.classes):
         source = source.transformed(partial(_coded_among, present), tuple(present.tolist()))
-    estimator.fit(BlockData(source, present, checkpoint=checkpoint), None)
+    estimator.fit(BlockData(source, present, source.dtype, checkpoint=checkpoint), None)
 
 
 def _score_part(
     block: Block, learner: Classifier, share: float, n_classes: int
 ) -> tuple[Array, Array, Array]:
-    part = block.take(np.flatnonzero(is_in_part(block, share)))
+    part = sampled(block, share)
     if not len(part):
         return part.positions, part.codes, np.empty((0, n_classes))
     return part.positions, part.codes, scores_of_all_classes(learner, part.X, n_classes)
 
 
+def _hinge_of_part(block: Block, share: float, machine: LinearMachine, present: Array) -> Array:
+    return hinge_sums(sampled(block, share), machine, present)
+
+
 def _held_out_part(
-    estimator: Classifier, source: PartedSource, checkpoint: Checkpoint | None
+    estimator: Classifier, source: PartedSource, options: FitOptions, checkpoint: Checkpoint | None
 ) -> HeldOut | None:
     """None if the rows are too few."""
     n_rows, n_classes = source.class_counts.sum(), len(source.schema.classes)
@@ -105,12 +114,19 @@ def _held_out_part(
     if np.count_nonzero(rest.class_counts) < 2:
         return None
     learner = clone_for_part(estimator, n_classes)
-    with warnings.catch_warnings():
+    present = np.flatnonzero(rest.class_counts)
+    is_watched = stops_early(estimator, options) and n_rows >= LEAST_LARGE
+
+    def loss(machine: LinearMachine) -> float:
+        return mean_hinge(source.map(_hinge_of_part, share, machine, present))
+
+    with warnings.catch_warnings(), stopping_early(loss if is_watched else None):
         warnings.simplefilter("ignore")  # the last fit, on all the rows, speaks for itself
         _fit(learner, rest, checkpoint)
     by_block = source.map(_score_part, learner, share, n_classes)
     rows, codes, scores = map(np.concatenate, zip(*by_block))
-    return HeldOut(rows, codes, scores, np.isin(codes, learner.classes_), Method.part)
+    is_known, n_epochs = np.isin(codes, learner.classes_), learner.n_iter_ if is_watched else 0
+    return HeldOut(rows, codes, scores, is_known, Method.part, n_epochs=n_epochs)
 
 
 def _kept_part(n_classes: int, archive: Archive) -> HeldOut | None:
@@ -120,22 +136,24 @@ def _kept_part(n_classes: int, archive: Archive) -> HeldOut | None:
     expect_indices(codes, len(rows), n_classes)
     expect(scores, (len(rows), n_classes))
     expect(is_known, (len(rows),), "b")
-    return HeldOut(rows, codes, scores, is_known, Method.part)
+    n_epochs = operator.index(archive.section("kept")["n_epochs"])
+    return HeldOut(rows, codes, scores, is_known, Method.part, n_epochs=n_epochs)
 
 
 def _keeping(checkpoint: Checkpoint, part: HeldOut | None) -> Checkpoint:
-    return replace(checkpoint, kept={name: getattr(part, name) for name in KEPT if part})
+    kept = {name: getattr(part, name) for name in (*KEPT, "n_epochs") if part}
+    return replace(checkpoint, kept=kept)
 
 
 def _part_with_checkpoint(
-    estimator: Classifier, source: PartedSource, checkpoint: Checkpoint
+    estimator: Classifier, source: PartedSource, options: FitOptions, checkpoint: Checkpoint
 ) -> HeldOut | None:
     """One file serves the first fit, and then the last, beside whose state it keeps the part."""
     if checkpoint.is_saved():
         kept = checkpoint.read(partial(_kept_part, len(source.schema.classes)))
-        return kept or _held_out_part(estimator, source, None)
+        return kept or _held_out_part(estimator, source, options, None)
     first = replace(checkpoint, run=f"{checkpoint.run} without the part")
-    held_out = _held_out_part(estimator, source, first)
+    held_out = _held_out_part(estimator, source, options, first)
     if first.is_saved():
         _keeping(checkpoint, held_out).begin()
     return held_out
@@ -160,12 +178,15 @@ def fit_in_blocks(
     scaler = None
     if options.scale:
         scaler = scaler_for(source, estimator)
+    if scaler is not None and not scaler.is_identity:
         source = source.transformed(partial(_scaled, scaler))
     if checkpoint is None:
-        held_out = _held_out_part(estimator, source, None)
+        held_out = _held_out_part(estimator, source, options, None)
     else:
-        held_out = _part_with_checkpoint(estimator, source, checkpoint)
+        held_out = _part_with_checkpoint(estimator, source, options, checkpoint)
         checkpoint = _keeping(checkpoint, held_out)
+    if held_out is not None and held_out.n_epochs:
+        estimator.set_params(max_iter=held_out.n_epochs)
     _fit(estimator, source, checkpoint)
     learned = Learned()
     if held_out is not None:

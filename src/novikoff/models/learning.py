@@ -8,7 +8,16 @@ from novikoff.core.types import Array, Matrix
 from novikoff.estimators.base import Classifier, LinearClassifier
 from novikoff.estimators.multiclass import MulticlassPerceptron
 from novikoff.models.calibration import Calibration, Leaning
-from novikoff.models.held_out import HeldOut, Judged, best_C, held_out_scores, split_for
+from novikoff.models.evaluation import Method
+from novikoff.models.held_out import (
+    HeldOut,
+    Judged,
+    best_C,
+    held_out_scores,
+    part_with_early_stop,
+    split_for,
+)
+from novikoff.models.options import FitOptions
 from novikoff.models.summary import Summary
 
 
@@ -40,31 +49,36 @@ def learned_from(held_out: HeldOut, leaning: Leaning, C: float | None = None) ->
     return Learned(held_out.calibration(leaning), Judged.of(held_out, leaning), C)
 
 
+def stops_early(estimator: Classifier, options: FitOptions) -> bool:
+    """Whether a held-out part may set the epochs. The loss that is watched is the learner's own."""
+    is_default = isinstance(estimator, MulticlassPerceptron)
+    return options.chooses_epochs and is_default and estimator.average and estimator.step == "pa"
+
+
 def learn(
-    estimator: Classifier,
-    X: Matrix,
-    codes: Array,
-    n_classes: int,
-    chooses_C: bool = False,
-    every_row: bool = False,
+    estimator: Classifier, X: Matrix, codes: Array, n_classes: int, options: FitOptions
 ) -> Learned:
-    """The estimator ends up fitted on all the rows. `every_row` asks for a score for each."""
-    learned = _fit_and_judge(estimator, X, codes, n_classes, chooses_C, every_row)
+    """The estimator ends up fitted on all the rows."""
+    learned = _fit_and_judge(estimator, X, codes, n_classes, options)
     if not isinstance(estimator, LinearClassifier):
         return learned
     return replace(learned, summary=Summary.of(X, codes, n_classes))
 
 
 def _fit_and_judge(
-    estimator: Classifier, X: Matrix, codes: Array, n_classes: int, chooses_C: bool, every_row: bool
+    estimator: Classifier, X: Matrix, codes: Array, n_classes: int, options: FitOptions
 ) -> Learned:
-    split = split_for(X, codes, every_row)
+    split = split_for(X, codes, options.every_row)
     leaning = leaning_of(estimator, np.bincount(codes, minlength=n_classes))
     has_C = leaning.may_shift and getattr(estimator, "step", None) == "pa"
-    if chooses_C and has_C and split is not None and split.Cs:
+    if options.chooses_C and has_C and split is not None and split.Cs:
         C, held_out = best_C(estimator, X, codes, split, leaning)
         estimator.set_params(C=C).fit(X, codes)
         return learned_from(held_out, leaning, C)
+    if split is not None and split.method is Method.part and stops_early(estimator, options):
+        held_out = part_with_early_stop(estimator, X, codes, n_classes, split)
+        estimator.set_params(max_iter=held_out.n_epochs or estimator.max_iter).fit(X, codes)
+        return learned_from(held_out, leaning)
     estimator.fit(X, codes)  # first, so that its errors are about all the rows
     if split is None:
         return Learned()

@@ -20,6 +20,7 @@ from novikoff.models.scorer import Scorer
 from novikoff.models.table_model import TableModel
 from novikoff.models.tally import Tally
 from novikoff.reading.coding.levels import code_levels
+from novikoff.reading.coding.texts import in_parts
 from novikoff.reading.export import beside, own_cells
 from novikoff.reading.files import DataFile, code_file_sheet
 from novikoff.reading.formats.folders import find_parts
@@ -27,16 +28,11 @@ from novikoff.reading.formats.input_file import InputFile
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Sheet, match_name
 from novikoff.reading.streaming.plan import Plan
+from novikoff.reading.streaming.shards import can_stream
 from novikoff.reading.streaming.streams import CodedShard
 
-TEXT_BYTES = 2**22  # that are coded at a time, since n-grams take thirty times their room
-
-
-def _in_parts(sheet: Sheet) -> list[Sheet]:
-    step = max(1, int(len(sheet) * TEXT_BYTES / max(1, sheet.frame.estimated_size())))
-    if step >= len(sheet):
-        return [sheet]
-    return [sheet.rows(start, step) for start in range(0, len(sheet), step)]
+TEXT_BYTES = 2**22  # that are coded at a time
+MOST_TEXT_BYTES = 2**25  # of a file that is read whole, if it can be read in blocks
 
 
 def _spread(column: Array, positions: Array, n_rows: int) -> Array:
@@ -67,6 +63,16 @@ class Predictor:
         """Of its LIBSVM file, if it was fitted on one."""
         is_from_file = isinstance(self.scorer.model, TableModel)
         return self.schema.first_index if is_from_file and not self.schema.columns else None
+
+    @property
+    def _has_text(self) -> bool:
+        return any(column.kind == "text" for column in self.schema.columns or ())
+
+    def _is_much_text(self, data: str, options: ReadOptions) -> bool:
+        path = Path(data)
+        is_large = path.is_file() and path.stat().st_size > MOST_TEXT_BYTES
+        is_alone = self._has_text and not options.labels
+        return is_large and is_alone and can_stream(InputFile(data), options)
 
     def _label_column(self, sheet: Sheet, options: ReadOptions) -> str | None:
         wanted = options.target or (sheet.default_target if options.labels else None)
@@ -113,8 +119,7 @@ class Predictor:
         if sheet.matrix is None and (target := self._label_column(sheet, options)):
             for_features = replace(options, ignore=(*options.ignore, target))
         report_progress(f"scoring {len(sheet):,} rows")
-        has_text = any(column.kind == "text" for column in self.schema.columns or ())
-        for part in _in_parts(sheet) if has_text else [sheet]:
+        for part in in_parts(sheet, TEXT_BYTES) if self._has_text else [sheet]:
             table = code_file_sheet(
                 part, for_features, self.schema, labelled=False, predicting=True
             )
@@ -147,7 +152,7 @@ class Predictor:
         failures = []
         for options in ways_to_read(given, self.schema):
             try:
-                if plan.streams(data, options):
+                if plan.streams(data, options) or self._is_much_text(data, options):
                     part = InputFile(find_parts(data).taken[0])
                     options = as_list(part, options, given, self.schema) or options
                     batches = self._of_stream(data, options, plan)

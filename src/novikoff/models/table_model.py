@@ -16,6 +16,7 @@ from novikoff.models.calibration import Calibration
 from novikoff.models.coding import Coding
 from novikoff.models.evaluation import Evaluation, Method
 from novikoff.models.learning import Learned, learn
+from novikoff.models.options import FitOptions
 from novikoff.models.summary import Summary
 
 NO_CALIBRATION = (
@@ -187,7 +188,8 @@ class TableModel(Stored, ClassifierMixin, BaseEstimator):
             The fitted model.
         """
         X = self.coding.matrix(X)
-        self.adopt(learn(self.estimator, X, self.coding.codes(y, X.shape[0]), len(self.classes_)))
+        codes = self.coding.codes(y, X.shape[0])
+        self.adopt(learn(self.estimator, X, codes, len(self.classes_), FitOptions()))
         return self
 
     def transform(self, X: Rows) -> Matrix:

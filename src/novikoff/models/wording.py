@@ -11,6 +11,8 @@ from novikoff.models.fitting import Fitted
 def fitted_sentences(fitted: Fitted, path: Path) -> list[str]:
     rows = count(fitted.training.rows, "row")
     chosen = "" if fitted.chosen_C is None else f", with C = {fitted.chosen_C:g}"
+    if fitted.chosen_epochs:
+        chosen = f", in {count(fitted.chosen_epochs, 'epoch')}"
     lines = [f"Fitted {fitted.name} on {rows}{chosen}; saved {path}."]
     return [*lines, " ".join([*_origin(fitted), _training_sentence(fitted)])]
 

@@ -65,18 +65,20 @@ class Epoch:
     number: int
     sampler: Sampler | None = None  # None takes the rows as they come
     sample: Block | None = None
+    copies: bool = True  # the weights for each block, since Dask may run a task again
 
 
 def present_block(block: Block, lane: Lane, epoch: Epoch) -> Lane:
-    """On a copy, since Dask may run a task again."""
     rows, order, drawn = block, np.arange(len(block)), lane.drawn
     if epoch.sampler and epoch.sample is not None:
         rows, order = epoch.sampler.with_companions(block, epoch.sample, epoch.number)
         drawn = (*drawn, epoch.sampler.draw(block, epoch.number + 1))
-    machine = lane.machine.resized(len(lane.machine.W))
+    machine, least_lead = lane.machine, lane.machine.least_lead
+    if epoch.copies:
+        machine = machine.resized(len(machine.W))
     if len(order := order[machine.counted(rows.codes[order])]):
         machine.epoch(rows.X.astype(machine.W.dtype, copy=False), rows.codes, order)
-        machine.run["least_lead"] = min(machine.least_lead, lane.machine.least_lead)
+        machine.run["least_lead"] = min(machine.least_lead, least_lead)
     return Lane(machine, drawn)
 
 

@@ -22,6 +22,7 @@ StopReason: TypeAlias = Literal[
 ]
 
 AUTO_TOL = 1e-3  # scikit-learn's default, which here only says when to ask for a proof
+LEAST_GAIN = 0.01  # in the mean hinge loss of held-out rows, which starts at 1
 ENOUGH_LEAD = 0.5  # passive-aggressive steps only ever approach a lead of 1
 
 
@@ -46,7 +47,10 @@ class Patience:
 
 
 class MachineStopping:
-    """Decides for a linear machine. `has_conflict` is asked once, with the epochs made so far."""
+    """Decides for a linear machine. `has_conflict` is asked once, with the epochs made so far.
+
+    With a `held_out_loss`, the first epoch that hardly lowers it is the last.
+    """
 
     def __init__(
         self,
@@ -54,19 +58,33 @@ class MachineStopping:
         max_iter: int,
         gets_all_right: Callable[[], bool],
         has_conflict: Callable[[int], bool],
+        held_out_loss: Callable[[LinearMachine], float] | None = None,
+        epochs: int = 0,  # that were made before a checkpoint
     ) -> None:
+        self.machine = machine
         self.run = machine.run[0]
         self.max_iter = max_iter
         self.gets_all_right = gets_all_right
         self.has_conflict = has_conflict
         self.patience = Patience()
-        self.epochs = 0
+        self.epochs = epochs
+        self.held_out_loss = held_out_loss
+        self.held_out_patience = Patience(epochs=1, tol=LEAST_GAIN)
+        if epochs:
+            self._review_held_out()
         self.has_asked = self.is_inseparable = False
         # Weights of classes trade some mistakes for more of others, so a stall is not the end.
         self.ends_at_proof = len(set(machine.class_weights)) < 2
 
+    def _review_held_out(self) -> StopReason | None:
+        if self.held_out_loss is None:
+            return None
+        return self.held_out_patience.review(self.held_out_loss(self.machine))
+
     def review(self, mistakes: int) -> StopReason | None:
         self.epochs += 1
+        if reason := self._review_held_out():
+            return reason
         if not mistakes and not self.run["largest_step"]:  # constant steps move only on a mistake
             return "separated"
         may_end = self.epochs == self.max_iter or self.run["least_lead"] >= ENOUGH_LEAD

@@ -40,7 +40,7 @@ def test_the_values_are_nearly_tfidf():
     theirs = words.fit_transform(texts).toarray()
     np.testing.assert_allclose(X.toarray()[:, : theirs.shape[1]], theirs, atol=0.02)
     assert (ngrams.code_texts(texts, found) != X).nnz == 0
-    with mock.patch.object(ngrams, "MOST_NGRAMS", 3):
+    with mock.patch("novikoff.reading.coding.vocabulary.MOST_NGRAMS", 3):
         assert ngrams.learn_ngrams(texts)[0].terms[0] == ("sat",)
 
 

@@ -5,9 +5,14 @@ from functools import partial
 import numpy as np
 
 from novikoff.core.budget import report_progress
-from novikoff.core.rows.block import Block, cell_count
+from novikoff.core.rows.block import Block
 from novikoff.estimators.training.in_blocks import BlockData
-from novikoff.estimators.training.machines import NO_WEIGHT, MachineOutcome, gets_all_right
+from novikoff.estimators.training.machines import (
+    NO_WEIGHT,
+    MachineOutcome,
+    gets_all_right,
+    held_out_loss,
+)
 from novikoff.perceptron.linear_machine import LinearMachine
 from novikoff.perceptron.machine_blocks import Epoch, Lane, Sampler, mixed, present_block, sample_of
 from novikoff.perceptron.stopping import MachineStopping
@@ -17,14 +22,11 @@ LEAST_IN_LANE = 100_000  # rows. Mixing learns about as fast as one lane, so sho
 LEAST_DRAWN = 5  # rows of a class
 
 
-def _cells(block: Block) -> int:
-    return cell_count(block.X) + 2 * len(block)  # with each row's class and position
-
-
 def _sampler(source: PartedSource, seed: int) -> Sampler:
     """It draws as many rows of one class as of another, and half a working set in all."""
     counts = source.class_counts
-    n_drawn = counts.sum() * source.working_set_cells / 2 / sum(source.map(_cells))
+    n_cells = source.n_cells + 2 * counts.sum()  # with each row's class and position
+    n_drawn = counts.sum() * source.working_set_cells / 2 / n_cells
     chances = max(LEAST_DRAWN, n_drawn / len(counts)) / np.maximum(counts, 1)
     return Sampler(seed, counts / counts.sum(), chances)
 
@@ -57,13 +59,15 @@ def train_machine_in_blocks(
     def is_all_right() -> bool:
         return all(source.map(_is_all_right, machine))
 
-    stopping = MachineStopping(machine, max_iter, is_all_right, has_conflict=lambda _: False)
-    stopping.epochs = done
+    stopping = MachineStopping(
+        machine, max_iter, is_all_right, lambda _: False, held_out_loss.get(), done
+    )
     sampler = None if seed is None else _sampler(source, seed)
     drawn = list(source.map(partial(sampler.draw, epoch=done + 1))) if sampler else []
     for number in range(done + 1, max_iter + 1):
         report_progress(f"epoch {number:,}")
-        epoch = Epoch(number, sampler, sample_of(drawn) if sampler else None)
+        epoch = Epoch(number, sampler, sample_of(drawn) if sampler else None, source.distributed)
+        drawn.clear()
         machine.run["least_lead"], before = np.inf, int(machine.run["mistakes"][0])
         lanes = source.fold(present_block, Lane(machine), epoch, _lanes(source, seed, number))
         drawn = [part for lane in lanes for part in lane.drawn]

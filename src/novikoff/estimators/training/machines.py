@@ -1,10 +1,11 @@
 """Training a linear machine, with the looks at the rows that its stopping rule asks for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,9 +23,21 @@ from novikoff.perceptron.stopping import MachineStopping, StopReason
 from novikoff.separable.prove.conflict import Conflict
 from novikoff.separable.prove.machine import machine_by_learning
 
+HeldOutLoss: TypeAlias = Callable[[LinearMachine], float]
 NO_WEIGHT = "class_weight leaves no row any weight; make at least one positive."
 
 _seeks_proofs = ContextVar("seeks_proofs", default=True)
+held_out_loss: ContextVar[HeldOutLoss | None] = ContextVar("held_out_loss", default=None)
+
+
+@contextmanager
+def stopping_early(loss: HeldOutLoss | None) -> Iterator[None]:
+    """For a run on rows from which its caller has held some out."""
+    token = held_out_loss.set(loss)
+    try:
+        yield
+    finally:
+        held_out_loss.reset(token)
 
 
 @contextmanager
@@ -91,7 +104,7 @@ def train_machine(
         return bool(conflict)
 
     is_all_right = partial(gets_all_right, machine, data.X, data.codes, rows)
-    stopping = MachineStopping(machine, max_iter, is_all_right, has_conflict)
+    stopping = MachineStopping(machine, max_iter, is_all_right, has_conflict, held_out_loss.get())
     mistakes = map(epoch, orders(rows, random, afresh=True))
     ending = train(mistakes, max_iter, stopping.review, "epoch {epoch:,}, {result:,} mistakes")
     return MachineOutcome(ending.reason, ending.epochs, conflict)

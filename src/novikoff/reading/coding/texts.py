@@ -7,6 +7,7 @@ the last division and root is in integers, so that every machine gets the same b
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -17,12 +18,11 @@ from novikoff.core.threads import thread_map
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
 from novikoff.migrations import PRESENT_RULES, Rules
+from novikoff.reading.coding.vocabulary import Frequencies
 from novikoff.reading.formats.sheet import Sheet
 
 Texts: TypeAlias = list[str] | pl.Series
-MOST_NGRAMS = 2**18  # of words, and of characters; past that the rarest go
 MANY_CELLS = 2**22  # from which training waits on memory, and float32 halves that
-RARITY_STEPS = 16  # to each unit of the inverse document frequency
 
 
 def _weighted(squares: Array, n_words: int, counts: Matrix) -> Matrix:
@@ -38,11 +38,6 @@ def _weighted(squares: Array, n_words: int, counts: Matrix) -> Matrix:
 def _weigher(ngrams: Ngrams) -> partial[Matrix]:
     squares = np.array([*ngrams.rarities[0], *ngrams.rarities[1]], dtype=np.int64) ** 2
     return partial(_weighted, squares, len(ngrams.terms[0]))
-
-
-def _commonest(in_rows: Array) -> Array:
-    least = 0 if len(in_rows) <= MOST_NGRAMS else np.sort(in_rows)[-MOST_NGRAMS - 1]
-    return np.flatnonzero(in_rows > least)
 
 
 def _ranks(names: list[str]) -> Array:
@@ -68,48 +63,54 @@ def _joined(blocks: list[Matrix], weigh: Callable[[Matrix], Matrix], dtype: type
     return kind((data, indices, starts), shape=(len(lengths), width))
 
 
-def learn_ngrams(
-    texts: Texts, rules: Rules = PRESENT_RULES, may_round: bool = False
-) -> tuple[Ngrams, Matrix]:
-    """Also codes the texts: in float32, if they are many and it `may_round`."""
+def _counted(texts: Texts, rules: Rules) -> tuple[Frequencies, list[Matrix]]:
+    """Also each text's counts, with a column for every n-gram, in the order of the frequencies."""
     from novikoff.reading.coding.ngram_counts import CutTexts  # SciPy is slow to import
 
     cut = CutTexts(pl.Series(texts, dtype=pl.String), rules)
     n_terms, width = len(cut.terms), len(cut.terms) + len(cut.fragments)
-    columns = np.r_[_ranks(cut.terms), n_terms + _ranks(cut.fragments)]
-    blocks = cut.blocks(columns, width)
+    blocks = cut.blocks(np.r_[_ranks(cut.terms), n_terms + _ranks(cut.fragments)], width)
     in_rows = np.zeros(width, dtype=np.int64)
     for block in blocks:
         in_rows += np.bincount(block.indices, minlength=width)
-    kept = [_commonest(in_rows[:n_terms]), n_terms + _commonest(in_rows[n_terms:])]
-    names = np.array([*cut.terms, *cut.fragments], dtype=object)[np.argsort(columns)]
-    rarities = np.rint(RARITY_STEPS * (1 + np.log((1 + len(texts)) / (1 + in_rows)))).astype(int)
-    ngrams = Ngrams(
-        tuple(tuple(names[part].tolist()) for part in kept),
-        tuple(tuple(rarities[part].tolist()) for part in kept),
-    )
-    if len(ngrams) < width:
+    names = [sorted(cut.terms), sorted(cut.fragments)]
+    return Frequencies.of(len(texts), names, np.split(in_rows, [n_terms])), blocks
+
+
+def dtype_for(frequencies: Frequencies, may_round: bool) -> type:
+    return np.float32 if may_round and frequencies.n_cells > MANY_CELLS else np.float64
+
+
+def learn_ngrams(
+    texts: Texts, rules: Rules = PRESENT_RULES, may_round: bool = False
+) -> tuple[Ngrams, Matrix]:
+    """Also codes the texts: in float32, if they are many and it `may_round`."""
+    frequencies, blocks = _counted(texts, rules)
+    ngrams = frequencies.ngrams()
+    if len(ngrams) < blocks[0].shape[1]:
+        by_sort = zip(frequencies.tables, ngrams.terms)
+        is_kept = pl.concat(table["ngram"].is_in(list(terms)) for table, terms in by_sort)
         for k, block in enumerate(blocks):
-            blocks[k] = block[:, np.concatenate(kept)]
-    is_large = sum(block.nnz for block in blocks) > MANY_CELLS
-    dtype = np.float32 if may_round and is_large else np.float64
-    return ngrams, _joined(blocks, _weigher(ngrams), dtype)
+            blocks[k] = block[:, is_kept.arg_true().to_numpy()]
+    return ngrams, _joined(blocks, _weigher(ngrams), dtype_for(frequencies, may_round))
 
 
-def code_texts(texts: Texts, ngrams: Ngrams, rules: Rules = PRESENT_RULES) -> Matrix:
+def code_texts(
+    texts: Texts, ngrams: Ngrams, rules: Rules = PRESENT_RULES, dtype: type = np.float64
+) -> Matrix:
     """An n-gram that is new counts for nothing."""
     from scipy import sparse
 
     from novikoff.reading.coding.ngram_counts import CutTexts
 
     if not len(texts):
-        return sparse.csr_array((0, len(ngrams)))
+        return sparse.csr_array((0, len(ngrams)), dtype=dtype)
     cut = CutTexts(pl.Series(texts, dtype=pl.String), rules)
     of_terms, of_fragments = ngrams.columns
     columns = [of_terms.get(term, -1) for term in cut.terms]
     columns += [of_fragments.get(fragment, -1) for fragment in cut.fragments]
     blocks = cut.blocks(np.array(columns, dtype=np.int32), len(ngrams))
-    return _joined(blocks, _weigher(ngrams), np.float64)
+    return _joined(blocks, _weigher(ngrams), dtype)
 
 
 def _cells(sheet: Sheet, name: str) -> pl.Series:
@@ -143,27 +144,54 @@ def words_in(sheet: Sheet, name: str, rows: Array, rules: Rules) -> list[list[tu
     ]
 
 
+def frequencies_in(sheet: Sheet, name: str, rules: Rules) -> Frequencies:
+    return _counted(_texts(sheet, name), rules)[0]
+
+
+def code_column(sheet: Sheet, name: str, ngrams: Ngrams, rules: Rules, dtype: type) -> Matrix:
+    return code_texts(_texts(sheet, name), ngrams, rules, dtype)
+
+
+def in_parts(sheet: Sheet, most_bytes: int) -> list[Sheet]:
+    """N-grams take thirty times the room of their texts. Long texts may stand together."""
+    sizes = np.ones(len(sheet), dtype=np.int64)
+    for column in sheet.frame:
+        if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+            sizes += column.cast(pl.String).str.len_bytes().fill_null(0).to_numpy()
+    n_parts = int(sizes.sum()) // most_bytes + 1
+    cuts = np.searchsorted(np.cumsum(sizes), np.arange(1, n_parts) * sizes.sum() / n_parts)
+    ends = np.unique([0, *cuts, len(sheet)]).tolist()
+    return [sheet.rows(start, stop - start) for start, stop in pairwise(ends)] or [sheet]
+
+
+def lacking_ngrams(schema: Schema, names: list[str]) -> list[str]:
+    columns = zip(names, schema.columns or ())
+    return [name for name, column in columns if column.kind == "text" and column.ngrams is None]
+
+
+def settle_ngrams(schema: Schema, names: list[str], found: dict[str, Ngrams]) -> Schema:
+    if not found:
+        return schema
+    columns = dict(zip(names, schema.columns or ()))
+    for name, ngrams in found.items():
+        if columns[name].n_ngrams not in (0, len(ngrams)):
+            raise OtherData(f"Column {quoted(name)} holds other texts.")
+        if not len(ngrams):
+            raise ValueError(f"Column {quoted(name)} holds no text; name another with --text.")
+        columns[name] = replace(columns[name], n_ngrams=len(ngrams), ngrams=ngrams)
+    width = sum(column.width for column in columns.values())
+    return replace(schema, n_features=width, columns=tuple(columns.values()))
+
+
 def with_ngrams(
     schema: Schema, names: list[str], sheet: Sheet, may_round: bool = False
 ) -> tuple[Schema, dict[str, Matrix]]:
     """Finds the n-grams of the columns that lack them. Also gives those columns, coded."""
-    columns, coded = list(schema.columns or ()), {}
-    for j, (name, column) in enumerate(zip(names, columns)):
-        if column.kind != "text" or column.ngrams is not None:
-            continue
-        is_alone = len(columns) == 1  # numbers beside it would need all their digits
-        ngrams, coded[name] = learn_ngrams(
-            _texts(sheet, name), schema.rules, may_round and is_alone
-        )
-        if column.n_ngrams not in (0, len(ngrams)):
-            raise OtherData(f"Column {quoted(name)} holds other texts.")
-        if not len(ngrams):
-            raise ValueError(f"Column {quoted(name)} holds no text; name another with --text.")
-        columns[j] = replace(column, n_ngrams=len(ngrams), ngrams=ngrams)
-    if not coded:
-        return schema, coded
-    width = sum(column.width for column in columns)
-    return replace(schema, n_features=width, columns=tuple(columns)), coded
+    may_round = may_round and len(names) == 1  # numbers beside it would need all their digits
+    found, coded = {}, {}
+    for name in lacking_ngrams(schema, names):
+        found[name], coded[name] = learn_ngrams(_texts(sheet, name), schema.rules, may_round)
+    return settle_ngrams(schema, names, found), coded
 
 
 def _some(X: Matrix, rows: Array | slice) -> Matrix:
@@ -192,7 +220,7 @@ def with_texts(
             parts.append(_some(code_texts(_texts(sheet, name), column.ngrams, rules), rows))
         else:
             raise ValueError(
-                f"The text in {quoted(name)} must be read whole; give one file, and no --memory "
-                "or cluster, or else leave it out with --ignore."
+                f"For a proof, the text in {quoted(name)} must be read whole; give one file, and "
+                "no --memory or cluster, or else leave it out with --ignore."
             )
     return parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csr")

@@ -33,6 +33,7 @@ class ReadOptions:
     keep_empty_rows: bool = False
     finds_text: bool = False  # whether sentences are coded as n-grams though `text` omits them
     rounds_text: bool = False  # whether much text may be coded in float32, as no proof may
+    text_in_blocks: bool = False  # whether n-grams may be counted by blocks, as no proof's may
     first_index: int | None = None  # what a LIBSVM file calls a model's first column
     fitted: Guesses | None = None  # about the file of the model that is to predict this one
     list_of: str | None = None  # the file is this one column of text, and nothing is guessed

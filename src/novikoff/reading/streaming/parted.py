@@ -9,8 +9,9 @@ from itertools import accumulate, chain
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from novikoff.core.rows.block import Block, is_dense
+from novikoff.core.rows.block import Block, cell_count, is_dense
 from novikoff.core.rows.profile import Profile, hash_block, profile_block
 from novikoff.core.rows.source import Lowest, Source, lowest_among, merge_lowest
 from novikoff.core.schema import Schema, Table
@@ -55,7 +56,9 @@ class Look:
     size: int
     n_input: int  # its rows, and those that were dropped from among them
     digest: int
+    n_cells: int
     sparse: bool
+    dtype: DTypeLike
     offsets: Increasing  # of each row among those n_input
     lines: Increasing | None  # of each row in its file
     part: str
@@ -67,7 +70,9 @@ class Look:
             size=len(block),
             n_input=len(block) + table.reading.n_missing,
             digest=hash_block(block),
+            n_cells=cell_count(block.X),
             sparse=not is_dense(block.X),
+            dtype=block.X.dtype,
             offsets=Increasing.of(offsets),
             lines=None if table.lines is None else Increasing.of(table.lines),
             part=part,
@@ -192,6 +197,14 @@ class PartedSource(Source):
     @property
     def sparse(self) -> bool:  # type: ignore[override]
         return any(look.sparse for look in self.looks)
+
+    @property
+    def n_cells(self) -> int:
+        return sum(look.n_cells for look in self.looks)
+
+    @property
+    def dtype(self) -> DTypeLike:
+        return np.result_type(*(look.dtype for look in self.looks))
 
     @cached_property
     def _block_starts(self) -> list[int]:

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
 from novikoff.core.notes import Layout, Note, Reading
-from novikoff.core.schema import Schema, Table
+from novikoff.core.schema import Ngrams, Schema, Table
+from novikoff.core.types import Matrix
+from novikoff.migrations import Rules
 from novikoff.reading.coding.coding import Coder, adopt, learns_fills, needs_survey
 from novikoff.reading.coding.gaps import Gaps
 from novikoff.reading.coding.numbers import Floats
@@ -20,11 +23,23 @@ from novikoff.reading.coding.roles import Roles, roles_for
 from novikoff.reading.coding.rounding import check_rounding
 from novikoff.reading.coding.settling import settle
 from novikoff.reading.coding.survey import Tally, survey
+from novikoff.reading.coding.texts import (
+    code_column,
+    dtype_for,
+    frequencies_in,
+    in_parts,
+    lacking_ngrams,
+    settle_ngrams,
+)
+from novikoff.reading.coding.vocabulary import Frequencies
 from novikoff.reading.export import own_cells
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Heading, Origin, Sheet
 from novikoff.reading.streaming.parted import PartedSource
 from novikoff.reading.streaming.runner import ShardRunner
+from novikoff.reading.streaming.spool import spooled
+
+CELLS_A_BYTE = 2  # of text, once it is n-grams
 
 
 class Shard(Protocol):
@@ -77,25 +92,62 @@ def _gaps_in_shard(coder: Coder, first: int, origin: int, shard: Shard) -> Gaps:
     return total
 
 
+def _add_up(by_block: Iterable[dict[str, Frequencies]]) -> dict[str, Frequencies]:
+    total: dict[str, Frequencies] = {}
+    for by_name in by_block:
+        for name, more in by_name.items():
+            total[name] = total[name] + more if name in total else more
+    return total
+
+
+def _frequencies_in_shard(
+    names: list[str], rules: Rules, most_cells: int, shard: Shard
+) -> dict[str, Frequencies]:
+    sheets = (sheet for sheet in shard.sheets() if len(sheet))
+    parts = (part for sheet in sheets for part in in_parts(sheet, most_cells // CELLS_A_BYTE))
+    return _add_up({name: frequencies_in(part, name, rules) for name in names} for part in parts)
+
+
 @dataclass(frozen=True)
 class CodedShard:
     shard: Shard
     coder: Coder
     first_row: int
     most_cells: int  # one-hot coding can make a sheet far larger
+    spool: Path | None = None  # a folder for coded text, if there will be many passes
+    text_dtype: type = np.float64
 
     @property
     def part(self) -> str:
         return self.shard.part
 
+    @property
+    def _ngrams(self) -> dict[str, Ngrams]:
+        columns = zip(self.coder.roles.features, self.coder.schema.columns or ())
+        return {name: column.ngrams for name, column in columns if column.ngrams is not None}
+
     def sheets(self) -> Iterator[Sheet]:
-        step = max(1, self.most_cells // min(self.coder.schema.n_features + 1, 2048))
+        width = self.coder.schema.n_features - sum(map(len, self._ngrams.values()))
+        step = max(1, self.most_cells // min(width + 1, 2048))
         for sheet in _numbered(self.shard, self.first_row):
             for start in range(0, max(len(sheet), 1), step):
-                yield sheet.rows(start, step)
+                rows = sheet.rows(start, step)
+                yield from (
+                    in_parts(rows, self.most_cells // CELLS_A_BYTE) if self._ngrams else [rows]
+                )
+
+    def _coded_texts(self, sheet: Sheet) -> dict[str, Matrix]:
+        coded, rules = {}, self.coder.schema.rules
+        for j, (name, ngrams) in enumerate(self._ngrams.items()):
+            code = partial(code_column, sheet, name, ngrams, rules, self.text_dtype)
+            key = f"{sheet.first_row}-{len(sheet)}-{j}"
+            coded[name] = spooled(self.spool / key, code) if self.spool else code()
+        return coded
 
     def tables(self) -> Iterator[Table]:
-        return map(self.coder.code, self.sheets())
+        for sheet in self.sheets():
+            parsed = self.coder.parse(sheet)
+            yield self.coder.table(sheet, parsed, texts=self._coded_texts(sheet))
 
 
 def _exact_cells(rows: list[int], coded: CodedShard) -> list[pl.DataFrame]:
@@ -183,6 +235,8 @@ class Opening:
     runner: ShardRunner
     first_row: int = 1
     most_cells: int = 2**62
+    most_weights: int = 2**62  # of a model of text, over all its classes
+    new_spool: Callable[[], Path] | None = None
 
     def _survey(self, roles: Roles | None, firsts: list[int]) -> tuple[list[int], Surveyed]:
         jobs = [partial(_survey_shard, roles, self.options, first) for first in firsts]
@@ -201,8 +255,18 @@ class Opening:
             total.add(gaps)
         return sizes, total
 
+    def _with_ngrams(self, coder: Coder, names: list[str]) -> tuple[Coder, type]:
+        """Also the type of the coded text."""
+        schema, features = coder.schema, coder.roles.features
+        job = partial(_frequencies_in_shard, names, schema.rules, self.most_cells)
+        total = _add_up(self.runner.run([job for _ in self.shards], self.shards, bulky=True))
+        most = max(1, self.most_weights // (2 * len(names) * max(2, len(schema.classes))))
+        found = {name: total[name].ngrams(most) for name in names}
+        dtype = dtype_for(total[names[0]], self.options.rounds_text and len(features) == 1)
+        return replace(coder, schema=settle_ngrams(schema, features, found)), dtype
+
     def stream(self, like: Schema | None, labelled: bool, predicting: bool = False) -> CodedShards:
-        """One pass counts the rows and settles what each column is. A second learns the fills."""
+        """One pass counts the rows and settles each column. Others learn fills and n-grams."""
         options, roles = self.options, roles_for(self.heading, self.options, like, labelled)
         unsettled = roles if needs_survey(like) else None
         sizes, total = self._survey(unsettled, [self.first_row] * len(self.shards))
@@ -220,10 +284,14 @@ class Opening:
             kept, gaps = self._gaps(coder, firsts)
             coder = coder.with_fills(gaps)
             filled = +Counter({name: gaps.counts[name] for name in coder.roles.features})
+        make = partial(CodedShard, most_cells=self.most_cells)
+        texts = lacking_ngrams(coder.schema, coder.roles.features)
+        if texts and total.n_rows and options.text_in_blocks:
+            coder, dtype = self._with_ngrams(coder, texts)
+            make = partial(make, text_dtype=dtype, spool=self.new_spool and self.new_spool())
         coded = []
         for shard, first in zip(self.shards, firsts):
-            make = partial(CodedShard, coder=coder, first_row=first, most_cells=self.most_cells)
-            coded.append(self.runner.bind(make, shard))
+            coded.append(self.runner.bind(partial(make, coder=coder, first_row=first), shard))
         reading = Reading(
             total.layout or Layout(),
             roles.target,
