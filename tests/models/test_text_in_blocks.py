@@ -112,3 +112,15 @@ def test_a_large_file_is_predicted_in_blocks_to_the_same_output(cli, tickets):
 
 def test_a_proof_still_needs_the_whole_file(cli, tickets):
     assert "must be read whole" in cli.refusal("check", tickets, "--target", "y", *MEMORY)
+
+
+@pytest.mark.parametrize("scale", [(), MEMORY])
+@pytest.mark.parametrize("ending", ["the end", "#tag", '# A "heading"'])
+def test_documents_of_many_lines_are_cells(cli, tmp_path, scale, ending):
+    documents = [f'line "{k}" of it, and more\nno comma\n' * 70 + ending for k in range(8)]
+    documents[5] *= 80
+    frame = pd.DataFrame({"text": documents, "y": list("ab") * 4})
+    frame.to_csv(tmp_path / "long.csv", index=False)
+    model = fitted(cli, tmp_path / "long.csv", *scale)
+    assert (model.transform(frame) != novikoff.fit(frame, "y").transform(frame)).nnz == 0
+    assert len(cli.json("predict", tmp_path / "model", tmp_path / "long.csv")["prediction"]) == 8

@@ -162,8 +162,10 @@ def _part_with_checkpoint(
 def _summary(source: PartedSource) -> Summary:
     """Of a sample that is small enough to gather, standing for all the rows."""
     counts = np.asarray(source.class_counts, dtype=np.int64)
-    n_rows = SUMMARISED_SPARSE_ROWS if source.sparse else SUMMARISED_CELLS / source.n_features
-    sample = join(list(source.map(sampled, min(1.0, n_rows / counts.sum()))))
+    share = SUMMARISED_CELLS / source.n_cells if source.n_cells else 1.0
+    if source.sparse:
+        share = min(4 * share, SUMMARISED_SPARSE_ROWS / counts.sum())
+    sample = join(list(source.map(sampled, min(1.0, share))))
     summary = Summary.of(sample.X, sample.codes, len(counts))
     return replace(summary, counts=counts, described=np.where(summary.described, counts, 0))
 

@@ -140,7 +140,7 @@ def _line_numbers(frame: pl.DataFrame, first_line: int) -> Array:
     if (row := first_true(longest > limits.CELL_LENGTH)) is not None:
         raise ValueError(
             f"Line {lines[row]} has a cell over the limit of {limits.CELL_LENGTH:,} "
-            "characters; shorten it, or close its quote."
+            "characters; close its quote, or save the table as Parquet."
         )
     return lines
 
@@ -289,9 +289,10 @@ def block_spans(file: InputFile, dialect: Dialect, size: int) -> Iterator[tuple[
         for _ in range(dialect.first_line - 1):
             raw.readline()
         while piece := raw.read(size) + raw.readline(limits.LINE_LENGTH):
-            quotes, rest = piece.count(quote) if quote else 0, b""
+            quotes, rest = piece.count(quote) if quote else 0, bytearray()
             while quotes % 2 and len(rest) < limits.CELL_LENGTH and (line := raw.readline(2**20)):
-                quotes, rest = quotes + line.count(quote), rest + line
+                quotes += line.count(quote)
+                rest += line
             piece += rest
             yield range(raw.tell() - len(piece), raw.tell()), dialect
             lines = piece.count(b"\n") + piece.count(b"\r") - piece.count(b"\r\n")

@@ -9,7 +9,7 @@ from novikoff.core.notes import Guesses, Layout
 from novikoff.reading.formats.cells import Spelling, is_number, likeliest_mark, marks_of
 from novikoff.reading.formats.header import Header, find_header, given_lines, known_names
 from novikoff.reading.formats.options import ReadOptions
-from novikoff.reading.formats.quoting import Splitter, given_quote
+from novikoff.reading.formats.quoting import Splitter, given_quote, open_before
 from novikoff.reading.formats.separator import (
     NO_SEPARATOR,
     given_separator,
@@ -135,7 +135,10 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
     hint = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE) if lines else None
     if hint:
         lines = ["\n", *lines[1:]]
-    lines = [line.replace('"', "") if line.startswith("# ") else line for line in lines]
+    lines = [
+        line.replace('"', "") if line.startswith("# ") and not is_in_cell else line
+        for line, is_in_cell in zip(lines, open_before(lines, '"'))
+    ]
     given = options.separator or (hint and hint[1])
     quote, known = given_quote(options.quote), known_names(options)
     separator = given_separator(given) if given else guess_separator(lines, known, quote)

@@ -5,7 +5,7 @@ import zipfile
 COLUMNS = 100_000  # in a table, before coding
 LEVELS = 100_000  # in one text column
 CLASSES = 1_000
-CELL_LENGTH = 131_072  # characters; also the csv module's limit
+CELL_LENGTH = 2**21  # characters, after which a quote that is still open is taken for a stray
 LINE_LENGTH = 2**25  # characters
 LIBSVM_INDEX = 2**24
 UNPACKED_BYTES = 2**33  # of a packed file that is read whole

@@ -25,6 +25,16 @@ def given_quote(text: str | None) -> str | None:
     return text
 
 
+def open_before(lines: list[str], quote: str | None) -> list[bool]:
+    """For each line, whether it starts inside a quoted cell. The marks of a comment open none."""
+    found, is_open = [], False
+    for line in lines:
+        found.append(is_open)
+        if quote and (is_open or not line.startswith("#")):
+            is_open ^= line.count(quote) % 2 == 1
+    return found
+
+
 @dataclass(frozen=True)
 class Splitter:
     separator: str

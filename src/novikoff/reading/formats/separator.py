@@ -4,7 +4,7 @@ from collections import Counter
 
 from novikoff.core.words import quoted
 from novikoff.reading.formats.cells import is_number
-from novikoff.reading.formats.quoting import BLANKS, Splitter
+from novikoff.reading.formats.quoting import BLANKS, Splitter, open_before
 from novikoff.reading.formats.sheet import match_name
 
 NO_SEPARATOR = "\x1f"  # which no text holds, so that each line is one cell
@@ -80,8 +80,11 @@ def _is_one_column(first_line: str, rows: list[list[str]], best: str, known: lis
 
 def guess_separator(lines: list[str], known: list[str], quote: str | None) -> str:
     """The one that splits most lines into equally many cells. `known` holds expected names."""
-    lines = [line for line in lines[:200] if line.strip()]
-    lines = [line for line in lines if not line.startswith("#")] or lines
+    in_cell = open_before(lines, quote)
+    stop = next((k for k in range(200, len(lines)) if not in_cell[k]), len(lines))
+    filled = [(line, is_in) for line, is_in in zip(lines[:stop], in_cell) if line.strip()]
+    lines = [line for line, is_in in filled if is_in or not line.startswith("#")]
+    lines = lines or [line for line, _ in filled]
     rows = {separator: _rows(lines, separator, quote) for separator in SEPARATORS}
     scores = {separator: _regularity(rows[separator]) for separator in SEPARATORS}
     best = max(scores.values(), default=0)

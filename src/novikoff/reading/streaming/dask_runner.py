@@ -58,6 +58,14 @@ def _itself(value: R) -> R:
     return value
 
 
+def _compute(tasks: list[Delayed]) -> list[Any]:
+    with (
+        warnings.catch_warnings()
+    ):  # weights and vocabularies are bounded, and not the user's doing
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return list(dask.compute(*tasks, optimize_graph=False))
+
+
 class OnDask:
     """A `ShardRunner` that takes each job to the worker with its shard."""
 
@@ -72,7 +80,7 @@ class OnDask:
         results = [Call(job, shard).delayed() for job, shard in zip(jobs, shards)]
         wave = BULKY_WAVE if bulky else max(len(results), 1)
         for start in range(0, len(results), wave):
-            yield from dask.compute(*results[start : start + wave], optimize_graph=False)
+            yield from _compute(results[start : start + wave])
 
     def fold(self, lanes: Sequence[Sequence[Step[R]]], start: R, shared: object) -> list[R]:
         """The lanes run side by side, in waves, or idle threads would load every shard early."""
@@ -84,7 +92,5 @@ class OnDask:
             for k, lane in enumerate(lanes):
                 for job, shard in lane[first : first + BULKY_WAVE]:
                     ends[k] = Call(job, shard, ends[k], tasks[id(shared)]).delayed()
-            with warnings.catch_warnings():  # their size is bounded, and not the user's doing
-                warnings.filterwarnings("ignore", "Sending large graph")
-                states = list(dask.compute(*ends, optimize_graph=False))
+            states = _compute(ends)
         return states
