@@ -21,6 +21,7 @@ ALL = [
     "family",
     "separation",
     "regression",
+    "families",
     "panel",
     "reading",
     "scale",

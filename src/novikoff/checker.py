@@ -6,16 +6,19 @@ The format is described in docs/certificates.md.
 
 import csv
 import json
+import math
 import os
 import re
 import struct
 import sys
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import Any
 
 FORMAT, VERSION = "novikoff-certificate", 3
@@ -176,6 +179,7 @@ class Claim:
     """`counts` holds the number of rows in each class."""
 
     named_rows: set[int]  # those that the witness lists
+    roles: tuple[str, ...] = ()  # that a column may have, in place of being a predictor
 
     def see(self, position: int, label: int, x: Vector, scale: int) -> None:
         raise NotImplementedError
@@ -453,13 +457,157 @@ class MultinomialSeparation(Claim):
         return f"{_separation_words(len(rows), self.n_others)}, in a multinomial model"
 
 
-REGRESSIONS = (Separation, MultinomialSeparation)  # whose weights fall on every row
+class Contests(Claim):
+    """In each contest, some rows score at least a threshold and the others at most.
+
+    The threshold is taken midway between them. The rows that score just that cancel, each beside a
+    1 for its contest, so no other direction could part them. A subclass derives the contests.
+    """
+
+    model: str
+
+    def __init__(self, entry: Json, proof: "Proof") -> None:
+        self.plane, self.base = proof.plane(entry["hyperplane"]), hex_integer(entry["base"])
+        self.separated = {_index(row, proof.n_rows) for row in entry["separated"]}
+        self.others = Combination(entry["rows"], entry["weights"], 2**63)
+        self.multiples = list(map(hex_integer, entry["multiples"]))
+        self.classes, self.n_features = proof.classes, proof.n_features
+        self.places = proof.roles
+        self.powers = {j: 10 ** proof.decimals.get(j, 0) for j in self.places.values()}
+        self.labels: list[int] = []
+        self.values: list[dict[str, Fraction]] = []  # by role
+        self.rows: list[tuple[Vector, int]] = []
+        self.named_rows, self.is_complete = set(), True
+
+    def see(self, position: int, label: int, x: Vector, scale: int) -> None:
+        self.labels.append(label)
+        exact = {j: Fraction(x.get(j, 0), scale * power) for j, power in self.powers.items()}
+        self.values.append({role: exact[j] for role, j in self.places.items()})
+        self.rows.append(({j: v for j, v in x.items() if j not in exact}, scale))
+
+    def constraints(self) -> Iterator[tuple[int, int, int]]:
+        """Row, contest and sign, in that order. A sign of 0 asks for the threshold itself."""
+        raise NotImplementedError
+
+    def lost_rows(self, strict: set[int], thresholds: dict[int, Fraction]) -> set[int]:
+        """Those that are separated, given those that have a strict constraint."""
+        return strict
+
+    def _thresholds(
+        self, constraints: list[tuple[int, int, int]], scores: list[Fraction]
+    ) -> dict[int, Fraction]:
+        least_above: dict[int, Fraction] = {}
+        most_below: dict[int, Fraction] = {}
+        for row, contest, sign in constraints:
+            if sign >= 0:
+                least_above[contest] = min(scores[row], least_above.get(contest, scores[row]))
+            if sign <= 0:
+                most_below[contest] = max(scores[row], most_below.get(contest, scores[row]))
+        require(least_above and least_above.keys() == most_below.keys(), "it compares no rows")
+        in_order = all(most_below[contest] <= score for contest, score in least_above.items())
+        require(in_order, "its hyperplane puts two rows in the wrong order")
+        return {
+            contest: (most_below[contest] + score) / 2 for contest, score in least_above.items()
+        }
+
+    def finish(self, counts: list[int]) -> None:
+        constraints = list(self.constraints())
+        scores = [Fraction(_dot(self.plane, x), scale) for x, scale in self.rows]
+        thresholds, multiples = self._thresholds(constraints, scores), iter(self.multiples)
+        strict, ties = set(), Counter[int]()
+        for k, (row, contest, sign) in enumerate(constraints):
+            if scores[row] != thresholds[contest]:
+                strict.add(row)
+                continue
+            x, scale = self.rows[row]
+            z = {j: (sign or 1) * v for j, v in {**x, self.n_features + contest: scale}.items()}
+            self.others.add(k, z, scale, self.base * next(multiples, 0), is_equality=not sign)
+            ties[contest] += 1
+        self.others.finish()
+        self.is_complete = max(ties.values(), default=0) < 2
+        is_listed = self.lost_rows(strict, thresholds) == self.separated
+        require(is_listed, "the rows that it lists are not the separated ones")
+
+    def statement(self) -> str:
+        return f"{_separation_words(len(self.separated), not self.is_complete)}, in {self.model}"
+
+
+class ConditionalSeparation(Contests):
+    """Each stratum with both classes is a contest, whose rows of the second class stand above."""
+
+    roles = ("stratum",)
+
+    def constraints(self) -> Iterator[tuple[int, int, int]]:
+        self.model = f"a conditional logit whose cases are {self.classes[-1]!r}"
+        strata = [values.get("stratum") for values in self.values]
+        signs = [1 if label == len(self.classes) - 1 else -1 for label in self.labels]
+        n_signs = Counter(stratum for stratum, _ in set(zip(strata, signs)))
+        numbers = {stratum: k for k, stratum in enumerate(n_signs)}
+        for row, (stratum, sign) in enumerate(zip(strata, signs)):
+            if n_signs[stratum] == 2:
+                yield row, numbers[stratum], sign
+
+
+class OrdinalSeparation(Contests):
+    """Each two neighbouring classes are a contest."""
+
+    def constraints(self) -> Iterator[tuple[int, int, int]]:
+        self.model = f"an ordinal model of {' < '.join(map(repr, self.classes))}"
+        for row, label in enumerate(self.labels):
+            if label > 0:
+                yield row, label - 1, 1
+            if label < len(self.classes) - 1:
+                yield row, label, -1
+
+
+class CoxSeparation(Contests):
+    """Each event time of a stratum is a contest. docs/certificates.md says who stands in it."""
+
+    roles = ("stratum", "start", "stop")
+
+    def constraints(self) -> Iterator[tuple[int, int, int]]:
+        self.model = f"a Cox model whose events are {self.classes[-1]!r}"
+        starts = [(v.get("stratum", 0), v.get("start", -math.inf)) for v in self.values]
+        stops = [(v.get("stratum", 0), v.get("stop", -math.inf)) for v in self.values]
+        require(all(a < b for a, b in zip(starts, stops)), "a row does not stop after it starts")
+        is_event = [label == len(self.classes) - 1 for label in self.labels]
+        events = [
+            row for row in sorted(range(len(starts)), key=starts.__getitem__) if is_event[row]
+        ]
+        leaders = {stops[row]: row for row in reversed(events)}  # the first to enter
+        times = sorted(leaders)
+        breaks = [
+            k for k, (now, then) in enumerate(pairwise(times)) if starts[leaders[then]] >= now
+        ]
+        self.spans = [
+            (bisect_right(times, a), bisect_right(times, b) - 1) for a, b in zip(starts, stops)
+        ]
+        for row, (first, last) in enumerate(self.spans):
+            for contest in breaks[bisect_left(breaks, first) : bisect_left(breaks, last)]:
+                yield row, contest, -1
+            if first < last and leaders[times[last]] == row:
+                yield row, last - 1, -1
+            if first <= last:
+                yield row, last, 0 if is_event[row] else -1
+
+    def lost_rows(self, strict: set[int], thresholds: dict[int, Fraction]) -> set[int]:
+        """A row that ties at its last event time is below any other threshold of its span."""
+        in_order = (thresholds[contest] for contest in range(len(thresholds)))
+        changes = list(accumulate((a != b for a, b in pairwise(in_order)), initial=0))
+        spans = enumerate(self.spans)
+        return strict | {row for row, (a, b) in spans if a < b and changes[a] != changes[b]}
+
+
+REGRESSIONS = (Separation, MultinomialSeparation, Contests)  # whose weights fall on every row
 CLAIMS = {
     "separable": Separable,
     "conflict": NotSeparable,
     "separation": Separation,
     "poisson-separation": PoissonSeparation,
     "multinomial-separation": MultinomialSeparation,
+    "conditional-separation": ConditionalSeparation,
+    "ordinal-separation": OrdinalSeparation,
+    "cox-separation": CoxSeparation,
     "removals": Removals,
     "machine": Machine,
     "no-machine": NoMachine,
@@ -502,9 +650,15 @@ class Proof:
         names = _texts([column["name"] for column in columns])
         for listed in (self.classes, names, *(_texts(c.get("levels", [])) for c in columns)):
             require(len(set(listed)) == len(listed), "it lists a class, column or level twice")
+        widths = (len(c.get("levels", ())) or c.get("ngrams", 1) for c in columns)
+        places = accumulate(widths, initial=0)
+        self.roles: dict[str, int] = {c["role"]: j for c, j in zip(columns, places) if "role" in c}
         self.claims: list[Claim] = [CLAIMS[c["kind"]](c, self) for c in document["claims"]]
         if not self.claims:
             raise ValueError("it claims nothing")
+        roles = [c["role"] for c in columns if "role" in c]
+        if len(roles) > len(self.roles) or any(set(roles) - set(c.roles) for c in self.claims):
+            raise ValueError("a column has a role that its claim does not know")
         require(self.n_rows, "it is about no rows")
         self.named_rows = {row for claim in self.claims for row in claim.named_rows}
 
@@ -596,7 +750,9 @@ def _column_lines(proof: Proof, subject: Subject) -> Iterator[str]:
     yield f"Columns used: {_names([column['name'] for column in subject.columns]) or 'none'}."
     yield f"Columns left out: {_names(subject.unused_columns) or 'none'}."
     for column in subject.columns:
-        if column["kind"] == "category":
+        if "role" in column:
+            yield f"Column {column['name']!r} is no predictor, but the {column['role']}."
+        elif column["kind"] == "category":
             yield f"Column {column['name']!r} is taken as levels: {_names(column['levels'], 8)}."
         elif column["kind"] == "text":
             yield f"Column {column['name']!r} is taken as {column['ngrams']:,} weighted n-grams."
@@ -685,6 +841,7 @@ class CsvCoder:
         self.markers = missing_markers(proof.version, self.choices.get("na_values"))
         self.seen: dict[tuple[str, int], set[str]] = defaultdict(set)  # each level's spellings
         self.numbers: dict[tuple[str, float], str] = {}
+        self.strata: dict[Decimal | str, int] = {}  # numbered in the order of their first rows
         self.n_dropped = 0
 
     def _is_missing(self, name: str, cell: str) -> bool:
@@ -718,7 +875,10 @@ class CsvCoder:
         values: list[float] = []
         for column in self.columns:
             name = column["name"]
-            if column["kind"] == "category":
+            if column.get("role") == "stratum":
+                key = label_key(record[name])
+                values.append(float(self.strata.setdefault(key, len(self.strata))))
+            elif column["kind"] == "category":
                 code = self._level(name, record[name])
                 values += [float(k == code) for k in range(len(column["levels"]))]
             elif column["kind"] == "number":

@@ -106,19 +106,15 @@ def test_on_the_command_line(cli, tmp_path):
     assert found["Intercept"]["ml"] is None and found["Intercept"]["firth"] > 0
     assert set(found["I(2 * x)"].values()) == {None}
     printed = cli(*asked).stdout
-    assert "firth_low" in printed and "firth_low" in page.read_text()
+    assert "profile intervals" in printed and "profile intervals" in page.read_text()
     assert "the other estimates will then move" in printed
     with mock.patch("novikoff.core.extras.find_spec", return_value=None):
         assert 'pip install ".[stats]"' in cli(*asked, code=2).stderr
 
 
-@pytest.mark.parametrize(
-    ("formula", "family", "message"),
-    [("y ~ x | site", "binomial", "pyfixest"), ("site ~ x", "multinomial", "binomial and Poisson")],
-)
-def test_what_is_handed_over(formula, family, message):
-    with pytest.raises(ValueError, match=message):
-        detect_separation(formula, trial(), family=family).estimates()
+def test_absorbed_factors_are_handed_over():
+    with pytest.raises(ValueError, match="pyfixest"):
+        detect_separation("y ~ x | site", trial()).estimates()
 
 
 def setosa():
@@ -149,7 +145,7 @@ def test_firth_solves_its_equations_under_complete_separation(data):
 
 
 def test_a_fit_that_fails_is_named(cli, monkeypatch):
-    monkeypatch.setattr("novikoff.regression.estimates.FIRTH_TOLERANCES", [(1e-300, 1e-300)])
+    monkeypatch.setattr("novikoff.regression.estimates.firth.FIRTH_TOLERANCES", [(1e-300, 1e-300)])
     with pytest.warns(UserWarning, match="Firth's fit did not converge"):
         assert detect_separation(*setosa()).estimates()["firth"].isna().all()
     command = "separation", IRIS, "--target", "species", "--positive", "setosa", "--estimates"
@@ -179,10 +175,10 @@ def test_matched_sets_are_sent_to_a_conditional_logit(n_sets):
     frame = pd.DataFrame({"stratum": np.arange(3 * n_sets) // 3, "case": [1, 0, 0] * n_sets})
     frame["x"] = rng.integers(3, size=len(frame))
     absorbed = detect_separation("case ~ x | stratum", frame)
-    with pytest.raises(ValueError, match=r"small groups of stratum.*ConditionalLogit"):
+    with pytest.raises(ValueError, match=r"small groups of stratum.*'case ~ x \| stratum'"):
         absorbed.estimates()
     written_out = detect_separation(smf.probit("case ~ x + C(stratum)", frame))
-    with pytest.warns(UserWarning, match="small groups of C.stratum. bias.*ConditionalLogit"):
+    with pytest.warns(UserWarning, match="small groups of C.stratum. bias.*conditional logit"):
         written_out.estimates()
     for result in (absorbed, written_out, detect_separation("case ~ x + C(stratum)", frame)):
         assert "biases" in str(result) and "conditional logit" in str(result)

@@ -64,7 +64,7 @@ def path(tmp_path):
         ("y ~ I(k != '1')", "text is compared with a number"),
         ("y ~ I(g.isin([1, 2]))", "text is compared with a number"),
         ("y ~ I(day > '1/3/2024')", "no ISO date"),
-        ("y ~ as.factor(k)", r"write factor\(x\)"),
+        ("y ~ as.ordered(k)", r"write factor\(x\)"),
         ("y ~ I(a == TRUE)", "write True"),
         ("y ~ I(x - mean(x))", r"write x.mean\(\)"),
         ("y ~ ifelse(x > 2, 1, 0)", "write np.where"),

@@ -62,6 +62,12 @@ def multinomial(planes, separated, rows=(), rivals=()):
     return {"kind": "multinomial-separation", **witness, **weighted(rows, [1] * len(rows))}
 
 
+def contests(family, hyperplane, separated=(), multiples=()):
+    witness = {"hyperplane": hyperplane, "separated": list(separated), "base": "0x1"}
+    witness |= {"multiples": list(map(hex, multiples)), **weighted()}
+    return {"kind": f"{family}-separation", **witness}
+
+
 @dataclass
 class Forgery:
     place: str  # the function that holds the rule
@@ -77,7 +83,13 @@ class Forgery:
 
     def check(self, folder):
         data = {"target": "y", "classes": list(self.classes), "columns": list(self.columns)}
-        data |= {"rows": 0, "features": 1, "hash": "0x0", "decimals": {}, "read": {}}
+        data |= {
+            "rows": 0,
+            "features": len(self.columns),
+            "hash": "0x0",
+            "decimals": {},
+            "read": {},
+        }
         document = {"format": checker.FORMAT, "version": checker.VERSION, "data": data}
         document |= {"fit_intercept": self.intercept, "claims": [self.claim]}
         if records(self.text):
@@ -88,7 +100,24 @@ class Forgery:
 
 
 ZERO, POISSON = plane(), "poisson-separation"
+TIMES = (
+    X,
+    {"name": "s", "kind": "number", "role": "start"},
+    {"name": "t", "kind": "number", "role": "stop"},
+)
 FORGERIES = [
+    Forgery("Contests._thresholds", "no rows", "x,y\n1,a\n", contests("conditional", ZERO)),
+    Forgery("Contests._thresholds", "wrong order", MIXED, contests("ordinal", plane(1), [0, 1, 2])),
+    Forgery("Contests.finish", "not the separated", SPLIT, contests("ordinal", plane(1), [2])),
+    Forgery(
+        "CoxSeparation.constraints",
+        "stop after",
+        "x,s,t,y\n1,0,1,b\n2,3,2,a\n",
+        contests("cox", ZERO),
+        columns=TIMES,
+    ),
+    Forgery("Combination.add", "not positive", SPLIT, contests("conditional", ZERO)),
+    Forgery("Combination.finish", "do not cancel", SPLIT, contests("ordinal", ZERO, [], [1, 1, 2])),
     Forgery("Combination.add", "not positive", SPLIT, conflict([0, 1, 2], [-1, 2, 1])),
     Forgery("Combination.add", "not positive", SPLIT, conflict([0], [0])),
     Forgery(

@@ -20,6 +20,11 @@ from novikoff import checker
 
 FOLDER = FIXTURES / "certificates"
 VALID, FORGED = (sorted((FOLDER / name).iterdir()) for name in ("valid", "forged"))
+FORMULAS = {
+    "spells.cox-separation": "Surv(s, t, y) ~ x + z | g",
+    "spells.conditional-separation": "y ~ x + z | g",
+    "spells.ordinal-separation": "y ~ x + z",
+}
 
 
 def data_of(certificate):
@@ -45,6 +50,12 @@ def test_every_kind_of_claim_has_a_valid_certificate():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("path", VALID, ids=lambda path: path.stem)
 def test_valid(cli, path):
+    if formula := FORMULAS.get(path.stem):
+        novikoff.verify(path, formula, pd.read_csv(data_of(path)))
+        claim = cli("verify", path, data_of(path), "--formula", formula).stdout.splitlines()[1]
+        code, printed = run_checker(path, data_of(path))
+        assert code == 0 and claim in printed and "quasi-complete" in claim
+        return
     verify_frame(path, data_of(path))
     assert run_checker(path, data_of(path)) == (0, cli("verify", path, data_of(path)).stdout)
 
@@ -170,7 +181,7 @@ def test_a_coordinate_may_share_the_name_of_the_labels():
 @st.composite
 def mutations(draw):
     """A valid certificate with some entries changed, its hash made right again, and its data."""
-    path = draw(st.sampled_from(VALID))
+    path = draw(st.sampled_from([path for path in VALID if path.stem not in FORMULAS]))
     document, text = json.loads(path.read_text()), data_of(path).read_text()
     data, claim, table = document["data"], document["claims"][0], records(text)
     small = st.integers(-2, 2).map(hex)

@@ -1,6 +1,5 @@
 """novikoff separation"""
 
-import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,12 +23,18 @@ if TYPE_CHECKING:
     from novikoff.regression.families.family import Family
     from novikoff.regression.separation import Separation
 
+FAMILIES = (
+    "binomial, poisson, multinomial, conditional, ordinal or cox. By default, cox for Surv(), "
+    "conditional for strata(), and otherwise binomial."
+)
 
-def _family(name: str | None, asked: TaskFlags) -> "Family":
+
+def _family(name: str | None, formula: str | None, asked: TaskFlags) -> "Family":
     from novikoff.regression.families.binomial import Binomial
     from novikoff.regression.families.catalogue import family_named
+    from novikoff.regression.formulas.text import default_family
 
-    family = family_named(name or Binomial.name)
+    family = family_named(name or default_family(formula))
     if not (asked.positive or asked.negative):
         return family
     if not isinstance(family, Binomial):
@@ -61,6 +66,11 @@ def _as_json(result: "Separation", estimates: Any) -> dict[str, object]:
     }
     if estimates is not None:
         document["notes"] = [*notes, *estimates.attrs["notes"]]
+        attributes = estimates.attrs
+        document["scale"] = attributes["ratio" if attributes["is_exponentiated"] else "scale"]
+        document["level"] = attributes["level"]
+        if "thresholds" in attributes:
+            document["thresholds"] = attributes["thresholds"]
         document["estimates"] = {
             name: {column: console.json_cell(float(value)) for column, value in row.items()}
             for name, row in estimates.iterrows()
@@ -73,8 +83,12 @@ def _print_details(result: "Separation") -> None:
 
     with console.progress("Working out the coefficients' signs"):
         fates, cut = wording.short_coefficient_table(result)
-    console.table(fates, left=2)
     with console.progress("Looking for the cause"):
+        cause = wording.cause(result)
+    if cause:
+        console.paragraph(cause)
+    console.table(fates, left=2)
+    with console.progress("Looking at the rows"):
         lines = [cut, wording.separated_rows_sentence(result), *wording.explanation(result)]
         lines += wording.notes(result, in_terminal=True)
     for line in filter(None, lines):
@@ -82,11 +96,13 @@ def _print_details(result: "Separation") -> None:
 
 
 def _print_estimates(result: "Separation", table: Any) -> None:
-    from novikoff.regression import wording
+    from novikoff.regression.estimates.wording import closing_lines, titled_tables
 
-    console.say()
-    console.table(wording.estimates_table(table))
-    for line in wording.estimates_meaning(result, table):
+    for title, rows in titled_tables(table):
+        console.say()
+        console.paragraph(title)
+        console.table(rows)
+    for line in closing_lines(table):
         console.paragraph(line)
 
 
@@ -95,13 +111,23 @@ def separation(
     reading: ReadingFlags,
     asked: TaskFlags,
     formula: Formula = None,
-    family: Annotated[
-        str | None, option("Such as poisson or multinomial. By default, binomial.", metavar="NAME")
-    ] = None,
+    family: Annotated[str | None, option(FAMILIES, metavar="NAME")] = None,
     weights: Weights = None,
     estimates: Annotated[
-        bool, option("Fit the finite terms, and for a logit Firth's model.", "--estimates")
+        bool, option("Fit the finite terms, and Firth's model where it has one.", "--estimates")
     ] = False,
+    exponentiate: Annotated[
+        bool, option("Give the estimates only as odds, rate or hazard ratios.", "--exponentiate")
+    ] = False,
+    cluster: Annotated[
+        str | None, option("Give standard errors that are robust to these groups.", metavar="COL")
+    ] = None,
+    level: Annotated[
+        float | None, option("Of the estimates' intervals. By default, 0.95.", metavar="P")
+    ] = None,
+    ties: Annotated[
+        str | None, option("For a Cox model's estimates.", metavar="efron|breslow")
+    ] = None,
     output: Annotated[
         Path | None, option("Write the rows that can be fitted, as CSV.", metavar="F")
     ] = None,
@@ -109,32 +135,37 @@ def separation(
     report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
-    """Say whether a logit, Poisson or multinomial fit is finite, and what makes it blow up."""
+    """Say whether a regression's fit is finite, and what makes it blow up."""
     from novikoff.cli import loading
     from novikoff.cli.reporting import Reporter
     from novikoff.core.words import count
     from novikoff.reading.export import file_cells, write_csv
     from novikoff.reading.files import DataFile
     from novikoff.regression import wording
-    from novikoff.regression.files import Asked
-    from novikoff.regression.separation import find_separation
+    from novikoff.regression.files import Asked, read_clusters
+    from novikoff.regression.separation import estimates_table, find_separation
 
     loading.check_outputs([data, reading.labels], certificate, report, output)
-    chosen = _family(family, asked)
+    chosen = _family(family, formula, asked)
     if output and not chosen.loses_whole_rows:
         raise ValueError(
-            f"A {chosen.name} row loses only some classes, and so stays; drop --output."
+            f"Dropping rows does not give the limiting {chosen.fit_name} model; drop --output, and "
+            "give --estimates."
         )
     reporter = report and Reporter.of(report, "separation")
     options = loading.read_options(reading)
+    estimates = estimates or exponentiate or any(v is not None for v in (cluster, level, ties))
+    level = 0.95 if level is None else level
     file = DataFile(data, replace(options, missing=options.missing or "drop"))
     budget = Budget(asked.time_limit)
-    described = Asked(formula, weights, not asked.no_intercept, chosen)
+    described = Asked(formula, weights, not asked.no_intercept, chosen, cluster)
     model, source, loaded = loading.load_regression(file, described, asked.numbers, budget=budget)
+    clusters = read_clusters(file, cluster) if cluster else None
     if estimates:
-        from novikoff.regression.estimates import check_estimable
+        from novikoff.regression.estimates.request import check_view, request_for
 
-        check_estimable(model, chosen)
+        check_view(model, chosen, level, exponentiate)
+        request_for(model, chosen, clusters, ties)
     with console.progress("Looking for separation"):
         result = find_separation(model, source, chosen, budget)
         headline = wording.headline(result)
@@ -144,8 +175,12 @@ def separation(
         console.paragraph(headline)
         _print_details(result)
     try:
-        with console.progress("Fitting"), warnings.catch_warnings(action="ignore"):  # notes follow
-            table = result.estimates() if estimates else None
+        table = None
+        if estimates:
+            with console.progress("Fitting"):
+                table = estimates_table(
+                    result, level, exponentiate, clusters, ties, in_terminal=True
+                )
         if as_json:
             console.print_json(_as_json(result, table))
         elif table is not None:
@@ -155,9 +190,7 @@ def separation(
             with console.progress("Writing the certificate"):
                 result.certificate.save(certificate)
         if output and cells is not None:
-            details = result.details
-            takes_part = details.problem.cone.constraints.takes_part
-            kept = details.positions(takes_part & ~details.practically_separated)
+            kept = result.details.fitted_positions
             write_csv(output, cells.columns, cells[kept].iter_rows())
             console.note(f"Wrote the {count(len(kept), 'row')} that can be fitted to {output}.")
     if reporter:

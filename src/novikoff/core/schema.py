@@ -86,6 +86,7 @@ class Column:
     n_ngrams: int = 0  # of a text
     ngrams: Ngrams | None = None  # a model stores these, and `verify` finds them again
     fill: Fill | None = None
+    role: str | None = None  # "stratum", "start" or "stop", of a regression's column with no weight
 
     @property
     def n_values(self) -> int:
@@ -109,6 +110,7 @@ class Column:
             "levels": list(self.levels),
             "date_order": self.date_order,
             "ngrams": self.n_ngrams,
+            "role": self.role,
         }
         return {"name": self.name, "kind": self.kind, **{k: v for k, v in extra.items() if v}}
 

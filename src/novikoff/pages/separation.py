@@ -13,6 +13,7 @@ from novikoff.pages.row_tables import MOST_LISTED, Input, rows_section
 from novikoff.pages.table import PageTable
 from novikoff.plot.plane import draw_plane
 from novikoff.regression import wording as separation
+from novikoff.regression.estimates.wording import closing_lines, titled_tables
 from novikoff.regression.separation import Separation
 from novikoff.separable.prove.decide import decide
 
@@ -29,7 +30,7 @@ FATES = "+inf and -inf say which way a coefficient runs off; an undetermined one
 
 def _picture_section(result: Separation) -> Section:
     details = result.details
-    task = details.problem.cone.constraints
+    task = details.problem.cone.written_out
     is_drawable = isinstance(task, Task) and not details.model.factors and all(task.counts)
     if not is_drawable or separation.known_fragility(result):
         return Section(paragraphs=[NO_PICTURE])
@@ -65,20 +66,22 @@ def _proof_scope(result: Separation) -> str:
 
 
 def separation_page(result: Separation, estimates: Any, data: Input) -> Page:
-    sections = [Section(paragraphs=separation.explanation(result)), _picture_section(result)]
+    opening = [separation.cause(result), *separation.explanation(result)]
+    sections = [Section(paragraphs=list(filter(None, opening))), _picture_section(result)]
     if len(coefficients := separation.coefficient_table(result)) > 1:
         meaning = [] if result.kind == "overlap" else [FATES]
         sections.append(Section("The coefficients", None, meaning, PageTable.of(coefficients, 2)))
     if estimates is not None:
-        table = PageTable.of(separation.estimates_table(estimates))
-        meaning = separation.estimates_meaning(result, estimates)
-        sections.append(Section("Estimates", None, meaning, table))
+        tables = titled_tables(estimates)
+        for heading, (title, rows) in zip(("Estimates", "Firth's estimates"), tables):
+            sections.append(Section(heading, None, [title], PageTable.of(rows)))
+        sections.append(Section(paragraphs=closing_lines(estimates)))
     appendix = []
-    if rows := separation.rows_to_name(result).tolist():
+    if named := separation.rows_to_name(result).tolist():
         data = replace(
             data, source=result.details.problem.source, used=result.details.model.source_schema
         )
-        appendix.append(rows_section("The separated rows", data, rows))
+        appendix.append(rows_section("The separated rows", data, named))
     return Page(
         headline=f"{data.name}: {separation.headline(result)}",
         meaning=terms.SEPARATION,

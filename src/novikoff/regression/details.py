@@ -39,26 +39,44 @@ class SeparationDetails:
         """What a fit in floats will see."""
         return self.separated if self.near_ties is None else self.near_ties.separated
 
-    @property
+    @cached_property
     def n_rows(self) -> int:
         """Of the input, that take part."""
-        return len(self.table_rows(self.problem.cone.constraints.takes_part))
+        cone = self.problem.cone
+        return int(np.count_nonzero(np.bincount(self.model.used[cone.rows[cone.takes_part]])))
+
+    @property
+    def has_firth(self) -> bool:
+        """firthmodels has only the logit, and a Cox model with nothing but its stop times."""
+        model = self.model
+        is_plain = set(model.roles) == {"stop"} and (model.offset is None or not model.offset.any())
+        return self.family.has_firth and model.link is None and (is_plain or not model.roles)
 
     def kind_of(self, separated: Array) -> str:
         if not separated.any():
             return "overlap"
-        is_all = np.array_equal(separated, self.problem.cone.constraints.takes_part)
-        return "complete" if is_all else "quasi-complete"
+        return "complete" if self.problem.cone.is_complete(separated) else "quasi-complete"
 
-    def table_rows(self, mask: Array) -> Array:
-        """One for each row of the input that has a constraint in the mask."""
-        rows = self.problem.cone.rows[mask]
+    def _once_each(self, rows: Array) -> Array:
+        """One row of the table for each row of the input."""
         return np.asarray(rows[np.unique(self.model.used[rows], return_index=True)[1]])
 
-    def positions(self, mask: Array) -> list[int]:
+    def table_rows(self, separated: Array) -> Array:
+        return self._once_each(self.problem.cone.separated_rows(separated))
+
+    def positions_of(self, rows: Array) -> list[int]:
         positions = self.model.table.positions
-        rows = self.table_rows(mask)
         return list((rows if positions is None else positions[rows]).tolist())
+
+    def positions(self, separated: Array) -> list[int]:
+        return self.positions_of(self.table_rows(separated))
+
+    @property
+    def fitted_positions(self) -> list[int]:
+        """Of the limiting model's rows, for a family that loses whole rows."""
+        cone = self.problem.cone
+        rows = cone.rows[cone.takes_part & ~self.practically_separated]
+        return self.positions_of(self._once_each(rows))
 
     @cached_property
     def near_ties(self) -> NearTies | None:

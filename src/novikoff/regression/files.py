@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
+from novikoff.checker import label_key
 from novikoff.core.schema import Column, Schema, Table
 from novikoff.core.types import Array
 from novikoff.reading.coding.coding import code_sheet
 from novikoff.reading.coding.roles import assign_roles, find_name, roles_like
 from novikoff.reading.coding.settling import TooManyClasses
+from novikoff.reading.export import file_cells
 from novikoff.reading.files import DataFile, code_file_sheet, with_hints
 from novikoff.reading.formats.options import ReadOptions
 from novikoff.reading.formats.sheet import Sheet, match_name
@@ -17,6 +20,7 @@ from novikoff.regression.families.family import Family
 from novikoff.regression.families.response import Response, with_response
 from novikoff.regression.formulas.text import (
     FormulaText,
+    as_term,
     refuse_idle_powers,
     split_formula,
     words_in,
@@ -32,6 +36,7 @@ class Asked:
     weights: str | None
     intercept: bool
     family: Family
+    cluster: str | None = None  # a column that is no predictor, unless it is named as one
 
 
 def _spread(values: Array, table: Table, n_input: int) -> Array:
@@ -84,7 +89,8 @@ def _by_columns(
         if (measured := _with_measured_target(sheet, options)) is None:
             raise
         table, response = measured
-    model = from_table(table, asked.intercept)
+    model = from_table(table, asked.intercept or not asked.family.has_intercept)
+    model = replace(model, left_side=response.name and as_term(response.name))
     return with_response(model, replace(response, weights=weights), asked.family, len(sheet))
 
 
@@ -119,7 +125,7 @@ def _by_formula(
         reading=replace(table.reading, target=model.table.schema.target, n_missing=model.n_missing),
     )
     predictors = {*terms.mentioned(parsed.rhs, used), *text.absorbed_columns}
-    as_dummies = {*terms.level_columns(parsed.rhs, variables.frame()), *text.absorbed_columns}
+    as_dummies = terms.level_columns(parsed.rhs, variables.frame())
     shown = [
         column if column.is_one_number or column.name in as_dummies else Column(column.name)
         for column in coded
@@ -158,9 +164,25 @@ def read_regression(file: DataFile, asked: Asked, like: Schema | None = None) ->
             raise ValueError(f"Column {name!r} is not numbers; name another with --weights.")
         if name not in words_in(formula or ""):
             sheet = replace(sheet, frame=sheet.frame.drop(name))
+    named = [*words_in(formula or ""), *options.features]
+    cluster = asked.cluster and match_name(asked.cluster, sheet.frame.columns)
+    if cluster and not match_name(cluster, named):
+        options = replace(options, ignore=(*options.ignore, cluster))
     if not formula:
         return _by_columns(sheet, options, asked, weights, like)
     text = split_formula(formula, name)
     if like is None:
         refuse_idle_powers(text.right_side)
     return _by_formula(sheet, options, text, asked, weights)
+
+
+def read_clusters(file: DataFile, name: str) -> Array:
+    """A label for every row of the input, or None. Spellings of one label are one cluster."""
+    cells, options = file_cells(file), file.options
+    column = cells[find_name(name, cells.columns)]
+    texts = column.cast(pl.String).str.strip_chars().to_list()
+    keys = {
+        text: text if options.case_sensitive else label_key(text)
+        for text in set(texts) - {None, *options.markers}
+    }
+    return np.array([keys.get(text) for text in texts], dtype=object)

@@ -6,21 +6,28 @@ import warnings
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from novikoff.core.rows.block import dense
 from novikoff.core.schema import Schema, Table
 from novikoff.migrations import PRESENT_RULES
 from novikoff.reading.coding import arrays
 from novikoff.reading.coding.frames import code_frame
 from novikoff.reading.coding.roles import find_name
 from novikoff.regression.families.family import Family
-from novikoff.regression.families.response import Response, declared_order, with_response
-from novikoff.regression.formulas.text import refuse_idle_powers, split_formula
+from novikoff.regression.families.response import (
+    Response,
+    declared_order,
+    declares_order,
+    with_response,
+)
+from novikoff.regression.formulas.text import default_family, refuse_idle_powers, split_formula
 from novikoff.regression.from_statsmodels.fitted import from_statsmodels
 from novikoff.regression.from_statsmodels.known_models import family_and_link, statsmodels_model
-from novikoff.regression.model import Regression, from_table
+from novikoff.regression.model import NewDesign, Origin, Regression, design_as_given, from_table
 
 
 def _complete_rows(X: Any) -> tuple[Table, int]:
@@ -47,6 +54,20 @@ def _warn_if_reordered(frame: Any, **columns: Any) -> None:
             )
 
 
+def _snapshot(frame: Any) -> Any:
+    """Answers on demand must not see columns that are replaced later."""
+    return frame.copy(deep=False) if hasattr(frame, "iloc") else frame
+
+
+def _design_of_arrays(schema: Schema, new: Any) -> NewDesign:
+    if schema.columns and arrays.is_frame(new):
+        table = code_frame(new, schema, for_regression=True)
+        X = np.full((len(new), schema.n_features), np.nan)
+        X[slice(None) if table.positions is None else table.positions] = dense(table.X)
+        return NewDesign(X)
+    return design_as_given(new)
+
+
 def _from_arrays(
     given: "Given", intercept: bool, family: Family, like: Schema | None
 ) -> Regression:
@@ -58,7 +79,11 @@ def _from_arrays(
     _warn_if_reordered(given.X, y=y, weights=given.weights)
     columns = list(map(str, y.columns)) if arrays.is_frame(y) else None
     response = Response(y, arrays.name_of(y), declared_order(y), given.weights, columns=columns)
-    return with_response(from_table(table, intercept), response, family, n_input)
+    response = replace(response, is_ordered=declares_order(y))
+    model = from_table(table, intercept or not family.has_intercept)
+    frame = _snapshot(given.X) if arrays.is_frame(given.X) else None
+    origin = Origin(frame, partial(_design_of_arrays, table.schema))
+    return replace(with_response(model, response, family, n_input), origin=origin)
 
 
 def _weights_column(data: Any, weights: Any) -> str | None:
@@ -75,6 +100,7 @@ def _from_formula(
     given: "Given", intercept: bool, family: Family, like: Schema | None
 ) -> Regression:
     from novikoff.regression.formulas.formula import from_formula  # formulaic is slow to import
+    from novikoff.regression.formulas.new_rows import design_of_frame
     from novikoff.regression.formulas.variables import frame_variables
 
     assert given.formula is not None
@@ -89,7 +115,10 @@ def _from_formula(
     if like is None:
         refuse_idle_powers(text.right_side)
     variables = frame_variables(text, data, like.rules if like else PRESENT_RULES, given.names)
-    return from_formula(text, variables, weights, intercept, family)
+    model = from_formula(text, variables, weights, intercept, family)
+    frame, context = _snapshot(data), variables.context
+    design_of = partial(design_of_frame, model, text, frame, context, intercept, family)
+    return replace(model, origin=Origin(frame, design_of))
 
 
 def callers_names() -> Mapping[str, Any]:
@@ -115,6 +144,11 @@ class Given:
         """If a model is given."""
         model = statsmodels_model(self.X)
         return None if model is None else family_and_link(model)[0]
+
+    @property
+    def usual_family_name(self) -> str:
+        formula = self.X if isinstance(self.X, str) else self.formula
+        return self.family_name or default_family(formula)
 
     def regression(self, intercept: bool, family: Family, like: Schema | None = None) -> Regression:
         """`like` is the coding that a certificate records."""

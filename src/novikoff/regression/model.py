@@ -1,9 +1,9 @@
 """The model matrix of a regression, with its terms and factors."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,19 @@ class AbsentLevel:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a fit needs of the caller's own data."""
+
+    data: Any  # a frame, for its index and for a column of clusters; or None
+    design_of: Callable[[Any], "NewDesign"]  # takes new rows in the form that the data had
+
+
+class NewDesign(NamedTuple):
+    X: Array  # in the columns of the table; NaN in a row that they cannot describe
+    offset: Array | None = None
+
+
+@dataclass(frozen=True)
 class Regression:
     """A row of the input with several outcomes is one row of the table for each."""
 
@@ -65,7 +78,12 @@ class Regression:
     source_schema: Schema | None = None  # of the predictors that a formula drew on, in a file
     refit: "Refit | None" = None  # of a statsmodels model
     row_labels: Array | None = None  # of that model's frame, for the rows described
+    stratum_names: Array | None = None  # by code, as the input spells them
+    left_side: str | None = None  # as a formula would write the response, if the input has names
+    first_row: int = 0  # what a message calls the first row
+    origin: Origin | None = None  # of a Python caller's
     # What the response adds:
+    described_positions: Array = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     grouped: bool = False  # whether it counts outcomes
     counted: str | None = None  # the name of its first column of counts
     weights: Array | None = None  # for each row of the table, how many observations it is
@@ -78,6 +96,34 @@ class Regression:
     @property
     def response_name(self) -> str:
         return self.table.schema.target or "y"
+
+    def labels_of(self, positions: Array) -> Any:
+        """By the caller's index, if there is one."""
+        data = self.origin.data if self.origin else None
+        if hasattr(data, "iloc"):
+            return data.index[positions]  # type: ignore[union-attr]
+        if self.row_labels is None:
+            return positions
+        return self.row_labels[np.searchsorted(self.described_positions, positions)]
+
+    @cached_property
+    def roles(self) -> dict[str, int]:
+        """The table's last columns, which have no coefficient."""
+        columns, width = self.table.schema.columns or (), self.table.X.shape[1]
+        places = range(width - len(columns), width)
+        return {column.role: j for column, j in zip(columns, places) if column.role}
+
+    def role(self, name: str) -> Array | None:
+        place = self.roles.get(name)
+        return None if place is None else np.ravel(dense(self.table.X[:, [place]]))
+
+    def role_name(self, name: str) -> str:
+        return next(c.name for c in self.table.schema.columns or () if c.role == name)
+
+    @property
+    def strata(self) -> Array:
+        codes = self.role("stratum")
+        return np.zeros(len(self.used), dtype=np.int64) if codes is None else codes.astype(np.int64)
 
     @property
     def has_absorbed(self) -> bool:
@@ -92,6 +138,10 @@ class Regression:
         return [j for j in self.names if not in_factor[j]]
 
 
+def design_as_given(X: Any) -> NewDesign:
+    return NewDesign(dense(X if hasattr(X, "toarray") else np.asarray(X)))
+
+
 def distinct_names(names: Iterable[object]) -> list[str]:
     """A name that comes again is numbered: x, x (2)."""
     found: dict[str, None] = {}
@@ -102,6 +152,19 @@ def distinct_names(names: Iterable[object]) -> list[str]:
             numbered = f"{name} ({times})"
         found[numbered] = None
     return list(found)
+
+
+def with_roles(model: Regression, roles: dict[str, tuple[str, Array]]) -> Regression:
+    """Gives the table a last column for each role, from its name and its values."""
+    if not roles:
+        return model
+    table, columns = model.table, model.table.schema.columns or ()
+    names = distinct_names([*(c.name for c in columns), *(name for name, _ in roles.values())])
+    added = [Column(name, role=role) for name, role in zip(names[len(columns) :], roles)]
+    X = np.column_stack([dense(table.X), *(values for _, values in roles.values())])
+    binary = np.append(np.broadcast_to(table.binary, table.X.shape[1]), np.zeros(len(roles), bool))
+    schema = replace(table.schema, n_features=X.shape[1], columns=(*columns, *added))
+    return replace(model, table=replace(table, X=X, schema=schema, binary=binary))
 
 
 def check_width(widths: dict[str, int], factors_allowed: bool = True) -> None:

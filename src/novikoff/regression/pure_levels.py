@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from novikoff.core.rows.block import dense
 from novikoff.core.types import Array
 from novikoff.regression.details import SeparationDetails
+from novikoff.regression.model import Regression
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def _combinations(variables: dict[str, Array], term: str, n_rows: int) -> Array 
     for values in variables.values():
         sortable = values.astype(str) if values.dtype == object else values
         levels, codes = np.unique(sortable, return_inverse=True)
-        is_levels = term.startswith(("C(", "factor("))
+        is_levels = term.startswith(("C(", "factor(", "i("))
         if values.dtype.kind in "iuf" and len(levels) > 2 and not is_levels:
             return None
         combined = np.unique(combined * len(levels) + codes, return_inverse=True)[1]
@@ -40,7 +42,8 @@ def _pure(details: SeparationDetails, codes: Array) -> list[tuple[int, int, int]
     sides = details.problem.cone.sides
     if sides is None:
         return []
-    takes_part = details.problem.cone.constraints.takes_part[: len(sides)]
+    takes_part = details.problem.cone.takes_part[: len(sides)]
+    codes = codes[details.problem.cone.rows[: len(sides)]]
     sizes = np.bincount(codes, takes_part).astype(int)
     balance = np.bincount(codes, sides * details.separated[: len(sides)])
     pure = np.flatnonzero((np.abs(balance) == sizes) & (sizes > 0))
@@ -49,18 +52,26 @@ def _pure(details: SeparationDetails, codes: Array) -> list[tuple[int, int, int]
     )
 
 
+def term_levels(model: Regression, term: str) -> tuple[Array, list[dict[str, object]]] | None:
+    """Each row's level, and each level's values. A term of one 0/1 column has those two."""
+    variables = {name: values[model.used] for name, values in model.terms[term].variables().items()}
+    combined = _combinations(variables, term, len(model.used)) if variables else None
+    if combined is None and len(columns := model.terms[term].columns) == 1:
+        variables = {term: np.ravel(dense(model.table.X[:, columns]))}
+        combined = _combinations(variables, "", len(model.used))
+    if combined is None:
+        return None
+    firsts = np.unique(combined, return_index=True)[1]
+    return combined, [{name: column[row] for name, column in variables.items()} for row in firsts]
+
+
 def pure_levels(details: SeparationDetails, term: str) -> list[PureLevel]:
     """The largest first."""
-    model = details.model
-    variables = {name: values[model.used] for name, values in model.terms[term].variables().items()}
-    combined = _combinations(variables, term, len(model.used))
-    if combined is None or not variables:
+    if (found := term_levels(details.model, term)) is None:
         return []
-    firsts, found = np.unique(combined, return_index=True)[1], []
-    for code, n_rows, side in _pure(details, combined):
-        values = {name: column[firsts[code]] for name, column in variables.items()}
-        found.append(PureLevel(values, n_rows, side))
-    return sorted(found, key=lambda level: -level.n_rows)
+    codes, values = found
+    levels = [PureLevel(values[code], n_rows, side) for code, n_rows, side in _pure(details, codes)]
+    return sorted(levels, key=lambda level: -level.n_rows)
 
 
 def pure_groups(details: SeparationDetails) -> dict[str, list[PureGroup]]:

@@ -1,19 +1,22 @@
 """`detect_separation`: whether a regression has a finite estimate, and if not, why."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from novikoff.core.budget import Budget, Leftover
 from novikoff.core.rows.source import MemorySource
 from novikoff.core.shown import Shown
 from novikoff.reading.inputs import source_from_table
 from novikoff.regression import wording
+from novikoff.regression.contests.analysis import ContestAnalysis
 from novikoff.regression.details import SeparationDetails
 from novikoff.regression.directions.analysis import Analysis, Problem
 from novikoff.regression.families.catalogue import family_named
 from novikoff.regression.families.claims import FamilyCertificate
+from novikoff.regression.families.contests import Contests
 from novikoff.regression.families.family import Family
 from novikoff.regression.fixed_effects.analysis import AbsorbedAnalysis, is_worth_absorbing
 from novikoff.regression.inputs import Given, callers_names
@@ -23,6 +26,8 @@ from novikoff.separable.prove.certificate import Certificate
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,40 +111,117 @@ class Separation(Shown):
         """Warnings and caveats, as sentences for people."""
         return wording.notes(self)
 
-    def estimates(self) -> "pd.DataFrame":
-        """Fit what can be fitted, for a binomial or Poisson model. It needs the `stats` extra.
+    def refit(self, *, cluster: Any = None, ties: str | None = None) -> Any:
+        """Fit the limiting model, or with overlap the model itself. It needs the `stats` extra.
+
+        Parameters
+        ----------
+        cluster : str or array of shape (n_rows,), default=None
+            A column of the data, or a label for each row, for a cluster-robust covariance. By
+            default it is that of the statsmodels result that was given, or else the plain one.
+        ties : {"efron", "breslow"}, default=None
+            For a Cox model. By default Efron's, or those of the PHReg that was given.
+
+        Returns
+        -------
+        statsmodels result
+            With the model's own link, weights and offset. Its fitted values, contrasts and margins
+            are about the rows that are not separated, and its `limits` has the others' means, by
+            the data's index. Its `predict` takes rows in the form of the data, and gives a
+            separated one its limit. A column that stays, though its coefficient runs off, has
+            "(not finite)" after its name.
+
+        See Also
+        --------
+        estimates : The same fit as a table, beside Firth's.
+        """
+        from novikoff.regression.estimates.request import request_for
+
+        request = request_for(self.details.model, self.details.family, cluster, ties)
+        from novikoff.regression.estimates.table import (
+            refit_of,  # statsmodels is now known to be there
+        )
+
+        return _fitted(self, partial(refit_of, request=request))
+
+    def estimates(
+        self,
+        level: float = 0.95,
+        exponentiate: bool = False,
+        cluster: Any = None,
+        *,
+        ties: str | None = None,
+    ) -> "pd.DataFrame":
+        """Give `refit`'s coefficients as a table, beside Firth's. It needs the `stats` extra.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            Of the intervals.
+        exponentiate : bool, default=False
+            Give the estimates and their intervals as odds, rate or hazard ratios. Standard errors
+            stay on the scale of the coefficients.
+        cluster : str or array of shape (n_rows,), default=None
+            As for `refit`.
+        ties : {"efron", "breslow"}, default=None
+            As for `refit`.
 
         Returns
         -------
         pandas.DataFrame
-            A row for each coefficient. `ml` and `ml_se` are the maximum-likelihood estimate and
-            its standard error, from the rows that are not separated; `ml` is ±inf or NaN where
-            it is not finite. For a logit, `firth` and `firth_se` are Firth's estimate and its
-            standard error, `firth_low` and `firth_high` a 95% profile interval, and `firth_p` the
-            p-value of the penalised likelihood ratio. For other models those are NaN. So is
-            whatever did not converge, with a warning. For a statsmodels model or result, `ml_se`
-            is of its own kind, such as clustered. Firth's method has no robust or scaled form, so
-            beside such a covariance only `firth` is given.
-        """
-        from novikoff.regression.estimates import check_estimable, estimates_of
+            A row for each coefficient. `ml` is the maximum-likelihood estimate, and ±inf or NaN
+            where that is not finite; `ml_se` its standard error, `ml_low` and `ml_high` a Wald
+            interval, and `ml_p` its p-value. The columns of `firth` are likewise, with a profile
+            interval and a penalised likelihood-ratio test, and NaN unless the model is a logit or
+            a plain Cox model. So is whatever did not converge, with a warning. Firth's method has
+            no robust or scaled form, so beside such a covariance only `firth` is given.
+            `attrs["scale"]` and `attrs["ratio"]` name the two scales.
 
-        details = self.details
-        check_estimable(details.model, details.family)
-        names = details.problem.names
-        if details.near_ties is None:
-            fates = dict(zip(names, self.coefficients.values()))
-        else:
-            with details.time.spending() as budget:
-                fates = details.analysis.near_fates(budget)
-        fit = partial(estimates_of, details, fates)
-        with details.time.spending() as budget:
-            table = fit() if budget.time_limit is None else budget.watch(fit)
+        See Also
+        --------
+        refit : The fit itself, for predictions, contrasts and margins.
+        """
+        table = estimates_table(self, level, exponentiate, cluster, ties, in_terminal=False)
         for note in table.attrs["notes"]:
             warnings.warn(note, stacklevel=2)
         return table
 
 
+def _fitted(result: Separation, fit: Callable[[SeparationDetails, dict[int, str]], T]) -> T:
+    """Hands it the fates that a fit in floats would see, and keeps to the time limit."""
+    details = result.details
+    if details.near_ties is None:
+        fates = dict(zip(details.problem.names, result.coefficients.values()))
+    else:
+        with details.time.spending() as budget:
+            fates = details.analysis.near_fates(budget)
+    work = partial(fit, details, fates)
+    with details.time.spending() as budget:
+        return work() if budget.time_limit is None else budget.watch(work)
+
+
+def estimates_table(
+    result: Separation,
+    level: float,
+    exponentiate: bool,
+    cluster: Any,
+    ties: str | None,
+    in_terminal: bool,
+) -> "pd.DataFrame":
+    from novikoff.regression.estimates.request import check_view, request_for
+
+    model, family = result.details.model, result.details.family
+    check_view(model, family, level, exponentiate)
+    request = request_for(model, family, cluster, ties)
+    from novikoff.regression.estimates.table import estimates_of  # statsmodels is there
+
+    view = {"level": level, "exponentiate": bool(exponentiate), "in_terminal": in_terminal}
+    return _fitted(result, partial(estimates_of, request=request, **view))  # type: ignore[arg-type]
+
+
 def _analysis(problem: Problem, budget: Budget) -> Analysis:
+    if isinstance(problem.cone, Contests):
+        return ContestAnalysis.of(problem, budget)
     if is_worth_absorbing(problem):
         return AbsorbedAnalysis.of(problem, budget)
     return Analysis.of(problem, budget)
@@ -184,18 +266,20 @@ def detect_separation(
     y : array of shape (n_rows,) or (n_rows, n_outcomes), default=None
         Binomial: two labels, of which the larger is success, or for a Categorical the later;
         shares, with `weights`; or two columns, successes and failures. Poisson: numbers that are
-        not negative. Multinomial: labels, or a column of counts for each class.
+        not negative. Multinomial: labels, or a column of counts for each class. Ordinal: numbers,
+        or an ordered Categorical.
     formula : str, default=None
         For formulaic: "y ~ a + b", "successes + failures ~ a", or "y ~ a | firm + year^region".
+        After | stand a conditional logit's sets, and the strata of "Surv(time, event) ~ a".
         It is evaluated as code, and may use the caller's names.
     data : frame, default=None
         The formula's columns.
-    family : {"binomial", "poisson", "multinomial"}, default=None
-        By default a model's own, and otherwise binomial.
+    family : {"binomial", "poisson", "multinomial", "conditional", "ordinal", "cox"}, default=None
+        By default a model's own; Cox for Surv(); conditional for strata(); and otherwise binomial.
     weights : array of shape (n_rows,) or str, default=None
-        The rows' weights, or their column in `data`. Outside `estimates`, only zeros matter.
+        The rows' weights, or their column in `data`. Outside the fits, only zeros matter.
     fit_intercept : bool, default=True
-        Whether the model has an intercept.
+        Whether the model has an intercept. The last three families never have one.
     numbers : {"auto", "binary"}, default="auto"
         "auto" reads a column as decimals where all its values spell short ones, so that
         0.1 + 0.2 = 0.3. "binary" takes every float at its exact binary value.
@@ -220,7 +304,7 @@ def detect_separation(
     """
     budget = Budget(time_limit)
     given = Given(X, y, formula, data, weights, callers_names())
-    chosen = family_named(family or given.family_name or "binomial")
+    chosen = family_named(family or given.usual_family_name)
     if given.family_name not in (None, chosen.name):
         raise ValueError(f"The model is of the {given.family_name} family; leave out family=.")
     model = given.regression(bool(fit_intercept), chosen)

@@ -12,7 +12,6 @@ from novikoff.regression.families.family import Family
 from novikoff.regression.model import Regression
 
 FEWEST_GROUPS, LARGEST_SIZE = 6, 10  # the bias is about one part in the size
-CONDITIONAL = "a conditional logit, such as statsmodels' ConditionalLogit or R's clogit"
 
 
 @dataclass(frozen=True)

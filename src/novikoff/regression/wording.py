@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from novikoff.core.errors import Undecided
 from novikoff.core.schema import plain_label
 from novikoff.core.types import Array
-from novikoff.core.words import count, figure, listing, quoted
+from novikoff.core.words import count, listing, quoted
 from novikoff.reading.wording import note_sentence, numbers_lines
+from novikoff.regression.advice import conditional_advice, cure
+from novikoff.regression.causes import lacking_levels
 from novikoff.regression.details import SeparationDetails
 from novikoff.regression.directions.near_ties import NearTies
 from novikoff.regression.model import Regression
 from novikoff.regression.pure_levels import PureLevel, pure_groups, pure_levels
-from novikoff.regression.small_groups import CONDITIONAL, small_groups
+from novikoff.regression.small_groups import small_groups
 from novikoff.separable.names import row_name
 
 if TYPE_CHECKING:
@@ -54,6 +56,13 @@ def _near_ties(result: Separation) -> NearTies | None:
     return result.details.near_ties if known_fragility(result) else None
 
 
+def _headline_splits(details: SeparationDetails, separated: Array) -> list[str]:
+    """A class that splits off touches most rows, so their number would say little."""
+    if details.kind_of(separated) == "complete":
+        return []
+    return details.family.splits(details.model, details.problem.cone, separated)
+
+
 def _separated_clause(details: SeparationDetails, separated: Array) -> str:
     n_rows, n_separated = details.n_rows, len(details.table_rows(separated))
     family = details.family
@@ -63,8 +72,13 @@ def _separated_clause(details: SeparationDetails, separated: Array) -> str:
     else:
         lead = f"quasi-complete separation: {n_separated:,} of {n_rows:,}"
         fate = family.row_fate
-    fit = family.fit_name if details.model.link is None else "model's"
-    return f"{lead} rows {fate}, so the {fit} fit has no finite estimate"
+    clause, fit = (
+        f"{lead} rows {fate}",
+        family.fit_name if details.model.link is None else "model's",
+    )
+    if splits := _headline_splits(details, separated):
+        clause = f"quasi-complete separation: {splits[0]}"
+    return f"{clause}, so the {fit} fit has no finite estimate"
 
 
 def _aliased_names(details: SeparationDetails, near: NearTies) -> str:
@@ -160,12 +174,26 @@ def _outcome(details: SeparationDetails, side: int) -> str:
     return details.family.side_words(details.model, details.problem.cone, side)
 
 
+def _clauses(clauses: list[str], most: int = 6) -> str:
+    more = [f"and {len(clauses) - most:,} more"] if len(clauses) > most else []
+    return "; ".join([*clauses[:most], *more])
+
+
+def _level_name(values: dict[str, object]) -> str:
+    return " and ".join(f"{name} = {plain_label(value)}" for name, value in values.items())
+
+
 def _pure_level_clause(level: PureLevel, details: SeparationDetails) -> str:
-    values = " and ".join(f"{name} = {plain_label(value)}" for name, value in level.values.items())
     outcome = _outcome(details, level.side)
     if level.n_rows == 1:
-        return f"the one row with {values} has {outcome}"
-    return f"all {level.n_rows:,} rows with {values} have {outcome}"
+        return f"the one row with {_level_name(level.values)} has {outcome}"
+    return f"all {level.n_rows:,} rows with {_level_name(level.values)} have {outcome}"
+
+
+def _level_clauses(details: SeparationDetails, terms: list[str]) -> list[str]:
+    pure = [_pure_level_clause(level, details) for t in terms for level in pure_levels(details, t)]
+    lacking = [level for term in terms for level in lacking_levels(details, term)]
+    return pure + [f"{_level_name(level.values)} has {level.lack}" for level in lacking]
 
 
 def _group_sentences(details: SeparationDetails) -> list[str]:
@@ -184,21 +212,6 @@ def _group_sentences(details: SeparationDetails) -> list[str]:
     return lines
 
 
-def _cure(details: SeparationDetails, in_terminal: bool) -> str:
-    model = details.model
-    estimates = "--estimates" if in_terminal else "estimates()"
-    if details.family.glm_name is None:
-        return "fit with a penalty"
-    if small_groups(model, details.family):
-        return "fit a conditional logit, to which a group with one outcome adds nothing"
-    if model.has_absorbed or model.factors or model.link == "NegativeBinomial":
-        output = ", which --output writes" if in_terminal else ""
-        return f"fit the other rows{output}, and say which were left out"
-    if not details.family.has_firth or model.link is not None:
-        return f"report the finite terms, which {estimates} fits on the other rows"
-    return f"fit with Firth's penalty, which always gives finite estimates, by {estimates}"
-
-
 def _fragile_explanation(result: Separation, near: NearTies, in_terminal: bool) -> list[str]:
     details, lines = result.details, []
     if near.separated.any() and near.moving:
@@ -208,36 +221,59 @@ def _fragile_explanation(result: Separation, near: NearTies, in_terminal: bool) 
         lines += _group_sentences(details)
         if near.aliased:
             lines.append(f"Aliased to within rounding: {_aliased_names(details, near)}.")
-        lines.append(f"What to do: {_cure(details, in_terminal)}.")
+        advice = cure(details, near.separated, [], has_finite=True, in_terminal=in_terminal)
+        lines.append(f"What to do: {advice}.")
     return lines
 
 
-def explanation(result: Separation, in_terminal: bool = True) -> list[str]:
-    """The terms to blame, and what to do."""
+def _blamed_terms(result: Separation) -> list[str]:
+    """Without the factors, whose groups are named apart."""
+    factors = {factor.name for factor in result.details.model.factors}
+    return [term for term in known_blame(result) or () if term not in factors]
+
+
+def cause(result: Separation) -> str:
+    """In the subject's own terms, to follow the headline. Empty if there is none to name."""
     details, blamed = result.details, known_blame(result)
+    if _near_ties(result) or result.kind == "overlap":
+        return ""
+    sentences = []
+    if clauses := _level_clauses(details, _blamed_terms(result)):
+        sentences.append(f"The cause: {_clauses(clauses)}.")
+    if blamed is not None:
+        terms = listing(blamed) or "the intercept, since every outcome is the same"
+        sentences.append(
+            f"To blame: {terms} together." if len(blamed) > 1 else f"To blame: {terms}."
+        )
+    return " ".join(sentences)
+
+
+def explanation(result: Separation, in_terminal: bool = True) -> list[str]:
+    """The groups of one outcome, and what to do."""
+    details = result.details
     if near := _near_ties(result):
         return _fragile_explanation(result, near, in_terminal)
     if result.kind == "overlap":
         return []
-    cure, lines = _cure(details, in_terminal), []
-    if blamed is not None:
-        cause = listing(blamed) or "the intercept, since every outcome is the same"
-        lines = [f"To blame: {cause} together." if len(blamed) > 1 else f"To blame: {cause}."]
-    factors = {factor.name for factor in details.model.factors}
-    terms = [term for term in blamed or () if term not in factors]
-    lines += _group_sentences(details)
-    if not terms:
-        return [*lines, f"What to do: {cure}."]
+    lines, terms, fates = _group_sentences(details), _blamed_terms(result), known_fates(result)
+    has_finite = fates is None or "finite" in fates.values()
+    first = cure(details, details.separated, terms, has_finite, in_terminal)
+    splits = _headline_splits(details, details.separated)
+    if not terms or splits or details.family.name == "ordinal":
+        return [*lines, f"What to do: {first}."]
     other_cures = "drop the term" if len(terms) == 1 else "drop a term"
-    if levels := [level for term in terms for level in pure_levels(details, term)]:
-        clauses = (_pure_level_clause(level, details) for level in levels)
-        lines.append(f"In particular, {listing(clauses, 6)}.")
+    if has_levels := bool(_level_clauses(details, terms)):
         other_cures = f"merge such a level with a similar one, or {other_cures}"
-    return [
-        *lines,
-        f"What to do: {cure}. Or {other_cures}, but the other estimates will then move, and "
-        "other terms may still separate.",
-    ]
+    lines.append(
+        f"What to do: {first}. Or {other_cures}, but the other estimates will then move, and "
+        "other terms may still separate."
+    )
+    if has_levels and details.family.name == "binomial":
+        lines.append(
+            f"If {details.model.response_name} is a treatment, as in a propensity model, this is a "
+            "lack of overlap, which no penalty cures: those rows have nothing to be compared with."
+        )
+    return lines
 
 
 def _warnings(result: Separation, in_terminal: bool) -> list[str]:
@@ -304,11 +340,15 @@ def notes(result: Separation, in_terminal: bool = False) -> list[str]:
         lines.append(f"Left out {listing(gaps)}.")
     lines += _formula_notes(model, in_terminal)
     if groups := small_groups(model, details.family):
-        lines.append(
+        sentence = (
             f"The {groups.n_groups:,} groups of {groups.term} are small, with a median size of "
             f"{groups.size:g}. A coefficient for each biases the other estimates, even where those "
-            f"are finite. For matched sets or a short panel, fit {CONDITIONAL}."
+            "are finite."
         )
+        if result.kind == "overlap":  # or else it stands as the cure
+            advice = conditional_advice(model, groups, in_terminal)
+            sentence += f" For matched sets or a short panel, {advice}."
+        lines.append(sentence)
     if not _near_ties(result) and (faint := details.problem.faint_columns):
         lines.append(
             f"Beside the other computed columns, {listing(model.names[j] for j in faint)} could be "
@@ -324,33 +364,8 @@ def notes(result: Separation, in_terminal: bool = False) -> list[str]:
     return lines
 
 
-def estimates_table(estimates: Any) -> list[list[str]]:
-    shown = estimates if estimates["firth"].notna().any() else estimates[["ml", "ml_se"]]
-    lines = [["coefficient", *shown.columns]]
-    for name, *values in shown.itertuples():
-        cells = ["+inf" if value == np.inf else figure(float(value), 5) for value in values]
-        lines.append([name, *("" if cell == "nan" else cell for cell in cells)])
-    return lines
-
-
-def estimates_meaning(result: Separation, estimates: Any) -> list[str]:
-    details = result.details
-    rows = (
-        "on the rows that are not separated"
-        if details.practically_separated.any()
-        else "on all rows"
-    )
-    lines = [f"ml is the maximum-likelihood estimate, {rows}, and ml_se its standard error."]
-    if estimates["firth"].notna().any():
-        lines.append(
-            "firth is Firth's estimate, on all rows, with its standard error, 95% profile interval "
-            "and penalised likelihood-ratio p-value."
-        )
-    return [*lines, *estimates.attrs["notes"]]
-
-
 def separation_summary(result: Separation) -> str:
-    lines, fates = [headline(result)], shown_fates(result)
+    lines, fates = list(filter(None, [headline(result), cause(result)])), shown_fates(result)
     for fate, words in FATE_WORDS.items():
         if names := [name for name, found in fates.items() if found == fate]:
             lines.append(f"{words}: {listing(names)}.")

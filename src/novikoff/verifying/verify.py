@@ -51,9 +51,12 @@ def regression_source(model: Regression, proof: Proof, like: Schema) -> Source:
     """The model's rows, with their classes in the certificate's order."""
     require(model.intercept == proof.intercept, "it is about a model with an intercept")
     table = model.table
+    require(model.roles == proof.roles, "it is about other strata or times")
     present = np.flatnonzero(np.bincount(table.codes))  # a sample of one outcome lists both
     labels = [table.schema.classes[code] for code in present]
     codes = recode(np.searchsorted(present, table.codes), labels, like)
+    if isinstance(proof.claims[0], checker.Contests):
+        require(np.array_equal(codes, table.codes), "it puts the classes in another order")
     schema = replace(table.schema, classes=like.classes)
     return source_from_table(replace(table, codes=codes, schema=schema))
 

@@ -83,6 +83,13 @@ class Problem:
         return rounding_tolerances(self.source, self.model.table.binary, self.model.covariates)
 
 
+def fates_in_floats(problem: Problem, near: NearTies) -> dict[int, str]:
+    fates = dict.fromkeys(problem.names, "finite") | dict.fromkeys(near.aliased, "aliased")
+    for j in near.moving:
+        fates[j] = FATE_BY_SIGNS[frozenset([near.signs[j]] if near.signs else [1, -1])]
+    return fates
+
+
 class Analysis:
     """The verdict is reached at once. Each method may raise `Undecided`."""
 
@@ -123,13 +130,7 @@ class Analysis:
     def near_fates(self, budget: Budget) -> dict[int, str]:
         """As a fit in floats would see them. Only a lone direction has its signs worked out."""
         near = Analysis.near_ties(self, budget)
-        if near is None:
-            return Analysis.fates(self, budget)
-        fates = dict.fromkeys(self.problem.names, "finite")
-        fates |= dict.fromkeys(near.aliased, "aliased")
-        for j in near.moving:
-            fates[j] = FATE_BY_SIGNS[frozenset([near.signs[j]] if near.signs else [1, -1])]
-        return fates
+        return Analysis.fates(self, budget) if near is None else fates_in_floats(self.problem, near)
 
     def blamed(self, budget: Budget) -> list[str]:
         problem = self.problem

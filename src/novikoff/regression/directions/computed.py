@@ -9,10 +9,13 @@ from novikoff.core.types import Array
 UNITS = 64  # in the last place of a column's largest value
 TYPED_DIGITS = 13  # decimals of more digits than this were printed by a program
 TYPED_BITS = 16  # halves, eighths and the like are exact in any float
+FIRST_VALUES = 200  # which most often settle a question about them all
 MANY_VALUES = 20  # that do not all fit float32 by chance
 
 
 def _is_long(values: Array, peak: float) -> bool:
+    if len(values) > FIRST_VALUES and _is_long(values[:FIRST_VALUES], peak):
+        return True
     has_few_bits = not (np.ldexp(np.frexp(values)[0], TYPED_BITS) % 1).any()
     return not has_few_bits and bool(peak > 2.0**53 or (values % 1).any())
 
@@ -38,7 +41,7 @@ def rounding_tolerances(source: MemorySource, single: Array | bool, columns: lis
         peak, decimals = profile.peaks[j], int(source.decimals[j])
         if not profile.fewest_decimals[j] and peak <= 2.0**53:
             continue
-        values = np.ravel(dense(source.whole.X[:, [j]]))
+        values = dense(source.whole.X[:, j : j + 1])[:, 0]
         if peak < 1e38 and _is_printed_float32(
             values, peak * 10.0**decimals if decimals else np.inf
         ):
@@ -46,7 +49,8 @@ def rounding_tolerances(source: MemorySource, single: Array | bool, columns: lis
         elif decimals and peak * 10.0**decimals >= 10.0**TYPED_DIGITS:
             tolerances[j] = max(UNITS * np.spacing(peak), 10.0**-decimals)
         elif not decimals and _is_long(values, peak):
-            fits = peak < 1e38 and (values == values.astype(np.float32)).all()
+            parts = values[:FIRST_VALUES], values
+            fits = peak < 1e38 and all((part == part.astype(np.float32)).all() for part in parts)
             in_float32 = fits and (is_single[j] or len(np.unique(values[:200])) >= MANY_VALUES)
             tolerances[j] = UNITS * np.spacing(np.float32(peak) if in_float32 else peak)
     return tolerances

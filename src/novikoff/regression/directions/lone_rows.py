@@ -41,6 +41,8 @@ def _leverages(Z: Array, peeled: Peeled, kept: Array, budget: Budget) -> tuple[A
 def lone_rows(analysis: Analysis, budget: Budget) -> list[LoneRow]:
     """As many as a bounded search finds."""
     problem, found = analysis.problem, list[LoneRow]()
+    if problem.cone.written_out is None:
+        return []
     constraints, owners = problem.cone.constraints, problem.model.used[problem.cone.rows]
     too_large = len(owners) * constraints.n_features > MOST_CELLS
     if problem.model.factors or too_large or choose_solver(constraints) is Solver.NEWTON:

@@ -35,7 +35,7 @@ def _split(successes_and_failures: Array, classes: tuple[str, str]) -> Outcomes:
     return Outcomes(rows, (1 - is_failure).astype(np.int32), classes, shares)
 
 
-def _one_outcome(labels: Labels) -> Outcomes:
+def one_outcome(labels: Labels) -> Outcomes:
     """A sample whose one label is known to mean failure keeps that meaning."""
     (label,) = labels.classes
     if labels.declared is not None and len(labels.declared) == 2:
@@ -56,6 +56,7 @@ def _not_binary(labels: Labels) -> Refusal:
         suggestions["poisson"] = "counts or amounts"
     if numbers is None or not (numbers % 1).any():
         suggestions["multinomial"] = "classes"
+        suggestions["ordinal"] = "classes in order"
     if not suggestions:
         return Refusal(f"{problem}; give two classes, or counts as successes + failures.")
     return other_family(problem, suggestions, PICK_ONE if "multinomial" in suggestions else "")
@@ -69,6 +70,8 @@ class Binomial(Family):
     fit_name = "logistic"
     row_fate = "can be predicted perfectly"
     glm_name = "Binomial"
+    scale_name = "log odds"
+    ratio_name = "odds ratio"
     has_firth = True
     is_biased_by_small_groups = True
 
@@ -83,7 +86,7 @@ class Binomial(Family):
                 raise other_family(problem, {"multinomial": "more than two outcomes"})
             return _split(response.counts, ("0", "1"))
         if len(response.classes) == 1 and not response.are_shares:
-            return _one_outcome(response)
+            return one_outcome(response)
         if self.takes_any_labels or self.positive or self.negative:
             return one_each(response.codes, response.classes)
         if response.are_shares and response.numbers is not None:
@@ -117,7 +120,7 @@ class Binomial(Family):
     def cone(self, model: Regression, source: MemorySource) -> Cone:
         task = self._task(source, model.intercept)
         sides = task.sides[model.table.codes]
-        return Cone(task, np.arange(len(sides)), sides)
+        return Cone(np.arange(len(sides)), sides, written_out=task)
 
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert isinstance(cone.constraints, Task)

@@ -3,11 +3,16 @@
 from novikoff import checker
 from novikoff.core.words import listing, quoted
 from novikoff.regression.families.binomial import Binomial
+from novikoff.regression.families.conditional import Conditional
+from novikoff.regression.families.cox import Cox
 from novikoff.regression.families.family import Family
 from novikoff.regression.families.multinomial import Multinomial
+from novikoff.regression.families.ordinal import Ordinal
 from novikoff.regression.families.poisson import Poisson
 
-FAMILIES: dict[str, Family] = {f.name: f for f in (Binomial(), Poisson(), Multinomial())}
+FAMILIES: dict[str, Family] = {
+    f.name: f for f in (Binomial(), Poisson(), Multinomial(), Conditional(), Ordinal(), Cox())
+}
 
 
 def family_named(name: object) -> Family:

@@ -1,5 +1,6 @@
 """The separated rows of a regression and their witnesses, as a certificate stores them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from novikoff.checker import Json
 from novikoff.core.budget import Budget
 from novikoff.core.rows.source import Source
 from novikoff.core.types import Array
+from novikoff.regression.families.family import Cone, Family
 from novikoff.separable.prove.certificate import Certificate, Claim
 from novikoff.separable.prove.hyperplane import Vector, plane_entry
 from novikoff.separable.prove.numbers import as_integers
@@ -33,18 +35,29 @@ def _weights_entry(weights: Weights) -> Json:
 
 @dataclass(frozen=True)
 class RowWitness:
-    """For a family with one constraint to a row."""
+    """For a family with one hyperplane."""
 
     kind: str
     peeled: Peeled
+    separated_rows: Callable[[Array], Array] = np.flatnonzero  # from the mask of constraints
 
     def entry(self, n_features: int) -> Json:
         return {
             "kind": self.kind,
             "hyperplane": plane_entry(self.peeled.vector, n_features),
-            "separated": np.flatnonzero(self.peeled.separated).tolist(),
+            "separated": np.unique(self.separated_rows(self.peeled.separated)).tolist(),
             **_weights_entry(self.peeled.exact_weights(Budget())),
         }
+
+
+class ContestFamily(Family):
+    """One whose cone is `Contests`."""
+
+    has_intercept = False
+    loses_whole_rows = False
+
+    def claim(self, cone: Cone, peeled: Peeled) -> Claim:
+        return Claim(RowWitness(self.claim_kind, peeled, cone.separated_rows))
 
 
 @dataclass(frozen=True)

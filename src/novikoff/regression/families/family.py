@@ -26,6 +26,9 @@ class Labels:
     codes: Array
     declared: list[Any] | None  # all that could occur, if the input says
     row_numbers: Array  # for messages
+    name: str | None = None
+    is_ordered: bool = False  # whether the input says that their order means something
+    has_times: bool = False  # whether they are the events of Surv()
 
     @cached_property
     def numbers(self) -> Array | None:
@@ -98,11 +101,29 @@ def other_family(problem: str, suggestions: dict[str, str], with_flags: str = ""
 class Cone:
     """A weight vector has a block for each set of coefficients: the columns, then the intercept."""
 
-    constraints: Constraints
     rows: Array  # for each constraint, its row of the table
-    sides: Array | None  # by row, as in `Grouped`, if each has one constraint, in its own place
+    sides: Array | None  # as in `Grouped`, of the first constraints, if each row has just one
     blocks: list[str] = field(default_factory=lambda: [""])
     rivals: Array | None = None  # for each constraint, the class that it is against
+    written_out: Constraints | None = None  # unless it is given as contests
+
+    @property
+    def constraints(self) -> Constraints:
+        assert self.written_out is not None
+        return self.written_out
+
+    @property
+    def takes_part(self) -> Array:
+        if self.written_out is None:
+            return np.ones(len(self.rows), dtype=bool)
+        return self.written_out.takes_part
+
+    def is_complete(self, separated: Array) -> bool:
+        return bool(np.array_equal(separated, self.takes_part))
+
+    def separated_rows(self, separated: Array) -> Array:
+        """Of the table, perhaps more than once."""
+        return np.asarray(self.rows[separated])
 
 
 class Family(ABC):
@@ -116,9 +137,13 @@ class Family(ABC):
     row_fate: ClassVar[str]  # "3 of 8 rows …"
     complete_fate: ClassVar[str | None] = None  # "all 8 rows …", if those words differ
 
+    has_intercept: ClassVar[bool] = True  # or else thresholds or a baseline take its place
+    roles: ClassVar[tuple[str, ...]] = ()  # that it has for columns, as in `Column.role`
+
     glm_name: ClassVar[str | None] = None  # its class in statsmodels' families, for estimates
-    without_estimates: ClassVar[str] = "This family has no estimates; fit it with statsmodels."
-    has_firth: ClassVar[bool] = False  # whether Firth's logit is its penalised fit
+    scale_name: ClassVar[str] = "linear predictor"  # of its coefficients, under its usual link
+    ratio_name: ClassVar[str | None] = None  # of their exponentials
+    has_firth: ClassVar[bool] = False  # whether firthmodels has its penalised fit
     is_biased_by_small_groups: ClassVar[bool] = False
     loses_whole_rows: ClassVar[bool] = True  # whether a separated row adds nothing to the fit
 
@@ -139,6 +164,14 @@ class Family(ABC):
     def side_words(self, model: Regression, cone: Cone, side: int) -> str:
         """Ends "all 3 rows with site = north have …", for one of the cone's `sides`."""
         return "one outcome"
+
+    def splits(self, model: Regression, cone: Cone, separated: Array) -> list[str]:
+        """Clauses that name the classes which part from the others."""
+        return []
+
+    def lacks(self, model: Regression, cone: Cone, separated: Array, rows: Array) -> str | None:
+        """Ends "site = north has …", for a level's rows, if the cone has no `sides`."""
+        return None
 
     def as_certified(self, classes: tuple[str, ...]) -> "Family":
         """The form of it that codes a response as a certificate with these classes has it."""

@@ -7,6 +7,8 @@ from novikoff.core.rows.block import cell_count, dense
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.rows.kesler import kesler_rows
 from novikoff.core.rows.source import MemorySource
+from novikoff.core.types import Array
+from novikoff.core.words import listing
 from novikoff.regression.families.claims import RivalWitness
 from novikoff.regression.families.family import (
     Cone,
@@ -39,16 +41,21 @@ def _check_size(model: Regression, n_classes: int) -> None:
         )
 
 
+def classes_apart(model: Regression, cone: Cone, separated: Array) -> list[str]:
+    """Those that tie with no other class on any row."""
+    assert cone.rivals is not None
+    tied = np.union1d(model.table.codes[cone.rows[~separated]], cone.rivals[~separated])
+    return [name for k, name in enumerate(model.table.schema.class_names) if k not in tied]
+
+
 class Multinomial(Family):
     name = "multinomial"
     claim_kind = "multinomial-separation"
     fit_name = "multinomial"
-    row_fate = "can rule out some class for certain"
+    row_fate = "have a rival class ruled out"
     complete_fate = "can be predicted perfectly"
-    without_estimates = (
-        "Estimates are for binomial and Poisson models; fit a multinomial one with statsmodels' "
-        "MNLogit, or if it is separated with a penalty, as scikit-learn's LogisticRegression has."
-    )
+    scale_name = "log odds against the first class"
+    ratio_name = "odds ratio"
     loses_whole_rows = False
 
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
@@ -83,7 +90,7 @@ class Multinomial(Family):
         is_small = Z.shape[0] * Z.shape[1] <= MOST_DENSE_CELLS
         constraints = Constraints.on_rows(dense(Z) if is_small else Z, decimals=decimals)
         blocks = source.schema.class_names[1:]
-        return Cone(constraints, rows, None, blocks, rivals)
+        return Cone(rows, None, blocks, rivals, constraints)
 
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert cone.rivals is not None
@@ -92,3 +99,20 @@ class Multinomial(Family):
     def response_sentence(self, model: Regression, cone: Cone) -> str:
         first = model.table.schema.class_names[0]
         return f"Each class is set against {model.response_name} = {first}."
+
+    def splits(self, model: Regression, cone: Cone, separated: Array) -> list[str]:
+        names = classes_apart(model, cone, separated)
+        verb = "splits" if len(names) == 1 else "each split"
+        return [f"{listing(names, 6)} {verb} off from the other classes"] if names else []
+
+    def lacks(self, model: Regression, cone: Cone, separated: Array, rows: Array) -> str | None:
+        assert cone.rivals is not None
+        names, codes = model.table.schema.class_names, model.table.codes
+        in_play = {
+            *codes[rows].tolist(),
+            *cone.rivals[np.isin(cone.rows, rows) & ~separated].tolist(),
+        }
+        lacking = [name for k, name in enumerate(names) if k not in in_play]
+        if len(lacking) == len(names) - 1 > 1:
+            return f"only {names[codes[rows[0]]]}"
+        return f"no {' or '.join(lacking[:6])}" if lacking else None

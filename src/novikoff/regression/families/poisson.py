@@ -34,6 +34,8 @@ class Poisson(Family):
     fit_name = "Poisson"
     row_fate = "can be fitted perfectly as zero"
     glm_name = "Poisson"
+    scale_name = "log rate"
+    ratio_name = "rate ratio"
 
     def outcomes(self, response: Labels | Tallies, is_weighted: bool) -> Outcomes:
         if isinstance(response, Tallies):
@@ -52,7 +54,7 @@ class Poisson(Family):
         sides = (model.table.codes - 1).astype(np.int8)
         constraints = Constraints.by_sides(model.table.X, sides, source.decimals, model.intercept)
         rows = np.r_[np.arange(len(sides)), np.flatnonzero(sides == 0)]
-        return Cone(constraints, rows, sides)
+        return Cone(rows, sides, written_out=constraints)
 
     def claim(self, cone: Cone, peeled: Peeled) -> Claim:
         assert cone.sides is not None

@@ -8,7 +8,7 @@ import numpy as np
 from novikoff.core.types import Array
 from novikoff.reading.coding import arrays
 from novikoff.regression.families.family import Family, Labels, Tallies, amounts
-from novikoff.regression.model import Regression
+from novikoff.regression.model import Regression, check_width
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,18 @@ class Response:
     columns: list[str] | None = None  # the names of the columns of counts
     are_shares: bool = False  # whether those columns need not be whole
     out_of: bool = False  # whether they were written as events/trials
+    is_ordered: bool = False  # whether the input says that `order` means something
 
 
 def declared_order(column: Any) -> list[Any] | None:
     """The levels of a pandas Categorical or a polars Enum."""
     levels = getattr(getattr(column, "dtype", None), "categories", None)
     return list(levels.to_list()) if levels is not None and hasattr(levels, "to_list") else None
+
+
+def declares_order(column: Any) -> bool:
+    """pandas says whether its categories are ordered, and those of a polars Enum always are."""
+    return declared_order(column) is not None and getattr(column.dtype, "ordered", True)
 
 
 def _values_and_gaps(y: Any, n_rows: int) -> tuple[Array, Array]:
@@ -60,7 +66,7 @@ def _labels(values: Array, response: Response, row_numbers: Array) -> Labels:
         ordered = sorted(classes, key=order.index)
         codes = np.array([ordered.index(label) for label in classes], dtype=np.int32)[codes]
         classes = ordered
-    return Labels(classes, codes, order, row_numbers)
+    return Labels(classes, codes, order, row_numbers, response.name, response.is_ordered)
 
 
 def with_response(
@@ -88,6 +94,8 @@ def with_response(
         has_unclear_weights = weights is not None and bool((trials > 1).any())
     read = _tallies if values.ndim == 2 else _labels
     given = read(values[positions[used]], response, positions[used] + response.first_row)
+    if isinstance(given, Labels):
+        given = replace(given, has_times="stop" in model.roles)
     outcomes = family.outcomes(given, is_weighted=weights is not None) if len(used) else None
     if outcomes is None or not len(outcomes.rows):
         raise ValueError("There are no rows to work on; give at least one with an outcome.")
@@ -106,9 +114,16 @@ def with_response(
         lines=None if table.lines is None else table.lines[used],
         reading=replace(table.reading, n_missing=n_input - n_complete),
     )
+    if not family.has_intercept:  # though its terms were coded as beside one
+        check_width(
+            {name: len(t.columns) for name, t in model.terms.items()}, factors_allowed=False
+        )
+        model = replace(model, intercept=False, factors=[])
     return replace(
         model,
         table=labelled,
+        first_row=response.first_row,
+        described_positions=positions,
         used=used,
         grouped=outcomes.shares is not None,
         counted=response.columns[0] if response.columns else None,

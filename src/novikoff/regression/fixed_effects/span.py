@@ -240,10 +240,12 @@ class Span:
 
     def cancelling(self, rows: Grouped, weights: Array) -> RowWeights:
         """Weights for the span's own rows that cancel a sum of rows that lie in it."""
-        level_sums = weights @ rows.indicators
         covariate_sums = self.columns.weighted_sums(weights, rows.X)
+        return self.cancelling_sums(weights @ rows.indicators, covariate_sums)
+
+    def cancelling_sums(self, level_sums: Array, covariate_sums: Array) -> RowWeights:
         on_working_set, below = self._working_set_weights(level_sums, covariate_sums)
-        from_working_set, pivots = np.zeros(rows.n_levels, dtype=object), self.forest.pivots
+        from_working_set, pivots = np.zeros(len(level_sums), dtype=object), self.forest.pivots
         for row, weight in on_working_set.items():
             from_working_set[self.rows.levels[row]] += weight
         on_paths = self.forest.cancelling(from_working_set)

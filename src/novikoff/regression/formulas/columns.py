@@ -41,6 +41,7 @@ class FormulaColumn:
     order: list[Any] | None = None  # of its labels as a response, if that is not their sorted one
     labelled: Labelled | None = None
     clock: Clock | None = None
+    is_ordered: bool = False  # whether the caller said that `order` means something
 
 
 def as_given(column: Any) -> FormulaColumn:

@@ -15,20 +15,18 @@ from formulaic.transforms import TRANSFORMS
 from pandas.api.types import infer_dtype
 
 from novikoff.core.types import Array
+from novikoff.core.words import listing, quoted
 from novikoff.migrations import Rules
 from novikoff.regression.formulas.columns import FormulaColumn, as_integers
 from novikoff.regression.formulas.expressions import evaluate_expression
+from novikoff.regression.formulas.fixest import indicators
 from novikoff.regression.formulas.operators import Operators, Unclear
-from novikoff.regression.formulas.r_idioms import remedy_for
+from novikoff.regression.formulas.r_idioms import remedy_for_unknown
 from novikoff.regression.formulas.terms import cause, factors_of, mentioned, variables_in
 from novikoff.regression.model import AbsentLevel, check_width
 
-RESERVED = {
-    *TRANSFORMS,
-    "factor",
-    "offset",
-    "sqrt",
-}  # a caller's C = 1.0 must not hide the function
+# A caller's C = 1.0 must not hide the function.
+RESERVED = {*TRANSFORMS, "factor", "offset", "sqrt", "Surv"}
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,29 @@ def _only_listed(data: pd.Series, levels: list[Any]) -> pd.Series:
 def _levels(rows: pd.Index | None, rules: Rules, data: Any, *args: Any, **settings: Any) -> Any:
     """formulaic's C(), which would make the columns dense before anyone had counted them."""
     data = pd.Series(occurring(getattr(data, "__wrapped__", data), rows))
+    settings.pop("ordered", None)  # R's, which says nothing more of a response
     if settings.get("levels") is not None and not rules.unlisted_levels_are_the_reference:
         data = _only_listed(data, list(settings["levels"]))
     check_width({str(data.name or "C()"): data.nunique() - 1})
     return TRANSFORMS["C"](as_integers(data), *args, **settings)
+
+
+def _classes(as_levels: Any, data: Any, *args: Any, **settings: Any) -> Any:
+    """C() as a response, in which a misspelt level would drop a whole class."""
+    present, listed = set(pd.Series(data).dropna()), set(settings.get("levels") or ())
+    if listed & present and (absent := listed - present) and (others := present - listed):
+        raise Unclear(
+            f"No row has the listed level {quoted(min(absent, key=str))}, and "
+            f"{listing(map(quoted, sorted(others, key=str)), 5)} would go; correct the levels."
+        )
+    return as_levels(data, *args, **settings)
+
+
+def _times(*times: Any) -> dict[str, pd.Series]:
+    if not all(np.asarray(time).dtype.kind in "iuf" for time in times):
+        raise Unclear("The times of Surv() are not numbers or dates; write Surv(time, event).")
+    by_role = pd.DataFrame(dict(zip(("start", "stop")[-len(times) :], times)), dtype=np.float64)
+    return {role: by_role[role] for role in by_role}
 
 
 def _functions(rows: pd.Index | None, rules: Rules) -> dict[str, Any]:
@@ -113,6 +130,8 @@ def _functions(rows: pd.Index | None, rules: Rules) -> dict[str, Any]:
         **TRANSFORMS,
         "C": partial(_levels, rows, rules),
         "factor": partial(_levels, rows, rules),
+        "_indicators": partial(indicators, partial(_levels, rows, rules)),
+        "Surv": _times,
         "sqrt": np.sqrt,
         "offset": lambda values: values,  # the term is known by its name, and taken out later
         "exp10": lambda values: 10.0**values,  # formulaic's is the tenth power
@@ -136,7 +155,8 @@ def _value(
     try:
         return evaluate_expression(operators, columns, labels, context)
     except NameError as error:
-        raise operators.refusal(f"{cause(error)}; {remedy_for(operators.expression)}") from None
+        remedy = remedy_for_unknown(operators.expression, error.name)
+        raise operators.refusal(f"{cause(error)}; {remedy}") from None
     except (TypeError, IndexError):  # as for rates[k]
         whole = {name: _with_integers(column) for name, column in columns.items()}
         return evaluate_expression(operators, whole, labels, context)
@@ -148,6 +168,7 @@ def _once(
     """Also says whether any levels depend on `rows`. formulaic is left only to look values up."""
     terms, values, absent = [*parsed.lhs, *parsed.rhs], {}, []
     context = {**_functions(rows, variables.rules), **variables.context}
+    as_response = dict.fromkeys(("C", "factor"), partial(_classes, context["C"]))
     clocks = {name: column.clock for name, column in variables.columns.items() if column.clock}
     looked_up = deepcopy(parsed)
     for term in (*looked_up.lhs, *looked_up.rhs):
@@ -158,7 +179,8 @@ def _once(
         with np.errstate(all="ignore"):
             for expression in dict.fromkeys(factors_of(terms, "python")):
                 operators = Operators(expression, variables.rules, clocks)
-                values[expression] = _value(operators, frame, variables, context)
+                own = as_response if expression in factors_of(parsed.lhs, "python") else {}
+                values[expression] = _value(operators, frame, variables, context | own)
                 absent += operators.absent_levels
             values |= {name: frame[name] for name in factors_of(terms, "lookup")}
             trimmed = {name: occurring(value, rows) for name, value in values.items()}

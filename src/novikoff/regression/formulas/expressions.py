@@ -81,6 +81,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id == "i":  # a column may be called i too
+            node.func.id = "_indicators"
         if not isinstance(node.func, ast.Attribute) or node.keywords:
             return node
         owner, name = node.func.value, node.func.attr
@@ -113,7 +115,7 @@ def _wanted_as_labels(node: ast.AST, names: Mapping[str, Any]) -> list[ast.expr]
             return [column]
         case ast.Call(ast.Attribute(column, "astype"), [ast.Name("str")]):
             return [column]
-        case ast.Call(ast.Name("C" | "factor"), [column, *_]):
+        case ast.Call(ast.Name("C" | "factor" | "i"), [column, *_]):
             constants = [n.value for n in ast.walk(node) if isinstance(n, ast.Constant)]
             names_a_code = any(type(value) in (int, float) for value in constants)
             return [column] if _holds_text(node, names) or not names_a_code else []

@@ -1,5 +1,6 @@
 """A regression from a formula and its variables."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,13 +14,13 @@ from novikoff.core.rows.profile import profile_block
 from novikoff.core.schema import Column, Schema, Table
 from novikoff.core.types import Array, Matrix
 from novikoff.core.words import quoted
-from novikoff.regression.families.family import Family
+from novikoff.regression.families.family import Family, other_family
 from novikoff.regression.families.response import Response, with_response
 from novikoff.regression.formulas import terms as reading
 from novikoff.regression.formulas.columns import FormulaColumn, as_integers
 from novikoff.regression.formulas.evaluating import Evaluated, Variables, evaluate, occurring
 from novikoff.regression.formulas.text import FormulaText
-from novikoff.regression.model import NO_COLUMN, Factor, Regression, Term, check_width
+from novikoff.regression.model import NO_COLUMN, Factor, Regression, Term, check_width, with_roles
 
 
 def _level_names(values: Array) -> list[str]:
@@ -29,18 +30,34 @@ def _level_names(values: Array) -> list[str]:
     return list(map(str, pd.Index(values)))
 
 
+def combined_codes(columns: list[pd.Series]) -> Array:
+    """For the combinations that occur, in order of their first rows."""
+    codes = pd.factorize(columns[0])[0]
+    for column in columns[1:]:
+        own, values = pd.factorize(column)
+        codes = pd.factorize(codes * len(values) + own)[0]
+    return np.asarray(codes)
+
+
 def combined_levels(columns: list[pd.Series]) -> tuple[Array, list[str]]:
-    """Codes and names for the combinations that occur, in order of their first rows."""
-    codes, parts = np.zeros(len(columns[0]), dtype=np.int64), list[tuple[Array, Array]]()
+    """Their codes, and their names."""
+    codes, parts = combined_codes(columns), []
     for column in columns:
         own, values = pd.factorize(column)
-        codes = pd.factorize(codes * len(values) + own)[0] if parts else own
         parts.append((own, np.array(_level_names(np.asarray(values)), dtype=object)))
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     names = list(map("^".join, zip(*(spelled[own[firsts]] for own, spelled in parts))))
     if len(set(names)) < len(names):
         names = [f"{name} ({k + 1})" for k, name in enumerate(names)]
     return codes, names
+
+
+def _stratum_names(columns: list[pd.Series], codes: Array) -> Array:
+    if len(columns) > 1:
+        return np.array(combined_levels(columns)[1])
+    return np.asarray(
+        columns[0].iloc[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
+    )
 
 
 @dataclass
@@ -147,7 +164,9 @@ def _response(
         )
     (name,) = names
     order, is_coded = variables.columns[name].order if name in frame else None, False
-    if name in frame and frame[name].dtype.kind not in "iuf":
+    if text.times and name in frame and (labelled := variables.columns[name].labelled):
+        order, values = None, labelled.codes.to_numpy()[positions, None]
+    elif name in frame and frame[name].dtype.kind not in "iuf":
         y, values = y.astype(object), frame[[name]].to_numpy(dtype=object)
     elif any(str(label).startswith(f"{name}[") for label in found.lhs.columns):  # as from C(y)
         order = [str(label)[len(name) + 1 : -1] for label in found.lhs.columns]
@@ -156,7 +175,24 @@ def _response(
     elif values.shape[1] > 1:
         raise ValueError(f"The response has {values.shape[1]} columns; write them as a + b.")
     y[positions] = values
-    return Response(y, name, order, weights, variables.first_row, is_coded)
+    is_ordered = bool(re.search(r"\blevels\s*=", name))
+    if name in frame:
+        is_ordered = variables.columns[name].is_ordered or bool(variables.columns[name].labelled)
+    return Response(y, name, order, weights, variables.first_row, is_coded, is_ordered=is_ordered)
+
+
+def _check_family(text: FormulaText, family: Family) -> None:
+    if text.times and "stop" not in family.roles:
+        raise other_family(f"A {family.name} model has no Surv()", {"cox": "survival times"})
+    if text.absorbed and not (family.has_intercept or family.roles):
+        terms = " + ".join(":".join(f"C({name})" for name in names) for names in text.absorbed)
+        raise ValueError(f"An {family.name} model cannot absorb factors; write + {terms}.")
+    if len(text.absorbed) > 1 and family.roles == ("stratum",):
+        first, *others = text.absorbed_columns
+        raise ValueError(
+            f"A conditional logit has one factor of sets; write | {'^'.join([first, *others])} for "
+            f"their combinations, or + C({others[0]}) | {first}."
+        )
 
 
 def _check_finite(X: Array, labels: list[str], row_numbers: Array) -> None:
@@ -189,13 +225,18 @@ def _model(
     frame: pd.DataFrame,
     large: dict[str, str],
     variables: Variables,
+    has_strata: bool,
 ) -> Regression:
-    """`frame` holds the rows that are kept."""
+    """`frame` holds the rows that are kept. With `has_strata`, the absorbed factors are those."""
     positions, labels = frame.index.to_numpy(), found.labels
     values = found.right_values[found.rhs.index.isin(frame.index)]
     _check_finite(values, labels, positions + variables.first_row)
     design, terms, rounded, offset = Design(len(frame)), {}, [], None
     single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
+    roles: dict[str, tuple[str, Array]] = {}
+    if has_strata and text.absorbed:
+        strata = [frame[name] for name in dict.fromkeys(text.absorbed_columns)]
+        roles["stratum"] = "^".join(str(c.name) for c in strata), combined_codes(strata)
     indices = found.rhs.model_spec.term_indices
     if sum(map(len, indices.values())) != len(set(labels)):
         raise ValueError("Two of the model's columns have one name, such as Intercept; rename one.")
@@ -204,6 +245,10 @@ def _model(
         name, used = str(term), reading.mentioned([term], list(frame))
         if name == "1":
             intercept = not text.absorbed
+            continue
+        if text.times and name.startswith("Surv("):
+            by_role = zip(("start", "stop")[-len(places) :], text.times, places)
+            roles |= {role: (time.strip("`"), values[:, k]) for role, time, k in by_role}
             continue
         if name.startswith("offset(") and len(term.factors) == 1:
             offset = values[:, places].sum(axis=1) + (0 if offset is None else offset)
@@ -222,7 +267,7 @@ def _model(
             if any(frame[variable].dtype == np.float32 for variable in used):
                 single += columns
         terms[name] = Term(columns, partial(_values, frame, used))
-    for names in text.absorbed:
+    for names in () if has_strata else text.absorbed:
         columns = design.add_absorbed("^".join(names), [frame[name] for name in names])
         terms["^".join(names)] = Term(columns, partial(_values, frame, names))
     binary = np.zeros(design.width, dtype=bool)
@@ -233,17 +278,22 @@ def _model(
     table = Table(design.matrix(), np.zeros(len(frame), np.int32), schema, binary, positions)
     has_constant = intercept or any(NO_COLUMN not in factor.columns for factor in design.factors)
     factors = design.factors if has_constant else []  # other columns then hold their reference
-    return Regression(
+    model = Regression(
         table, design.names, terms, intercept, positions, factors, offset, None, rounded
     )
+    if "stratum" in roles:
+        model = replace(model, stratum_names=_stratum_names(strata, roles["stratum"][1]))
+    return with_roles(model, roles)
 
 
 def from_formula(
     text: FormulaText, variables: Variables, weights: Any, intercept: bool, family: Family
 ) -> Regression:
+    _check_family(text, family)
+    intercept = intercept or not family.has_intercept
     parsed, frame = reading.parse(text, variables.names, intercept), variables.frame()
     terms = [*parsed.lhs, *parsed.rhs]
-    large = reading.large_terms(parsed, frame)
+    large = reading.large_terms(parsed, frame) if family.has_intercept else {}
     others = [term for term in terms if str(term) not in (*large, "1")]
     check_width({str(term): reading.least_width(term, frame) for term in others})
     stand_ins = {name: FormulaColumn(_stand_in(frame[name])) for name in large.values()}
@@ -254,7 +304,8 @@ def from_formula(
     if not len(kept):
         raise ValueError("No row is complete in the formula's columns; fill some in.")
     model = replace(
-        _model(text, parsed, found, kept, large, variables),
+        _model(text, parsed, found, kept, large, variables, "stratum" in family.roles),
+        left_side=text.left_side,
         kept_gaps=[name for name in kept if kept[name].hasnans],
         absent_levels=found.absent_levels,
         date_units={name: c.clock.unit for name, c in variables.columns.items() if c.clock},

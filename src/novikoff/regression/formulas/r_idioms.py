@@ -3,11 +3,19 @@
 import keyword
 import re
 
+import numpy as np
+
 from novikoff.regression.formulas.text import without_quoted
 
 # By pattern. The first that a formula holds gives the remedy.
 REMEDIES = {
-    r"\bas\.(factor|ordered)\(": "for R's as.factor(x) write factor(x)",
+    r"\b(as\.)?ordered\(": "for R's ordered(x) write factor(x), or C(x, contr.poly)",
+    r"(?<![\w.])(ns|s|rcs|pspline)\(": "for a spline write cr(x, df=4, constraints='center')",
+    r"(?<![\w.])interaction\(": "for R's interaction(a, b) write C(a):C(b)",
+    r"(?<![\w.])p(min|max)\(": "for R's pmin and pmax write np.minimum and np.maximum",
+    r"(?<![\w.])tt\(": "for R's tt(x), split each row at the event times and make it a column",
+    r"(?<![\w.])c?sw0?\(": "for fixest's stepwise terms, give one of the models at a time",
+    r"(?<![\w.])[lfd]\(": "for fixest's lags, leads and differences, make each a column first",
     r"\bas\.(numeric|integer)\(": "for R's as.numeric(x) write x.astype(float)",
     r"\bis\.na\(": "for R's is.na(x) write I(x.isna()), and for its opposite I(x.notna())",
     "!(?!=)": "for R's ! write ~, as in I(~(a > 1))",
@@ -29,7 +37,17 @@ REMEDIES = {
 }
 
 
-def remedy_for(formula: str) -> str:
+def remedy_for_unknown(expression: str, name: str | None) -> str:
+    if not name or f"{name}(" not in expression:
+        return remedy_for(expression)
+    if callable(getattr(np, name, None)):
+        return remedy_for(expression, f"write np.{name}")
+    return remedy_for(
+        expression, "make it a column first, or use NumPy's functions, as in np.log(x)"
+    )
+
+
+def remedy_for(formula: str, otherwise: str = "correct it") -> str:
     code = without_quoted(formula)
     known = (remedy for pattern, remedy in REMEDIES.items() if re.search(pattern, code))
-    return next(known, "correct it")
+    return next(known, otherwise)

@@ -39,7 +39,8 @@ def _formula(formula: str, offered: list[str]) -> Any:
 
 def parse(text: FormulaText, names: list[str], intercept: bool = True) -> Any:
     """A dot stands for the columns with no other role. formulaic misses some of the response's."""
-    response = _formula(f"{' + '.join(text.response)} ~ 1", []).lhs
+    left = [*text.response, text.times_term] if text.times else text.response
+    response = _formula(f"{' + '.join(left)} ~ 1", []).lhs
     taken = {*mentioned(response, names), *text.absorbed_columns, text.weights}
     return _formula(text.for_formulaic(intercept), [name for name in names if name not in taken])
 

@@ -1,9 +1,10 @@
-"""The parts of a formula that formulaic does not read: counted responses, and absorbed factors."""
+"""The parts of a formula that formulaic does not read: counts, times and factors."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from novikoff.core.errors import Refusal
 from novikoff.core.words import quoted
 
 _QUOTED = r"""`[^`]*`|'[^']*'|"[^"]*\""""
@@ -17,11 +18,25 @@ class FormulaText:
     absorbed: list[list[str]]  # for each factor, the columns that it combines
     out_of: bool = False  # whether the response is events/trials
     weights: str | None = None  # their column, which a dot does not stand for
+    times: list[str] = field(default_factory=list)  # of Surv(): perhaps a start, and the stop
+    names_strata: bool = False  # whether it has R's strata()
+    left_side: str = ""  # as it was written
+
+    @property
+    def times_term(self) -> str:
+        """The times are evaluated as one more term, so that their gaps and units are handled."""
+        return f"Surv({', '.join(self.times)})"
+
+    @property
+    def family_name(self) -> str | None:
+        """Where it could be no other."""
+        return "cox" if self.times else "conditional" if self.names_strata else None
 
     def for_formulaic(self, intercept: bool = True) -> str:
         """Absorbed factors hold the constant, so other terms are coded as beside an intercept."""
         ending = " + 1" if self.absorbed else "" if intercept else " - 1"
-        return f"{' + '.join(self.response)} ~ {self.right_side}{ending}"
+        times = f" + {self.times_term}" if self.times else ""
+        return f"{' + '.join(self.response)} ~ {self.right_side}{times}{ending}"
 
     @property
     def absorbed_columns(self) -> list[str]:
@@ -44,6 +59,10 @@ def with_backticks(expression: str, names: Collection[str]) -> str:
     return re.sub(
         words, lambda found: f"`{found[0]}`" if found[1] in names else found[0], expression
     )
+
+
+def as_term(column: str) -> str:
+    return column if column.isidentifier() else f"`{column}`"
 
 
 def _split(text: str, marks: str) -> list[str]:
@@ -114,30 +133,117 @@ def _response(text: str) -> tuple[list[str], bool]:
     return [part if _is_one_term(part) else f"I({part})" for part in parts], out_of
 
 
+def _survival(arguments: str) -> tuple[list[str], str]:
+    """The times and the event of R's Surv()."""
+    named, unnamed = {}, []
+    for argument in _split(arguments, ","):
+        if found := re.fullmatch(r"(\w+)\s*=(?!=)\s*(.+)", argument, flags=re.DOTALL):
+            named[found[1]] = found[2]
+        else:
+            unnamed.append(argument)
+    kind = named.pop("type", "right").strip("'\"")
+    for name in ("time", "time2", "event"):
+        if name not in named and unnamed:
+            named[name] = unnamed.pop(0)
+    given = [named.pop(name) for name in ("time", "time2", "event") if name in named]
+    if named or unnamed or kind not in ("right", "counting") or not (given and all(given)):
+        raise ValueError(
+            "Only right-censored times are known here; write Surv(time, event) or "
+            "Surv(start, stop, event)."
+        )
+    if len(given) == 1:
+        return given, f"I(0 * ({given[0]}) + 1)"
+    return given[:-1], given[-1] if _is_one_term(given[-1]) else f"I({given[-1]})"
+
+
 def _factor_column(text: str) -> str:
-    found = re.fullmatch(rf"(?:C|factor)\(\s*({_NAME})\s*\)|({_NAME})", text)
+    if slope := re.fullmatch(rf"({_NAME})\s*\[+\s*({_NAME}).*\]", text):
+        group, x = slope[1], slope[2]
+        raise ValueError(
+            f"A varying slope cannot be absorbed; before | write C({group}):{x}, and after it "
+            f"{group}."
+        )
+    found = re.fullmatch(rf"(?:C|factor|strata)\(\s*({_NAME})\s*\)|({_NAME})", text)
     if not found:
         raise ValueError(
-            f"{quoted(text)} cannot be absorbed; after | write columns, as in 'firm + year^region'."
+            f"{quoted(text)} cannot be absorbed or give strata; make it a column, and after | or "
+            "in strata() write only columns, as in 'firm + year^region'."
         )
     return (found[1] or found[2]).strip("`")
+
+
+def _refuse_other_models(term: str) -> None:
+    if mixed := re.fullmatch(rf"\(([^()]*?)\|+\s*({_NAME})[^()]*\)", term):
+        group, slopes = mixed[2], [x for x in _split(mixed[1], "+") if x not in ("0", "1", "-1")]
+        fixed = "".join(f"C({group}):{x} " for x in slopes[:1])
+        raise ValueError(
+            f"{term} is a random effect, which is not diagnosed here; leave it out to check the "
+            f"fixed terms, or end the formula with '{fixed}| {group}' for an effect of each."
+        )
+    if found := re.fullmatch(r"frailty(?:\.\w+)?\(([^,]*).*\)", term):
+        raise ValueError(
+            f"{term} is a random effect, which is not diagnosed here; leave it out to check the "
+            f"fixed terms, or write strata({found[1]}) for a baseline of each."
+        )
+    if found := re.fullmatch(r"cluster\((.*)\)", term):
+        raise Refusal.of(
+            f"{term} has no bearing on separation",
+            f"leave it out, and give estimates(cluster={found[1]!r})",
+            f"leave it out, and give --cluster {found[1]}",
+        )
+    if found := re.search(r"(?<![\w.])(strata|Surv)\(", without_quoted(term)):
+        way = "'Surv(time, event) ~ x'" if found[1] == "Surv" else "'x + x:C(g) + strata(g)'"
+        raise ValueError(f"{found[1]}() cannot stand in {quoted(term)}; write it as in {way}.")
+
+
+def _without_strata(right_side: str) -> tuple[str, list[str]]:
+    """Also gives the columns that strata() names."""
+    others, strata = [], list[str]()
+    for term in _split(right_side, "+"):
+        found = re.fullmatch(r"strata\s*\((.*)\)", term)
+        if found and _is_one_term(term.replace(" ", "")):
+            strata += map(_factor_column, _split(found[1], ","))
+        else:
+            _refuse_other_models(term)
+            others.append(term)
+    return " + ".join(others) if strata else right_side, strata
+
+
+def _respelled(formula: str) -> str:
+    """R's as.factor(x), and fixest's i.x within i(), are factor(x)."""
+    formula = re.sub(
+        rf"{_QUOTED}|(?<![\w.])(as\.factor)(?=\()", lambda m: "factor" if m[1] else m[0], formula
+    )
+    return re.sub(rf"((?<![\w.])i\(\s*(?:{_NAME})\s*,\s*)i\.({_NAME})", r"\1factor(\2)", formula)
 
 
 def split_formula(formula: str, weights: str | None = None) -> FormulaText:
     if not isinstance(formula, str):
         raise ValueError("The formula must be text, as in 'y ~ a + b'.")
-    sides = _split(formula, "~")
+    sides = _split(_respelled(formula), "~")
     parts = _split(sides[-1], "|")
     if len(sides) != 2 or not sides[0] or len(parts) > 2:
         raise ValueError("The formula needs a response and one right side, as in 'y ~ a + b'.")
     if re.search(r"[-:*]\s*offset\(", without_quoted(parts[0])):
         raise ValueError("An offset can only be added; write + offset(-x) to subtract one.")
-    absorbed = []
+    right_side, strata = _without_strata(parts[0])
+    absorbed = [list(dict.fromkeys(strata))] if strata else []
     if len(parts) == 2 and parts[1] != "0":
         for factor in _split(parts[1], "+"):
             names = list(map(_factor_column, _split(factor, "^:")))
             absorbed += [] if names in absorbed else [names]
-    response, out_of = _response(sides[0])
-    for text in (*response, parts[0]):
+    times: list[str] = []
+    if survival := re.fullmatch(r"(?:survival::)?Surv\s*\((.*)\)", sides[0], flags=re.DOTALL):
+        times, event = _survival(survival[1])
+        response, out_of = [event], False
+    else:
+        response, out_of = _response(re.sub(r"^(as\.)?ordered\(", "factor(", sides[0]))
+    for text in (*response, right_side):
         _refuse_unbracketed_logic(text)
-    return FormulaText(response, parts[0] or "1", absorbed, out_of, weights)
+    return FormulaText(
+        response, right_side or "1", absorbed, out_of, weights, times, bool(strata), sides[0]
+    )
+
+
+def default_family(formula: str | None) -> str:
+    return (formula and split_formula(formula).family_name) or "binomial"

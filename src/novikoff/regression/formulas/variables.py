@@ -19,6 +19,7 @@ from novikoff.reading.coding.survey import check_readable, survey
 from novikoff.reading.formats import limits
 from novikoff.reading.formats.frames import pandas_columns, polars_columns
 from novikoff.reading.formats.sheet import Origin, Sheet, TypedColumn, check_names
+from novikoff.regression.families.response import declares_order
 from novikoff.regression.formulas import earlier
 from novikoff.regression.formulas.columns import FormulaColumn, as_given, in_one_unit, sheet_columns
 from novikoff.regression.formulas.evaluating import RESERVED, Variables
@@ -123,4 +124,6 @@ def frame_variables(
         }
     # The others are only absorbed, so that any values will do.
     columns = {name: columns.get(name) or as_given(column) for name, column in given.items()}
+    for name, column in given.items():
+        columns[name] = replace(columns[name], is_ordered=declares_order(column))
     return Variables(columns, names, len(data), rules, context=context)

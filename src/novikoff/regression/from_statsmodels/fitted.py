@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.core.schema import Column, Schema, Table
+from novikoff.core.schema import Column, Schema, Table, plain_labels
 from novikoff.core.types import Array
 from novikoff.core.words import quoted
 from novikoff.reading.coding.arrays import numeric_matrix
@@ -18,7 +18,16 @@ from novikoff.regression.from_statsmodels.known_models import (
     family_and_link,
     statsmodels_model,
 )
-from novikoff.regression.model import Regression, Term, check_width, distinct_names
+from novikoff.regression.model import (
+    NewDesign,
+    Origin,
+    Regression,
+    Term,
+    check_width,
+    design_as_given,
+    distinct_names,
+    with_roles,
+)
 
 
 def _positions(model: Any) -> tuple[Array, int]:
@@ -29,12 +38,38 @@ def _positions(model: Any) -> tuple[Array, int]:
     return np.delete(np.arange(n_input), dropped), n_input
 
 
+def _spec(model: Any) -> Any:
+    return getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
+
+
 def _term_columns(model: Any, names: list[str]) -> dict[str, list[int]]:
-    spec = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)
+    spec = _spec(model)
     slices = getattr(spec, "term_name_slices", None) or getattr(spec, "term_slices", None)
     if not slices:
         return {name: [j] for j, name in enumerate(names)}
-    return {str(term): list(range(len(names)))[part] for term, part in slices.items()}
+    own = list(spec.column_names)  # some models drop the formula's intercept
+    places = {name: j for j, name in enumerate(model.exog_names[: len(names)])}
+    if len(own) == len(names):
+        return {str(term): list(range(len(names)))[part] for term, part in slices.items()}
+    terms = {str(t): [places[n] for n in own[part] if n in places] for t, part in slices.items()}
+    return {term: columns for term, columns in terms.items() if columns}
+
+
+def _design_of(spec: Any, names: list[str], new: Any) -> NewDesign:
+    """As statsmodels makes it, by patsy or by formulaic."""
+    import pandas as pd
+
+    if spec is None or isinstance(new, np.ndarray | list):
+        has_names = isinstance(new, pd.DataFrame) and set(names) <= set(new.columns)
+        return design_as_given(new[names] if has_names else new)
+    frame = pd.DataFrame(new).reset_index(drop=True)
+    if hasattr(spec, "get_model_matrix"):
+        X = spec.get_model_matrix(frame)
+    else:
+        import patsy
+
+        X = patsy.dmatrix(spec, frame, return_type="dataframe")
+    return design_as_given(pd.DataFrame(X)[names].reindex(frame.index))
 
 
 def _variables(model: Any, term: str, positions: Array) -> dict[str, Array]:
@@ -92,6 +127,40 @@ def _outcomes(model: Any, positions: Array, n_input: int) -> Response:
     return Response(values, names if isinstance(names, str) else str(names[0]), None, weights)
 
 
+def _roles(model: Any, family: str) -> dict[str, tuple[str, Array]]:
+    import pandas as pd
+
+    roles, strata = {}, model.groups if family == "conditional" else getattr(model, "strata", None)
+    if strata is not None:
+        roles["stratum"] = (
+            "groups" if family == "conditional" else "strata",
+            pd.factorize(np.asarray(strata))[0],
+        )
+    if family == "cox" and model.entry is not None:
+        # PHReg takes a row to be at risk at its very entry. Halfway to the time before says so.
+        times = np.unique(np.r_[model.entry, model.endog, model.entry.min() - 1])
+        before = times[np.searchsorted(times, model.entry) - 1]
+        roles["start"] = (
+            "entry",
+            np.minimum((before + model.entry) / 2, np.nextafter(model.entry, -np.inf)),
+        )
+    if family == "cox":
+        roles["stop"] = str(model.endog_names), np.array(model.endog, dtype=np.float64)
+    return roles
+
+
+def _ranked(model: Any, family: str, positions: Array, n_input: int) -> Response:
+    values = np.full(n_input, np.nan)
+    if family == "cox":
+        if not np.isin(model.status, (0, 1)).all():
+            raise ValueError("PHReg takes only a status of 1 as an event; make it 0 or 1.")
+        values[positions] = model.status
+        return Response(values, "status")
+    values[positions] = model.endog
+    order = plain_labels(list(model.labels))
+    return Response(values, str(model.endog_names), order, is_coded=True, is_ordered=True)
+
+
 def _row_labels(model: Any, positions: Array) -> Array | None:
     """The frame's own, unless they are the positions. Of a subset, only they tell the rows."""
     labels = model.data.row_labels
@@ -100,11 +169,7 @@ def _row_labels(model: Any, positions: Array) -> Array | None:
 
 def from_statsmodels(given: Any) -> tuple[Regression, Response, int]:
     """Also gives the number of rows in the input. A column of ones stands for the intercept."""
-    from novikoff.regression.from_statsmodels.refit import (  # which needs pandas
-        Covariance,
-        Refit,
-        covariance_of,
-    )
+    from novikoff.regression.from_statsmodels.refit import Refit  # which needs pandas
 
     model = statsmodels_model(given)
     family, link = family_and_link(model)
@@ -132,8 +197,17 @@ def from_statsmodels(given: Any) -> tuple[Regression, Response, int]:
     regression = replace(
         regression, offset=offset, link=link, row_labels=_row_labels(model, positions)
     )
+    frame: Any = getattr(model.data, "frame", None)
+    origin = Origin(
+        frame.copy(deep=False) if hasattr(frame, "iloc") and len(frame) == n_input else None,
+        partial(_design_of, _spec(model), list(model.exog_names[: len(names)])),
+    )
+    refit = Refit.of(model, None if given is model else given, np.asarray(X), offset, link)
+    if family == "cox" and model.strata is not None:
+        regression = replace(regression, stratum_names=np.array(list(dict.fromkeys(model.strata))))
+    regression = with_roles(replace(regression, refit=refit, origin=origin), _roles(model, family))
     if family == "multinomial":
         return regression, _classes(model, positions, n_input), n_input
-    covariance = Covariance() if given is model else covariance_of(given, link)
-    refit = Refit.of(model, np.asarray(X), offset, covariance)
-    return replace(regression, refit=refit), _outcomes(model, positions, n_input), n_input
+    if family in ("cox", "ordinal"):
+        return regression, _ranked(model, family, positions, n_input), n_input
+    return regression, _outcomes(model, positions, n_input), n_input

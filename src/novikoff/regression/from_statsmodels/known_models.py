@@ -9,6 +9,8 @@ MODELS = {
     "Logit": ("binomial", None),
     "Probit": ("binomial", "Probit"),
     "MNLogit": ("multinomial", None),
+    "ConditionalLogit": ("conditional", None),
+    "PHReg": ("cox", None),
     "Poisson": ("poisson", None),
     "NegativeBinomial": ("poisson", "NegativeBinomial"),
     "NegativeBinomialP": ("poisson", "NegativeBinomial"),
@@ -23,7 +25,11 @@ GLM_LINKS = {
     ("poisson", "log"): ("poisson", None),
     ("negativebinomial", "log"): ("poisson", "NegativeBinomial"),
 }
+ORDINAL_LINKS = {"logistic": ("ordinal", None), "norm": ("ordinal", "Probit")}  # by distribution
+RESULTS_WITH_NO_METHOD = {"PHRegResults", "OrderedResults"}
 RESULTS = {
+    *RESULTS_WITH_NO_METHOD,
+    "ConditionalResults",
     "GLMResults",
     "LogitResults",
     "ProbitResults",
@@ -67,10 +73,16 @@ def family_and_link(model: Any) -> tuple[str, str | None]:
         family, link = class_name(model.family), class_name(model.family.link)
         what = f"GLM of the {family} family with the {link} link"
         found = GLM_LINKS.get((family.lower(), link.lower()))
+    if what == "OrderedModel":
+        distribution = getattr(model.distr, "name", None)
+        what, found = (
+            f"{what} with the distribution {distribution}",
+            ORDINAL_LINKS.get(distribution or ""),
+        )
     if found is None:
         raise ValueError(
             f"Separation is not defined here for statsmodels' {what}; give a logit, probit, "
-            "Poisson, negative binomial or multinomial model."
+            "Poisson, negative binomial, multinomial, conditional logit, ordered or Cox model."
         )
     return found
 
@@ -99,7 +111,7 @@ def _departure(result: Any) -> str | None:
         return "it has bounds, which change what is finite"
     if kind not in RESULTS:
         return f"its class, {kind}, is not one that fit() is known to give"
-    if method not in METHODS:
+    if method not in METHODS and kind not in RESULTS_WITH_NO_METHOD:
         return f"its method, {method!r}, is not one of fit()'s own"
     return None
 

@@ -1,4 +1,4 @@
-"""Fits a caller's statsmodels model again, on fewer rows, with its own kind of covariance."""
+"""What it takes to fit a caller's statsmodels model again, with its own kind of covariance."""
 
 from copy import copy, deepcopy
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from novikoff.regression.from_statsmodels.known_models import class_name, fit_me
 
 BY_ROW = ("hc0", "hc1", "hc2", "hc3")
 BY_CLUSTER = ("cluster", "cluster-crv3", "cluster-jk")
-IRLS = {"maxiter": 200, "tol": 1e-10, "rtol": 1e-10}
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Covariance:
     settings: tuple[tuple[str, Any], ...] = ()
     groups: Array | None = None  # by row of the model
     scale: str | float | None = None
+    use_t: bool = False
     unknown: str | None = None  # what it is, if it cannot be reproduced
 
     @property
@@ -31,7 +31,8 @@ class Covariance:
 
     def keywords(self, rows: Array) -> dict[str, Any]:
         groups = {} if self.groups is None else {"groups": self.groups[rows]}
-        return {"cov_type": self.kind, "cov_kwds": {**dict(self.settings), **groups}}
+        settings = {**dict(self.settings), **groups}
+        return {"cov_type": self.kind, "cov_kwds": settings, "use_t": self.use_t}
 
 
 def _scale(result: Any) -> str | float | None:
@@ -52,6 +53,10 @@ def _group_codes(groups: Any) -> Array:
 
 
 def covariance_of(result: Any, link: str | None) -> Covariance:
+    if class_name(result.model) == "PHReg" and result.groups is not None:
+        return Covariance("cluster", groups=_group_codes(result.groups))
+    if class_name(result.model) in ("PHReg", "ConditionalLogit"):
+        return Covariance()
     kind, is_glm = result.cov_type, class_name(result.model) == "GLM"
     if kind.lower() not in ("nonrobust", *BY_ROW, *BY_CLUSTER):
         return Covariance(kind, unknown=f"cov_type={kind!r}")
@@ -63,7 +68,18 @@ def covariance_of(result: Any, link: str | None) -> Covariance:
     known = ("use_correction", "scaling_factor")
     settings = tuple((name, result.cov_kwds[name]) for name in known if name in result.cov_kwds)
     groups = _group_codes(result.cov_kwds["groups"]) if kind.lower() in BY_CLUSTER else None
-    return Covariance(kind, settings, groups, _scale(result) if is_glm else None)
+    return Covariance(
+        kind, settings, groups, _scale(result) if is_glm else None, bool(result.use_t)
+    )
+
+
+def _converged_parameters(result: Any, width: int) -> Array | None:
+    ending = getattr(result, "mle_retvals", None) or {
+        "converged": getattr(result, "converged", True)
+    }
+    parameters = np.array(result.params, dtype=np.float64)
+    is_usable = parameters.shape == (width,) and np.isfinite(parameters).all()
+    return parameters if is_usable and ending.get("converged") else None
 
 
 @dataclass(frozen=True)
@@ -76,9 +92,14 @@ class Refit:
     y: Array
     by_row: dict[str, Array]  # the offset, and a GLM's weights
     covariance: Covariance
+    parameters: Array | None  # of the caller's own fit, if that converged
+    ties: str | None  # of a Cox model
 
     @classmethod
-    def of(cls, model: Any, X: Array, offset: Array, covariance: Covariance) -> "Refit":
+    def of(cls, model: Any, result: Any, X: Array, offset: Array, link: str | None) -> "Refit":
+        """`result` may be None."""
+        covariance = Covariance() if result is None else covariance_of(result, link)
+        parameters = None if result is None else _converged_parameters(result, X.shape[1])
         y, by_row, family = np.array(model.endog, np.float64), {"offset": offset}, None
         if class_name(model) == "GLM":
             family = deepcopy(model.family)
@@ -87,13 +108,11 @@ class Refit:
                 y = np.c_[y, 1 - y] * np.reshape(model.n_trials, (-1, 1))
             for name in ("freq_weights", "var_weights"):
                 by_row[name] = np.array(getattr(model, name))
-        return cls(type(model), family, X, y, by_row, covariance)
+        ties = getattr(model, "ties", None)
+        return cls(type(model), family, X, y, by_row, covariance, parameters, ties)
 
-    def fit(self, X: Array, rows: Array, start: Array) -> Any:
-        """`X` holds those rows, in any basis. Newton's method needs a `start` near the answer."""
+    def on_rows(self, y: Any, X: Any, rows: Array) -> Any:
+        """The model. y and X hold those rows, and X may be in any basis."""
         by_row = {name: values[rows] for name, values in self.by_row.items()}
-        keywords = self.covariance.keywords(rows)
-        if self.family is None:
-            return self.model_class(self.y[rows], X, **by_row).fit(start, disp=False, **keywords)
-        model = self.model_class(self.y[rows], X, deepcopy(self.family), **by_row)
-        return model.fit(start, scale=self.covariance.scale, **IRLS, **keywords)
+        family = {} if self.family is None else {"family": deepcopy(self.family)}
+        return self.model_class(y, X, **family, **by_row)

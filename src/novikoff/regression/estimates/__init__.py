@@ -1,0 +1,1 @@
+"""What can be fitted, given the separation. statsmodels and firthmodels do all the fitting."""
