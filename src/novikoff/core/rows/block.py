@@ -18,6 +18,14 @@ def is_dense(X: Matrix) -> bool:
     return isinstance(X, np.ndarray)
 
 
+def distinct_rows(X: Array) -> tuple[Array, Array]:
+    """In order of appearance, with each row's place among them. `np.unique` takes far longer."""
+    places: dict[bytes, int] = {}
+    rows = X + 0.0  # so that -0.0 has the bytes of 0.0
+    kinds = np.array([places.setdefault(row.tobytes(), len(places)) for row in rows], np.intp)
+    return X[np.unique(kinds, return_index=True)[1]], kinds
+
+
 def dense(X: Matrix) -> Array:
     return np.asarray(X if is_dense(X) else X.toarray(), dtype=np.float64)
 

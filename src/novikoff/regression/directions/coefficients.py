@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.core.budget import Budget
 from novikoff.core.errors import Undecided
-from novikoff.core.rows.block import dense
+from novikoff.core.rows.block import dense, distinct_rows
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.regression.directions.null_space import null_space
@@ -129,7 +129,7 @@ def signed_fates(cone: Directions, budget: Budget) -> dict[int, str]:
 def _distinct(Z: Array) -> Array:
     """Fewer rows with the same cone, where columns of levels make many alike."""
     Z = dense(Z[Z.any(axis=1)])
-    return np.unique(Z, axis=0) if len(Z) and (Z[:100] == np.rint(Z[:100])).all() else Z
+    return distinct_rows(Z)[0] if (Z[:100] == np.rint(Z[:100])).all() else Z
 
 
 def blamed_terms(

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from novikoff.core.budget import Budget, report_progress
-from novikoff.core.rows.block import dense
+from novikoff.core.rows.block import dense, distinct_rows
 from novikoff.core.rows.constraints import Constraints
 from novikoff.core.types import Array
 from novikoff.separable.prove.elimination import integer_product, null_vectors
@@ -38,8 +38,7 @@ def peel_in_null_space(
     constraints: Constraints, cancelling: Array, columns: Array, budget: Budget
 ) -> list[tuple[Vector, Array]]:
     """Vectors, each with the mask of the rows that it takes. The space lies in these columns."""
-    distinct, kinds = np.unique(_signed_rows(constraints, columns), axis=0, return_inverse=True)
-    kinds = kinds.ravel()
+    distinct, kinds = distinct_rows(_signed_rows(constraints, columns))
     M, units = integer_columns(distinct, constraints.decimals[columns])
     tight = M[np.unique(kinds[cancelling])]
     vectors = list(null_vectors(integer_product(tight.T, tight), budget).values())
