@@ -45,6 +45,13 @@ def test_the_values_are_the_definitions_bit_for_bit(version, texts, new_texts, a
     assert X.has_canonical_format and new.has_canonical_format
 
 
+@pytest.mark.parametrize("n", [255, 256, 70_000])
+def test_large_counts_are_kept(n):
+    texts = ["b " + "a " * n, "a b"]
+    ngrams, X = learn_ngrams(texts, RULES[3])
+    assert np.array_equal(X.toarray(), by_the_definition(texts, ngrams, RULES[3])[0])
+
+
 @pytest.fixture
 def tickets(tmp_path):
     rng = np.random.default_rng(0)

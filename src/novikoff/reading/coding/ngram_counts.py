@@ -149,7 +149,10 @@ class CutTexts:
             own_pairs = self.pairs.between(*span).counts(places[n_pieces:], len(places))
             # Through the transposes, which put each row's columns in order with no sorting.
             by_piece = own.T.tocsr() + own_pairs.T.tocsr()
-            return (by_ngram @ by_piece).T.tocsr()
+            counts = by_ngram @ by_piece
+            # All the blocks are held at once, and a count nearly always fits a byte.
+            counts.data = counts.data.astype(np.min_scalar_type(counts.data.max(initial=0)))
+            return counts.T.tocsr()
 
         n_texts = len(self.pieces.starts) - 1
         step = max(PIECES_AT_A_TIME, by_ngram.nnz // 8)
