@@ -72,6 +72,10 @@ class Adaline(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    LeastSquaresClassifier : The weights that this descends towards, in one solve.
+
     References
     ----------
     * B. Widrow and M. E. Hoff (1960). Adaptive switching circuits. *IRE WESCON Convention

@@ -50,6 +50,11 @@ class BatchPerceptron(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    Perceptron : Updates after each mistake.
+    trace : With `rule="batch"`, each update of this rule.
+
     References
     ----------
     * R. O. Duda, P. E. Hart and D. G. Stork (2001). *Pattern Classification*, 2nd edition,

@@ -57,6 +57,11 @@ class HoKashyap(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    LeastSquaresClassifier : Its first step alone.
+    separability : Decides exactly whether a separator exists.
+
     References
     ----------
     * Y.-C. Ho and R. L. Kashyap (1965). An algorithm for linear inequalities and its

@@ -82,6 +82,11 @@ class KernelPerceptron(Classifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    kernel_mistake_bound : How many updates this can take.
+    Perceptron : The same rule with a flat boundary.
+
     References
     ----------
     * M. A. Aizerman, E. M. Braverman and L. I. Rozonoer (1964). Theoretical foundations of the

@@ -36,6 +36,11 @@ class LeastSquaresClassifier(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    Adaline : The same loss, a row at a time.
+    HoKashyap : Least squares that separates separable data.
+
     References
     ----------
     * R. O. Duda, P. E. Hart and D. G. Stork (2001). *Pattern Classification*, 2nd edition,

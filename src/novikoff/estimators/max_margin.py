@@ -80,6 +80,11 @@ class MaxMarginClassifier(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    separability : Whether there is a hard margin, with the proof.
+    SquaredHingeClassifier : A smooth soft margin.
+
     References
     ----------
     * C. Cortes and V. Vapnik (1995). Support-vector networks. *Machine Learning* 20(3), 273–297.

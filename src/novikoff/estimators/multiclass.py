@@ -99,6 +99,11 @@ class MulticlassPerceptron(StreamClassifier[MachineLearner]):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they had any.
 
+    See Also
+    --------
+    fit : Trains this on a frame, with its coding, evaluation and probabilities.
+    Perceptron : The textbook's rule, and scikit-learn's.
+
     References
     ----------
     * K. Crammer, O. Dekel, J. Keshet, S. Shalev-Shwartz and Y. Singer (2006). Online

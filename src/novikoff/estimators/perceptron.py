@@ -138,6 +138,12 @@ class Perceptron(StreamClassifier[PerceptronLearner]):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    MulticlassPerceptron : More accurate on noisy data and on many classes.
+    mistake_bound : How many updates this can take.
+    trace : Each update of a run.
+
     References
     ----------
     * F. Rosenblatt (1958). The perceptron: a probabilistic model for information storage and

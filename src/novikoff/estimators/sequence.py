@@ -130,6 +130,10 @@ class SequencePerceptron(Stored, BaseEstimator):
     n_updates_ : int
         The sentences that moved the weights, over all the epochs.
 
+    See Also
+    --------
+    MulticlassPerceptron : For rows whose labels do not depend on their neighbours'.
+
     References
     ----------
     * M. Collins (2002). Discriminative training methods for hidden Markov models: theory and

@@ -43,6 +43,11 @@ class SquaredHingeClassifier(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    MaxMarginClassifier : With a finite `C`, the hinge loss itself.
+    fewest_removals : Minimises the count of errors.
+
     References
     ----------
     * R. O. Duda, P. E. Hart and D. G. Stork (2001). *Pattern Classification*, 2nd edition,

@@ -20,6 +20,10 @@ def to_river(model: StreamClassifier[Any]) -> Any:
         Its `model` is the learner. `predict_proba_one` is a softmax of its scores, as sharp as
         suits the recent rows. `learn_one` judges that on each row before it trains on it.
 
+    See Also
+    --------
+    Perceptron, MulticlassPerceptron : The learners that take one row at a time.
+
     Examples
     --------
     >>> import novikoff

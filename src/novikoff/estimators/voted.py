@@ -68,6 +68,10 @@ class VotedPerceptron(Classifier):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names. Present only if training had names that are all text.
 
+    See Also
+    --------
+    Perceptron : With `average=True`, nearly as steady, in one vector of weights.
+
     References
     ----------
     * Y. Freund and R. E. Schapire (1999). Large margin classification using the perceptron

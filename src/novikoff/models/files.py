@@ -36,6 +36,10 @@ def save(model: Classifier | SequencePerceptron | TableModel, path: FilePath) ->
         If the model is not fitted, is of another class, or holds a value that the format has no
         form for, such as a callable kernel.
 
+    See Also
+    --------
+    load : Reads the file.
+
     Examples
     --------
     >>> import tempfile, novikoff
@@ -68,6 +72,11 @@ def load(path: FilePath) -> Classifier | SequencePerceptron | TableModel:
     ------
     ValueError
         If the file is damaged, or comes from a newer version of the format.
+
+    See Also
+    --------
+    save : Writes such a file.
+    fit : Makes a model from a frame, as the command does from a file.
     """
     return read_archive(path, FORMAT, _build)
 

@@ -291,6 +291,12 @@ def detect_separation(
     Separation
         The kind, the separated rows, the fate of each coefficient, and the certificate.
 
+    See Also
+    --------
+    separability : Whether a hyperplane has every row strictly on its own side.
+    verify : Proves the result's certificate again.
+    novikoff.plot.estimates : Draws the result's estimates.
+
     References
     ----------
     A. Albert and J. A. Anderson, "On the existence of maximum likelihood estimates in logistic

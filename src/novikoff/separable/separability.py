@@ -212,6 +212,13 @@ def separability(
     Separability
         The verdict, with a hyperplane or a conflict, and the certificate.
 
+    See Also
+    --------
+    fewest_removals : The rows without which the data would be separable.
+    mistake_bound : How long the perceptron can take on it.
+    detect_separation : The same question, as a regression asks it.
+    verify : Proves the result's certificate again.
+
     References
     ----------
     P. Gordan, "Ueber die Auflösung linearer Gleichungen mit reellen Coefficienten",

@@ -153,6 +153,12 @@ def mistake_bound(
     NotSeparable
         With the conflict, if the data has no separator.
 
+    See Also
+    --------
+    kernel_mistake_bound : The bound in a kernel's feature space.
+    one_pass_bound : A bound for data that is not separable.
+    trace : The updates that a run really makes.
+
     References
     ----------
     A. B. J. Novikoff, "On convergence proofs on perceptrons", Symposium on the Mathematical Theory

@@ -141,6 +141,11 @@ def kernel_mistake_bound(
     Undecided
         If the rounding of the kernel matrix hides the margin or the conflict.
 
+    See Also
+    --------
+    mistake_bound : The bound in the rows' own space.
+    KernelPerceptron : The learner that it bounds.
+
     References
     ----------
     M. A. Aizerman, E. M. Braverman and L. I. Rozonoer, "Theoretical foundations of the potential

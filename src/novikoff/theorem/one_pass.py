@@ -115,6 +115,10 @@ def one_pass_bound(
     OnePassBound
         R, g, D and the bound.
 
+    See Also
+    --------
+    mistake_bound : The bound for any number of passes over separable data.
+
     References
     ----------
     Y. Freund and R. E. Schapire, "Large margin classification using the perceptron algorithm",

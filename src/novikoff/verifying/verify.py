@@ -164,6 +164,10 @@ def verify(
         If it holds only by leaving out columns of the frame, taking numbers as levels, or merging
         spellings.
 
+    See Also
+    --------
+    separability, fewest_removals, detect_separation : Their results hold certificates.
+
     Examples
     --------
     >>> from novikoff import separability

@@ -138,6 +138,11 @@ def fewest_removals(
     Removals
         The rows, a separator of the others, and the lower bound.
 
+    See Also
+    --------
+    separability : One conflict, which proves that some row must go.
+    SquaredHingeClassifier : A smooth loss, for data that overlaps widely.
+
     References
     ----------
     E. Amaldi and V. Kann, "The complexity and approximability of finding maximum feasible
