@@ -1,16 +1,27 @@
 from fractions import Fraction
 
 import pytest
-from support import IRIS
+from support import EXAMPLES, IRIS
 
 TWO = "x,y\n1,no\n2,yes\n"
 
 
 def test_table(cli, write):
     lines = cli("trace", write(TWO), "--target", "y").stdout.splitlines()
-    assert lines[1].split()[:6] == ["step", "epoch", "rows", "score", "intercept", "x"]
-    assert lines[3].split()[:6] == ["1", "1", "1", "0", "-1", "-1"]
+    heading, _, first, second = (" ".join(line.split()[:9]) for line in lines[1:5])
+    assert heading == "step epoch rows label values score update intercept x"
+    assert first == "1 1 1 no 1 0 subtracted -1 -1"
+    assert second == "2 1 2 yes 2 -3 added 0 1"
     assert "13 updates in 9 epochs" in lines[-1]
+
+
+def test_exact_values_are_printed_exactly(cli, write):
+    # R² = 3, so after three updates the ceiling is √9.
+    lines = cli("trace", EXAMPLES / "xor.csv", "--target", "y").stdout.splitlines()
+    assert lines[1].split()[-1] == "ceiling" and lines[5].split()[-1] == "3"
+    years = write("x,y\n20210.25,no\n20240.5,yes\n")
+    lines = cli("trace", years, "--target", "y", "--max-iter", 1).stdout.splitlines()
+    assert lines[3].split()[4:9] == ["20210.25", "0", "subtracted", "-1", "-20210.25"]
 
 
 def test_options(cli, write):

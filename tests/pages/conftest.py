@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from selenium import webdriver
 
 
 @pytest.fixture(scope="module")
@@ -13,6 +14,19 @@ def browser():
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def firefox():
+    """Through Selenium, since Playwright drives only its own build."""
+    browser, driver = shutil.which("firefox-esr"), shutil.which("geckodriver")
+    if not (browser and driver):
+        pytest.skip("firefox-esr or geckodriver is not installed")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = browser
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as firefox:
+        yield firefox
 
 
 @pytest.fixture

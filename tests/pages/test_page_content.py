@@ -30,11 +30,13 @@ def assert_nothing_is_clipped(page):
 
 
 def listed_rows(page):
-    """Of the last table, each as a dict."""
-    return page.locator("table").last.evaluate(
-        """(table) => [...table.tBodies[0].rows].map((row) => Object.fromEntries(
-            [...row.cells].map((cell) => [cell.dataset.name, cell.textContent])))"""
+    """Of the first table, each as a dict."""
+    table = page.locator("table").first
+    lines = table.evaluate(
+        """(table) => [...table.tBodies[0].rows].map((row) =>
+            [...row.cells].map((cell) => cell.lastChild?.textContent))"""
     )
+    return [dict(zip(table.locator("th").all_text_contents(), line)) for line in lines]
 
 
 def dated(n=40):
@@ -77,7 +79,7 @@ def test_rows_show_the_files_own_values(report, write, command):
     assert rows
     for row in rows:
         own = frame.iloc[int(row[""].split()[1]) - 1]
-        assert (row["day"], row["town"], row["label"]) == (own["day"], own["town"], str(own["y"]))
+        assert (row["day"], row["town"], row["y"]) == (own["day"], own["town"], str(own["y"]))
         assert all(float(row[f"measure_{j}"]) == own[f"measure_{j}"] for j in range(8))
     assert_nothing_is_clipped(page)
 
@@ -86,6 +88,51 @@ def test_a_formulas_rows_show_columns_and_not_dummies(report, write):
     frame = dated().assign(y=lambda rows: rows["y"] | (rows["town"] == "Cork"))
     page = report("separation", write(frame.to_csv(index=False)), "--formula", "y ~ town")
     assert [row["town"] for row in listed_rows(page)] == ["Cork"] * 13
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Name", "car"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["check", "--target", "y", "--features", "measure_0,town"],
+        ["removals", "--target", "y", "--features", "measure_0,town"],
+        ["separation", "--formula", "y ~ measure_0 + town"],
+    ],
+)
+def test_rows_carry_their_identifier_and_the_response_once(report, write, command, name):
+    frame = dated().assign(y=lambda rows: rows["y"] | (rows["town"] == "Cork"))
+    frame.insert(0, name, [f"P-{7 * k}" for k in range(len(frame))])
+    page = report(command[0], write(frame.to_csv(index=False)), *command[1:])
+    heading = page.locator("table").first.locator("th").all_text_contents()
+    assert heading[:3] == ["", name, "y"] and heading.count("y") == 1 and "label" not in heading
+    rows = listed_rows(page)
+    assert rows
+    assert all(row[name] == frame[name][int(row[""].split()[1]) - 1] for row in rows)
+
+
+def is_a_table(table):
+    return table.evaluate("(table) => getComputedStyle(table).display") == "table"
+
+
+def test_a_table_stays_one_where_it_fits(report, write):
+    page = report("trace", *SETOSA)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    assert all(map(is_a_table, page.locator("table").all()))
+
+    page = report(
+        "check", write(dated().to_csv(index=False)), "--target", "y", "--ignore", "day,town"
+    )
+    page.set_viewport_size({"width": A4, "height": 1000})
+    page.emulate_media(media="print")
+    assert len(listed_rows(page)[0]) == 3 + 8 and is_a_table(page.locator("table").first)
+
+
+def test_a_search_finds_the_names_of_a_wrapped_table(report):
+    page = report("check", WDBC, "--target", "diagnosis")
+    page.set_viewport_size({"width": 390, "height": 800})
+    table = page.locator("table").first
+    assert not is_a_table(table)
+    assert table.inner_text().count("worst_symmetry") == len(listed_rows(page))
 
 
 def test_both_margins_are_explained(report):
@@ -109,7 +156,7 @@ def test_every_class_has_its_picture_or_a_note(report, write):
     path = write("x,y\n" + "".join(f"{k},class {k:02}\n" for k in range(14)))
     page = report("check", path, "--target", "y")
     assert page.locator("figure").count() == 12
-    assert "For any of the other 2, make a page with --positive" in page.content()
+    assert "For any of the other 2, make a page with --positive" in page.inner_text("main")
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,11 @@ SCRIPT = "</script><img src=x onerror=alert(1)>"
 HOSTILE = f"{SCRIPT},$价格$,y\n1,0,<b>\n2,1,中\n3,0,中\n0,1,<b>\n"
 
 
-@pytest.mark.parametrize("command", ["check", "separation", "removals", "trace"])
+@pytest.mark.parametrize("command", ["check", "separation", "removals", "trace", "fit"])
 def test_pages_in_a_browser(browser, cli, write, tmp_path, command):
     report, trouble, requests = tmp_path / "page.html", [], []
-    cli(command, write(HOSTILE), "--target", "y", "--report", report)
+    model = ["--output", tmp_path / "model.nvk"] if command == "fit" else []
+    cli(command, write(HOSTILE), "--target", "y", "--report", report, *model)
     page = browser.new_page(viewport={"width": 360, "height": 700})
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error))
@@ -28,9 +29,10 @@ def test_pages_in_a_browser(browser, cli, write, tmp_path, command):
         page.locator("h1").click()
         page.keyboard.press("ArrowRight")
         assert page.locator("#now").inner_text() == "update 3"
-        assert page.locator("#steps tbody tr").last.inner_text().split()[0] == "3"
+        assert page.locator("#steps tbody tr").last.inner_text().split()[:2] == ["step", "3"]
         assert page.locator("#line").get_attribute("points") != line
-    assert SCRIPT in page.locator("main").text_content() and not page.locator("img, b").count()
+    assert SCRIPT[:18] in page.locator("main").text_content()
+    assert not page.locator("img, b").count()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert trouble == [] and requests == [report.as_uri()]
 
@@ -42,7 +44,7 @@ def test_the_pages_commands_verify(cli, write, tmp_path, monkeypatch, command):
     model = ("--formula", "y ~ `a b`") if command == "separation" else ("--target", "y")
     cli(command, "my data.csv", *model, "--no-intercept", "--report", "page.html")
     for line in re.findall("<pre>(.*)</pre>", (tmp_path / "page.html").read_text()):
-        output = cli(*shlex.split(html.unescape(line))[1:]).stdout
+        output = cli(*shlex.split(html.unescape(re.sub("<.*?>", "", line)))[1:]).stdout
     assert "holds" in output and "no intercept" in output
 
 

@@ -9,10 +9,11 @@ from matplotlib.path import Path as Outline
 from PIL import Image
 from scipy import sparse
 from sklearn.svm import SVC
-from support import IRIS, SQUARE, WDBC, XOR, arrays, planted
+from support import EXAMPLES, IRIS, SQUARE, WDBC, XOR, arrays, planted
 
 import novikoff as nv
 from novikoff import plot
+from novikoff.plot.blame import draw_blame
 
 matplotlib.use("agg")
 
@@ -158,3 +159,32 @@ def test_an_animation_tints_the_sides_and_crosses_out_wrong_rows(tmp_path):
 def test_an_animation_says_that_there_is_no_line_and_a_cycle(tmp_path):
     title = plot.animate(nv.trace(SQUARE, XOR), tmp_path / "run.gif").get_title("left")
     assert "There is no line" in title and "cycle" in title
+
+
+@pytest.mark.parametrize("exponentiate", [False, True])
+def test_estimates_have_intervals_and_an_arrow(exponentiate):
+    result = nv.detect_separation("cured ~ dose + site", pd.read_csv(EXAMPLES / "trial.csv"))
+    logs = result.estimates().drop("Intercept")
+    ax = plot.estimates(result.estimates(exponentiate=exponentiate))
+    assert [name.get_text() for name in ax.get_yticklabels()] == list(logs.index)
+    assert ax.get_xlabel() == "odds ratio"
+    is_finite = np.isfinite(logs["ml"])
+    np.testing.assert_allclose(drawn(ax, "ml")[:, 0], logs["ml"][is_finite])
+    np.testing.assert_allclose(drawn(ax, "firth")[:, 0], logs["firth"])
+    bars = [bar[:, 0] for bar in ax.collections[2].get_segments()]
+    np.testing.assert_allclose(bars, logs[["firth_low", "firth_high"]])
+    (arrow,) = ax.texts
+    assert arrow.xy[0] == ax.get_xlim()[1] and logs.index[round(arrow.xy[1])] == "site[T.north]"
+    for place, label in zip(ax.get_xticks(), ax.get_xticklabels()):
+        assert np.exp(place) == pytest.approx(float(label.get_text()))
+
+
+def test_a_key_beside_long_names_stays_in_the_figure():
+    trial = pd.read_csv(EXAMPLES / "trial.csv")
+    trial["site"] += "ern general hospital"
+    result = nv.detect_separation("Surv(days, died) ~ dose + site", trial)
+    figure, ax = pyplot.subplots(figsize=(4.6, 3.8), layout="constrained")
+    draw_blame(ax, result.details, "site")
+    figure.draw_without_rendering()
+    assert len(ax.get_legend().get_texts()) == 3
+    assert ax.get_legend().get_window_extent().x1 <= figure.bbox.x1

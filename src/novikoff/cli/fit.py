@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from novikoff.cli import console
-from novikoff.cli.options import Data, Json, ReadingFlags, ScaleFlags, Text, option
+from novikoff.cli.options import Data, Json, ReadingFlags, ReportPath, ScaleFlags, Text, option
 from novikoff.cli.watching import watched
 from novikoff.core.budget import Budget
 from novikoff.core.errors import Undecided
@@ -44,10 +44,12 @@ def fit(
     time_limit: Annotated[
         float | None, option("In seconds, for reading and training.", metavar="S", min=0)
     ] = None,
+    report: ReportPath = None,
     as_json: Json = False,
 ) -> None:
     """Train a model on a file, evaluate it on rows that it had not seen, and save it."""
     from novikoff.cli import fit_output, loading
+    from novikoff.cli.reporting import Reporter
     from novikoff.estimators.training.notices import notice_sentence
     from novikoff.models.configuring import configured, is_given
     from novikoff.models.files import save
@@ -59,11 +61,14 @@ def fit(
     if update:
         from novikoff.cli.update import refuse_options, update_file
 
+        if report:
+            raise ValueError("Only a new model has a page; leave out --report, or --update.")
         refuse_options(size, model=model, param=param, no_scale=not scale, checkpoint=checkpoint)
         given = loading.update_options(reading, text)
         update_file(update, data, given, output, holdout, doubtful, Budget(time_limit), as_json)
         return
-    loading.check_outputs([data, reading.labels], output, checkpoint, doubtful)
+    loading.check_outputs([data, reading.labels], output, checkpoint, doubtful, report)
+    reporter = report and Reporter.of(report, "fit")
     estimator = configured(estimator_named(model or "multiclass")(), param or [])
     if checkpoint and size == ScaleFlags():
         size = ScaleFlags(memory="2GB")
@@ -104,3 +109,7 @@ def fit(
     if doubtful and fitted.doubtful:
         fit_output.write_doubtful(fitted.doubtful, loaded, doubtful)
         console.note(doubtful_sentence(len(fitted.doubtful.positions), doubtful))
+    if reporter:
+        from novikoff.pages.fit import fit_page
+
+        reporter.write(loaded, partial(fit_page, fitted, loading.bare_name(output)))

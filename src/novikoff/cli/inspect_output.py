@@ -5,26 +5,16 @@ from dataclasses import asdict
 from rich.cells import cell_len
 
 from novikoff.cli import console
-from novikoff.core.words import count, listing, quoted
+from novikoff.core.words import count, quoted
 from novikoff.models.evaluation import Evaluation
 from novikoff.models.evaluation_wording import opening_lines
 from novikoff.models.feature_names import signed
-from novikoff.models.inspecting import Unit, Weight
+from novikoff.models.inspecting import Weight, unit_sentence
 from novikoff.models.scorer import Scorer
 from novikoff.models.table_model import TableModel
 
 MOST_TABLES = 5  # past so many classes, each gets a line in place of a table
 WIDTH = 78  # of such a line, after its indent
-TERM = "for one unit of a term's TF-IDF value"
-UNITS = {
-    Unit.deviation: "for one standard deviation more of a number",
-    Unit.size: "for a typical nonzero value of a sparse or uncentred column",
-    Unit.unscaled: "for one more of a number",
-    Unit.level: "for having a level",
-    Unit.gap: "for a missing value",
-    Unit.word: TERM,
-    Unit.fragment: TERM,
-}
 
 
 def room_for(n_classes: int) -> int:
@@ -60,18 +50,10 @@ def _opening(scorer: Scorer) -> list[str]:
     return [first, *(opening_lines(evaluation) if evaluation else ["It stores no evaluation."])]
 
 
-def _unit_sentence(units: set[Unit]) -> str:
-    meanings = dict.fromkeys(meaning for unit, meaning in UNITS.items() if unit in units)
-    sentence = f"A weight is what the class's score gains {listing(meanings)}."
-    if Unit.unscaled in units:
-        sentence += " The model does not scale its columns, so compare only those in like units."
-    return sentence
-
-
 def print_text(scorer: Scorer, heaviest: dict[str, list[Weight]]) -> None:
     lines = _opening(scorer)
-    if units := {weight.unit for own in heaviest.values() for weight in own}:
-        lines.append(_unit_sentence(units))
+    if weights := [weight for own in heaviest.values() for weight in own]:
+        lines.append(unit_sentence(weights))
     for line in lines:
         console.paragraph(line)
     for k, (label, own) in enumerate(heaviest.items()):

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from novikoff.pages.page import Page
     from novikoff.pages.row_tables import Input
 
-FILES = ("data", "labels", "certificate", "output", "report")
+FILES = ("data", "labels", "certificate", "output", "report", "doubtful", "checkpoint")
 SHARED = {field.name for flags in (ReadingFlags, TaskFlags) for field in fields(flags)}
-NOT_FOR_THE_PROOF = {"report", "output", "expect", "json", "detail", "estimates", "scheduler"}
+FOR_ESTIMATES = {"estimates", "exponentiate", "level", "ties"}
+NOT_FOR_THE_PROOF = {"report", "output", "expect", "json", "detail", "scheduler", *FOR_ESTIMATES}
 FOR_VERIFY = ("labels", "formula", "weights", "memory")
 
 
@@ -48,6 +49,9 @@ class Reporter:
         """They make the proof, if none was written, and verify it."""
         proof = self.options.get("certificate", "proof.json")
         again = {name: self.options.get(name) for name in FOR_VERIFY}
+        formula = self.options.get("formula", "")
+        if "." in formula and self.options.get("cluster", "") not in formula:  # a dot left it out
+            again["ignore"] = self.options["cluster"]
         verify = _line("verify", proof, self.data, options=again)
         if "certificate" in self.options:
             return [verify]

@@ -22,6 +22,7 @@ from novikoff.models.coding import Coding
 from novikoff.models.configuring import weigh_by_code
 from novikoff.models.doubtful import Doubtful, doubtful_rows
 from novikoff.models.evaluation import Evaluation, Method
+from novikoff.models.held_out import Judged
 from novikoff.models.in_blocks import fit_in_blocks, trains_in_blocks
 from novikoff.models.learning import Learned, learn
 from novikoff.models.options import FitOptions
@@ -58,10 +59,13 @@ class Fitted:
     holdout: Tally
     stop_reasons: dict[str, str]  # by the label of each two-class model's positive side
     notices: tuple[Notice, ...]  # which name classes by their labels
-    n_folds: int = 0  # of the evaluation, if it was by folds
+    judged: Judged | None = None  # the held-out scores among the training rows
     chosen_C: float | None = None
-    chosen_epochs: int | None = None
     doubtful: Doubtful | None = None  # if each row was to have a held-out score
+
+    @property
+    def chosen_epochs(self) -> int | None:
+        return (self.judged and self.judged.held_out.n_epochs) or None
 
 
 class NoHardMargin(Exception):
@@ -108,9 +112,8 @@ def fit_table(estimator: Classifier, source: Source, options: FitOptions) -> Fit
         holdout=Tally(holdout.rows, int(holdout.confusion.trace())),
         stop_reasons=_stop_reasons(estimator, schema),
         notices=tuple(_with_labels(notice_of(warning.message), schema) for warning in heard),
-        n_folds=learned.judged.held_out.n_folds if learned.judged else 0,
+        judged=learned.judged,
         chosen_C=learned.chosen_C,
-        chosen_epochs=(learned.judged and learned.judged.held_out.n_epochs) or None,
         doubtful=doubtful,
     )
 

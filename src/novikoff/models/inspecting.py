@@ -33,6 +33,27 @@ class Weight:
     unit: Unit
 
 
+TERM = "for one unit of a term's TF-IDF value"
+UNITS = {
+    Unit.deviation: "for one standard deviation more of a number",
+    Unit.size: "for a typical nonzero value of a sparse or uncentred column",
+    Unit.unscaled: "for one more of a number",
+    Unit.level: "for having a level",
+    Unit.gap: "for a missing value",
+    Unit.word: TERM,
+    Unit.fragment: TERM,
+}
+
+
+def unit_sentence(weights: list[Weight]) -> str:
+    units = {weight.unit for weight in weights}
+    meanings = dict.fromkeys(meaning for unit, meaning in UNITS.items() if unit in units)
+    sentence = f"A weight is what the class's score gains {listing(meanings)}."
+    if Unit.unscaled in units:
+        sentence += " The model does not scale its columns, so compare only those in like units."
+    return sentence
+
+
 def _features_of(column: Column, schema: Schema, number: Unit) -> list[tuple[str, Unit]]:
     name = column_name(column, schema)
     if column.ngrams is not None:

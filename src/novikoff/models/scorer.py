@@ -34,7 +34,10 @@ class Scorer:
 
     @classmethod
     def load(cls, path: Path) -> "Scorer":
-        model = read_model(path)
+        return cls.of(read_model(path))
+
+    @classmethod
+    def of(cls, model: Classifier | TableModel) -> "Scorer":
         if isinstance(model, TableModel):
             return cls(model, model.coding, model.estimator.classes_)
         # Saved from Python, so it knows at most the names of its columns.

@@ -22,8 +22,8 @@ def _origin(fitted: Fitted) -> list[str]:
     evaluation = fitted.model.evaluation_
     if evaluation is None:
         return ["The rows are too few to hold any out, so it has no evaluation or probabilities."]
-    if evaluation.method is Method.folds:
-        return [f"The figures are from {fitted.n_folds} folds."]
+    if evaluation.method is Method.folds and fitted.judged:
+        return [f"The figures are from {fitted.judged.held_out.n_folds} folds."]
     if evaluation.method is Method.part:
         return ["The figures are from a first fit without those rows."]
     return ["The figures are from the holdout, which the model has not seen."]

@@ -27,6 +27,10 @@ SCOPE = (
     "This proves the headline, and every verdict on this page. It does not check the margins, the "
     "bounds or the notes."
 )
+CURE = (
+    "If some labels may be wrong, novikoff removals finds the fewest rows that stand in the way. "
+    "If the classes truly overlap, add columns, or let novikoff fit train a model that errs."
+)
 EXACT_SCOPE = (
     "This proves that the numbers, exactly as given, are separable. It does not check the "
     "headline, the margin or the notes."
@@ -50,13 +54,17 @@ def _conflict_sections(
 ) -> list[Section]:
     task = finding.task
     paragraphs = [f"{check.conflict_size(conflict)}. {check.conflict_meaning(finding)}"]
-    paragraphs += [hulls_caption(task), check.evidence_sentence(finding)]
+    paragraphs.append(hulls_caption(task))
     weights = {"weight": [figure(weight, 4) for weight in conflict.weights]}
     meaning = "With these weights the two classes' rows meet. They need not be wrongly labelled."
     return [
         Section("", conflict_picture(task, conflict, data.locator), paragraphs),
         rows_section(
             "The conflict", data, conflict.rows, meaning, weights, MOST_VALUES // n_tasks**2
+        ),
+        Section(
+            "The cure" if n_tasks == 1 else "",
+            paragraphs=[CURE if n_tasks == 1 else "", check.evidence_sentence(finding)],
         ),
     ]
 
@@ -82,11 +90,12 @@ def _support_section(geometry: Geometry, widest: Widest, data: Input, n_tasks: i
     support = geometry.margin.support
     of_band, of_gamma = set(widest.support), set(support.positions.tolist() if support else ())
     rows, extra = sorted(of_band | of_gamma), {}
+    meaning = "These rows lie nearest, and alone hold the separator in place."
     if of_band != of_gamma:
         both = of_band & of_gamma
         names = dict.fromkeys(of_band, "the band") | dict.fromkeys(of_gamma, "γ")
         extra["holds"] = ["both" if row in both else names[row] for row in rows]
-    meaning = "These rows lie nearest, and alone hold the separator in place."
+        meaning += " Each holds that of the picture's band, that of the margin γ, or both."
     return rows_section("The support rows", data, rows, meaning, extra, MOST_VALUES // n_tasks**2)
 
 
@@ -95,18 +104,19 @@ def _separator_sections(
 ) -> list[Section]:
     task = finding.task
     widest = find_widest(task, geometry)
-    paragraphs = [_band_sentence(task, geometry, widest), *check.separator_sentences(finding)]
-    paragraphs.append(check.evidence_sentence(finding))
+    band = [_band_sentence(task, geometry, widest)]
+    paragraphs = [*check.separator_sentences(finding), check.evidence_sentence(finding)]
     most = MOST_WEIGHTS if n_tasks == 1 else MOST_WEIGHTS_OF_MANY
     weights, caveat = check.hyperplane_terms(finding, most)
     meaning = [f"The score is positive on {task.names[1]}.", caveat]
-    sections = [
-        Section("", picture(lambda ax: draw_widest(ax, task, widest)), paragraphs),
-        Section("The hyperplane", None, meaning, PageTable(["column", "weight"], weights)),
-    ]
+    sections = [Section("", picture(lambda ax: draw_widest(ax, task, widest)), band)]
     if widest.support:
         sections.append(_support_section(geometry, widest, data, n_tasks))
-    return sections
+    return [
+        *sections,
+        Section("The hyperplane", None, meaning, PageTable(["column", "weight"], weights)),
+        Section("The margin and the evidence", paragraphs=paragraphs),
+    ]
 
 
 def _sections(finding: Finding, data: Input, n_tasks: int) -> list[Section]:
@@ -123,17 +133,16 @@ def _pairs(checked: Checked) -> list[Section]:
 
 def _one_task(checked: Checked, data: Input) -> Page:
     (finding,) = checked.findings
-    first, *tables = _sections(finding, data, n_tasks=1)
+    sections = _sections(finding, data, n_tasks=1)
     is_separable = finding.geometry is not None
-    first.paragraphs.append(terms.EVIDENCE)
+    sections[-1].paragraphs.append(terms.EVIDENCE)
     by_rounding = rounding_lines(finding.task.source.schema, finding.columns)
     return Page(
         headline=check.verdict_sentence(finding.task, finding.verdict, finding.columns, data.name),
         meaning=f"{terms.SEPARABLE} {terms.MARGIN if is_separable else terms.CONFLICT}",
-        sections=[first, *_pairs(checked)],
+        sections=[*sections, *_pairs(checked)],
         proof_scope=EXACT_SCOPE if by_rounding else SCOPE,
         warnings=[*by_rounding, *check.remarks(finding)],
-        appendix=tables,
     )
 
 
@@ -153,6 +162,7 @@ def _many_tasks(checked: Checked, data: Input) -> Page:
     for finding in findings[:MOST_CLASSES]:
         first, *tables = _sections(finding, data, min(len(findings), MOST_CLASSES))
         first.title = check.verdict_sentence(finding.task, finding.verdict, finding.columns)
+        first.link = finding.task.names[1]
         first.paragraphs += check.remarks(finding)
         for section in tables:
             section.is_minor = True
@@ -160,10 +170,9 @@ def _many_tasks(checked: Checked, data: Input) -> Page:
     return Page(
         headline=overview.headline(findings, [finding.task for finding in findings], data.name),
         meaning=f"{terms.SEPARABLE} {terms.MARGIN} {terms.CONFLICT}",
-        sections=[Section(table=table), Section(paragraphs=paragraphs), *_pairs(checked)],
+        sections=[Section(table=table), Section(paragraphs=paragraphs), *details, *_pairs(checked)],
         proof_scope=SCOPE,
         warnings=overview.notes(findings),
-        appendix=details,
     )
 
 

@@ -27,6 +27,7 @@ class Section:
     paragraphs: list[str] = field(default_factory=list)
     table: PageTable | None = None
     is_minor: bool = False  # whether it belongs to the section before it
+    link: str = ""  # at the top of a long page, if the title is too long for one
 
 
 @dataclass
@@ -34,10 +35,17 @@ class Page:
     headline: str
     meaning: str  # the headline's terms, for a reader who is new to them
     sections: list[Section]
-    proof_scope: str  # how much of the page `verify` proves
+    proof_scope: str | None  # how much of the page `verify` proves; None if it claims nothing
+    lead: list[str] = field(default_factory=list)  # what follows the headline at once
     warnings: list[str] = field(default_factory=list)
-    appendix: list[Section] = field(default_factory=list)  # long tables, which come last
     stepper: Mapping[str, object] | None = None  # for a slider that steps through a trace
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it has more than about two screens."""
+        n_pictures = sum(bool(section.picture) for section in self.sections) + bool(self.stepper)
+        n_rows = sum(len(section.table.rows) for section in self.sections if section.table)
+        return n_pictures > 1 or n_rows > 10
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,7 @@ def picture(draw: Callable[[Axes], Axes], height: float = 4.3) -> Markup:
         matplotlib.rcParams["svg.fonttype"] = "none"
         matplotlib.rcParams["svg.hashsalt"] = "novikoff"  # or its ids would differ on each run
         matplotlib.rcParams["font.size"] = 11
+        matplotlib.rcParams["axes.formatter.useoffset"] = False  # a year is a year
         figure = Figure((PICTURE_WIDTH, height), layout="constrained")
         ax = draw(figure.subplots())
         figure.savefig(out, format="svg", transparent=True)
@@ -77,6 +86,20 @@ def _inline(document: str, label: str) -> Markup:
     return tag + Markup(content)
 
 
+def _breakable(name: str) -> Markup:
+    """A long name may wrap after an underscore."""
+    return Markup("_<wbr>").join(inert(name).split("_"))
+
+
+def _whole_flags(text: str) -> Markup:
+    """A line may not break after the dashes of a flag."""
+    parts = re.split(r"(?<!\S)(--[a-z][a-z-]{,20})", inert(text))
+    return Markup().join(
+        Markup('<span class="flag">{}</span>').format(part) if k % 2 else part
+        for k, part in enumerate(parts)
+    )
+
+
 def _inert_if_text(value: object) -> object:
     return inert(value) if type(value) is str else value  # Markup, a subclass, stays as it is
 
@@ -89,6 +112,7 @@ def write_page(path: Path, page: Page, origin: Origin) -> None:
         finalize=_inert_if_text,
         trim_blocks=True,
     )
+    environment.filters.update(breakable=_breakable, whole_flags=_whole_flags)
     template = environment.get_template("page.html" if page.stepper is None else "trace.html")
     html = template.render(page=page, origin=origin, table_widths=TABLE_WIDTHS)
     with atomic_write(path) as file:

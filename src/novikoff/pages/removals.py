@@ -12,6 +12,10 @@ from novikoff.separable.removals import wording as removals
 from novikoff.separable.removals.result import Removals
 
 DISTANCE = "Each lies on the wrong side of the hyperplane, by the distance given."
+CURE = (
+    "Look at the farthest rows first, since a wrong label is likeliest there. Other sets of rows "
+    "may serve as well as these. With --output, the command writes them as a CSV."
+)
 UNREPEATABLE = "The search was cut short, so a certificate from another run may have other figures."
 
 
@@ -32,6 +36,9 @@ def removals_page(result: Removals, task: Task, data: Input) -> Page:
         cut = [f"Only the first {MOST_LISTED:,} removed rows are ringed."]
         sections = [Section("", picture(draw), cut if len(removed) > MOST_LISTED else [])]
     distances = {"distance": [figure(distance, 4) for distance in result.distances]}
+    if removed:
+        sections.append(rows_section("The removed rows", data, removed, DISTANCE, distances))
+        sections.append(Section("The cure", paragraphs=[CURE]))
     scope = removals.proof_scope(result)
     return Page(
         headline=removals.named_headline(result, task, data.name),
@@ -39,7 +46,4 @@ def removals_page(result: Removals, task: Task, data: Input) -> Page:
         sections=sections,
         proof_scope=scope if result.optimal else f"{scope} {UNREPEATABLE}",
         warnings=removals.notes(result, in_terminal=True),
-        appendix=[rows_section("The removed rows", data, removed, DISTANCE, distances)]
-        if removed
-        else [],
     )

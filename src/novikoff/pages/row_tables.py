@@ -1,5 +1,6 @@
 """Tables of a file's rows, with the values as the file has them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,9 +12,12 @@ from novikoff.core.schema import Locator, Schema
 from novikoff.core.words import count
 from novikoff.pages.page import Section
 from novikoff.pages.table import PageTable
+from novikoff.reading.coding.survey import ID_NAME
+from novikoff.reading.formats.cells import is_number
 from novikoff.reading.formats.sheet import match_name
 from novikoff.separable.names import row_name
 
+NAME_OF_ROW = re.compile(r"(row|sample|full)?[ _.]?names?|subject|patient|uuid|Unnamed: 0", re.I)
 MOST_LISTED = 1000  # rows, unless a conflict has more
 MOST_VALUES = 6000  # in one table, past its first rows
 FEWEST_ROWS = 3  # that show their values, however many columns there are
@@ -49,6 +53,16 @@ def _used_columns(data: Input, cells: pl.DataFrame) -> list[str]:
     return [name for name in found if name is not None]
 
 
+def _identifiers(cells: pl.DataFrame, others: list[str]) -> list[str]:
+    """Among the other columns: those that are named as one, or else the first, if it is words."""
+    named = [name for name in others if ID_NAME.search(name) or NAME_OF_ROW.fullmatch(name)]
+    first = cells.to_series()
+    is_words = first.dtype == pl.String and not any(map(is_number, first.drop_nulls()))
+    if not named and first.name in others and is_words and first.n_unique() == len(first):
+        return [first.name]
+    return named[:2]
+
+
 def rows_section(
     title: str,
     data: Input,
@@ -63,14 +77,20 @@ def rows_section(
     block = data.source.take(listed)
     codes = block.codes[np.searchsorted(block.positions, listed)]
     cells = data.own_rows([locator.position(row) for row in listed])
-    columns = _used_columns(data, cells)
+    target = locator.schema.target
+    response = target and match_name(target, cells.columns)
+    columns = [name for name in _used_columns(data, cells) if name != response]
+    identifiers = _identifiers(cells, [n for n in cells.columns if n not in {response, *columns}])
+    labels = [locator.schema.class_names[code] for code in codes]
+    if response:
+        labels = list(map(_spelled, cells[response]))
     shown = columns[:MOST_COLUMNS]
     values = cells[shown].head(max(FEWEST_ROWS, most_values // max(1, len(shown)))).rows()
 
     lines = []
     for k, row in enumerate(listed):
-        line = [row_name(locator, row), locator.schema.class_names[codes[k]]]
-        line += [column[k] for column in extra.values()]
+        line = [row_name(locator, row), *(_spelled(cells[name][k]) for name in identifiers)]
+        line += [labels[k], *(column[k] for column in extra.values())]
         lines.append(line + [_spelled(cell) for cell in (values[k] if k < len(values) else ())])
 
     notes = [meaning] if meaning else []
@@ -83,5 +103,7 @@ def rows_section(
         )
     if len(shown) < len(columns):
         notes.append(f"These are the first {len(shown):,} of the {len(columns):,} columns.")
-    table = PageTable(["", "label", *extra, *shown], lines, left=2)
+    table = PageTable(
+        ["", *identifiers, target or "label", *extra, *shown], lines, 2 + len(identifiers)
+    )
     return Section(title, paragraphs=notes, table=table)

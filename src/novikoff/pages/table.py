@@ -1,15 +1,28 @@
 """A table on a page. Where it has no room for its columns, each row wraps, with its names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rich.cells import cell_len
 
 from novikoff.core.words import inert
 
-TABLE_WIDTHS = range(30, 111, 5)  # in digits; the style sheet has a rule for each
-PADDING = 2  # of a cell, in digits
+TABLE_WIDTHS = range(20, 171, 2)  # in digits; the style sheet has a rule for each
+PADDING = 1.5  # of a cell, in digits
+BOLDNESS = 1  # what a heading needs beyond its letters' count
 NARROWEST_TEXT = 14  # longer text wraps within its cell
+
+
+def _least_width(text: str, breaks: str) -> int:
+    """A number is never broken, and a short text only between its words."""
+    width = cell_len(inert(text))
+    if not text.strip("0123456789+-.,/e "):
+        return min(width, 30)
+    if width > 2 * NARROWEST_TEXT:
+        return NARROWEST_TEXT
+    return min(max(map(cell_len, re.split(breaks, inert(text)))), NARROWEST_TEXT)
 
 
 @dataclass(frozen=True)
@@ -23,15 +36,13 @@ class PageTable:
         """From lines with the heading first."""
         return cls(lines[0], lines[1:], left)
 
-    @property
+    @cached_property
     def column_widths(self) -> list[int]:
-        """The least that each can have. A number is never broken, and a long name may be."""
-        widths = [min(cell_len(inert(name)), NARROWEST_TEXT) for name in self.heading]
+        """The least that each can have."""
+        widths = [_least_width(name, "(?<=_)| ") + BOLDNESS for name in self.heading]
         for row in self.rows:
             for j, cell in enumerate(row):
-                width = cell_len(inert(cell))
-                is_number = not cell.strip("0123456789+-.,/e")
-                widths[j] = max(widths[j], min(width, 30 if is_number else NARROWEST_TEXT))
+                widths[j] = max(widths[j], _least_width(cell, " "))
         return widths
 
     @property

@@ -19,8 +19,8 @@ EVIDENCE = (
     "of a row count as that too."
 )
 SEPARATION = (
-    "A row is separated if some combination of the terms predicts it perfectly, at no cost to any "
-    "other row. The likelihood then keeps rising as coefficients grow, and the fit blows up. "
-    "Separation is complete if that holds of every row, and quasi-complete if of some; overlap "
-    "means none."
+    "A row is separated if some combination of the terms rules out an outcome for it, at no cost "
+    "to any other row. The likelihood then keeps rising as coefficients grow, and the fit blows "
+    "up. Separation is complete if every row is predicted perfectly, and otherwise quasi-complete; "
+    "overlap means that no row is separated."
 )

@@ -6,7 +6,6 @@ from typing import TypedDict
 import numpy as np
 
 from novikoff.core.rows.block import dense
-from novikoff.core.schema import Locator
 from novikoff.core.types import Array
 from novikoff.pages import terms
 from novikoff.pages.page import Page, Section, picture
@@ -21,7 +20,7 @@ from novikoff.theorem.steps import Step
 from novikoff.theorem.trace import Trace
 
 STEPPER_VALUES = 30_000  # the most that a page holds of the rows, and again of the weights
-_OTHER_CELLS = 9  # in a line of the table, beside the weights
+_OTHER_CELLS = 12  # in a line of the table, beside the weights
 _FEWEST_STEPS, _MOST_STEPS = 4, 1000
 _FEWEST_ROWS, _MOST_ROWS = 10, 400
 PADDING = 0.12  # around the rows, as a share of their range
@@ -33,6 +32,10 @@ BATCH_RULE = (
     "In each epoch, or pass over the rows, the batch rule adds to its weights all the rows that it "
     "gets wrong, subtracting those of the negative class: one update."
 )
+START = (
+    "These are the first weights. A row's score is the intercept plus each weight times its value."
+)
+TABLE = "Each line has a row, its score under the weights of the line above, and the new weights."
 CEILING = "‖w‖ is the length of the weights, which the proof holds under a ceiling."
 FLOOR = (
     "w·u is their progress along the best separator u, which it holds above a floor. Since w·u "
@@ -50,12 +53,15 @@ class Stepper(TypedDict):
 
     heading: list[str]
     table_style: str
+    first_weight: int  # among the columns
     # These have an entry for the start, and one for each step.
     lines: list[list[str]]
     weights: list[list[float]]
     added: list[list[int]]  # indices into `rows`
     wrong: list[str]  # a 0 or a 1 for each of `rows`
     status: list[str]
+    told: list[str]  # what the update did
+    moves: list[str]  # the legend's words for its rows
     in_cycle: list[bool]
     flat: bool  # whether `rows` are points on the page; if not, the script scores them
     rows: list[list[float]]  # none, if they are too wide to draw
@@ -74,17 +80,28 @@ def trace_page(trace: Trace, data: Input) -> Page:
     paragraphs = [terms.MARGIN, words.theorem_sentence(trace)]
     paragraphs.append(f"{CEILING} {FLOOR}" if is_separable else CEILING)
     proof = picture(lambda ax: convergence(trace, ax=ax), height=5.4)
+    most_steps = STEPPER_VALUES // (details.task.n_features + 1 + _OTHER_CELLS)
+    steps = words.first_and_last(trace.steps, int(np.clip(most_steps, _FEWEST_STEPS, _MOST_STEPS)))
+    table = words.step_table(trace, steps, partial(row_number, data.locator))
+    split = len(table[0]) - len(words.proof_heading(trace))
+    updates, of_proof = (
+        [line[:split] for line in table],
+        [[line[0], *line[split:]] for line in table],
+    )
     return Page(
         headline=f"{subject} {words.ending(trace)}",
         meaning=f"{terms.SEPARABLE} {BATCH_RULE if details.batch else RULE}",
-        sections=[Section("The proof", proof, paragraphs)],
+        sections=[
+            Section("Every update", None, [TABLE], PageTable.of(updates, left=0)),
+            Section("The proof", proof, paragraphs, PageTable.of(of_proof, left=0)),
+        ],
         proof_scope=SCOPE.format("separable" if is_separable else "not separable"),
-        stepper=_stepper(trace, data.locator),
+        stepper=_stepper(trace, steps, updates),
     )
 
 
 def _rounded(values: Array) -> Array:
-    """Finite, and to ten digits, so that they are short in JSON."""
+    """Finite, and to ten digits, so that wide rows are short in JSON. Flat ones need them all."""
     to_ten_digits = np.vectorize(lambda value: float(f"{value:.10g}"), otypes=[float])
     return np.asarray(to_ten_digits(np.nan_to_num(values)))
 
@@ -121,14 +138,12 @@ def _range(values: Array) -> list[float]:
     return [float(end) for end in np.nan_to_num([low - pad, high + pad])]
 
 
-def _stepper(trace: Trace, locator: Locator) -> Stepper:
+def _stepper(trace: Trace, steps: list[Step], table: list[list[str]]) -> Stepper:
     task = trace.details.task
     width = task.n_features + 1
-    most_steps = int(np.clip(STEPPER_VALUES // (width + _OTHER_CELLS), _FEWEST_STEPS, _MOST_STEPS))
     most_rows = int(np.clip(STEPPER_VALUES // width, _FEWEST_ROWS, _MOST_ROWS))
 
-    steps = words.first_and_last(trace.steps, most_steps)
-    heading, *lines = words.step_table(trace, steps, partial(row_number, locator))
+    heading, *lines = (line for line in table if line[0] != words.GAP)
     added_positions = sorted({step.rows[0] for step in steps})
     scene = Scene.of(task, added_positions[:most_rows], most=most_rows)
     added = [np.flatnonzero(scene.mask_of(step.rows)).tolist() for step in steps]
@@ -136,7 +151,7 @@ def _stepper(trace: Trace, locator: Locator) -> Stepper:
     rows, heights = [], []
     if scene.flat:
         points, *axes = scene.own_view()
-        rows, view = _rounded(points).tolist(), [_range(points[:, 0]), _range(points[:, 1])]
+        rows, view = points.tolist(), [_range(points[:, 0]), _range(points[:, 1])]
     else:
         if width * _FEWEST_ROWS <= STEPPER_VALUES:
             rows = _rounded(dense(scene.X)).tolist()
@@ -157,11 +172,14 @@ def _stepper(trace: Trace, locator: Locator) -> Stepper:
     return Stepper(
         heading=heading,
         table_style=PageTable(heading, [[f"↻ {line[0]}", *line[1:]] for line in lines]).style,
-        lines=[line for line in lines if line[0] != words.GAP],
-        weights=_rounded(trace.details.path(steps)).tolist(),
+        first_weight=len(words.ROW_HEADING),
+        lines=lines,
+        weights=(np.nan_to_num if scene.flat else _rounded)(trace.details.path(steps)).tolist(),
         added=[[], *added],
         wrong=["".join(np.where(moment.wrong, "1", "0")) for moment in moments],
         status=status,
+        told=[START, *(words.step_sentence(trace, line) for line in lines[1:])],
+        moves=["", *(f"just {words.move_of(trace, step)}" for step in steps)],
         in_cycle=[moment.is_in_cycle for moment in moments],
         flat=scene.flat,
         rows=rows,

@@ -36,7 +36,7 @@ class _Stage:
         (self.hyperplane,) = ax.plot([], [], color=style.ink())
         style.tag(self.hyperplane, "hyperplane", "hyperplane")
         self.rings = ax.scatter([], [], s=190, facecolors="none", edgecolors=style.ink(), zorder=3)
-        style.tag(self.rings, "marked", "just added")
+        style.tag(self.rings, "marked", "last mistake")
         size = 70 if len(scene.block) < 60 else 30
         self.crosses = ax.scatter([], [], s=size, marker="x", c=style.RED, linewidths=1, zorder=2.5)
         style.tag(self.crosses, "wrong", "now wrong")
@@ -111,6 +111,11 @@ def animate(
     -------
     matplotlib.axes.Axes
         The axes, which show the last frame.
+
+    See Also
+    --------
+    novikoff.trace : Makes the run.
+    convergence : The run beside the proof.
     """
     if not trace.steps or not (fps > 0 and frames > 1):
         raise ValueError("An animation needs a run with an update, fps above 0, and 2 frames.")

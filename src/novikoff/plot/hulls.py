@@ -55,7 +55,10 @@ def _draw_shared_point(ax: Axes, corners: Array, sides: Array, found: Conflict) 
     # The two totals differ only without an intercept, where the origin takes up the difference.
     total = max(weights[sides > 0].sum(), weights[sides < 0].sum())
     x, y = np.where(sides > 0, weights, 0) @ corners / total
-    star = ax.scatter(x, y, s=110, marker="*", color=style.ink(), linewidths=0, zorder=4)
+    star = ax.scatter(
+        x, y, s=420, marker="*", facecolors="none", edgecolors=style.ink(), zorder=1.9
+    )
+    star.set_linewidth(0.9)
     style.tag(star, "shared", "shared point")
 
 
@@ -114,6 +117,10 @@ def conflict(
     ------
     ValueError
         If the data is separable, and so has no conflict.
+
+    See Also
+    --------
+    boundary : For data that has a separator.
     """
     task = two_class_task(as_source(X, y, numbers), fit_intercept)
     found = decide(task, Budget()).conflict

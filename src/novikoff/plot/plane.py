@@ -37,8 +37,10 @@ def _use_log_scale(ax: Axes, margin: float, largest: float) -> None:
     decades = np.arange(np.log10(threshold), np.log10(largest) + 1e-9)
     stride = max(1, math.ceil(len(decades) / MOST_TICKS))
     positive = 10.0 ** decades[::-stride]  # from the largest down
+    if len(positive) > 1 and positive[-1] == threshold:  # its label would touch that of 0
+        positive = positive[:-1]
     ticks = [*-positive, 0, *positive]
-    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks], size="small")
 
 
 def _edge_on_view(ax: Axes, scene: Scene, w: Array, margin: float) -> View:

@@ -35,6 +35,8 @@ _ALIGNMENT = _Curve("alignment", "w·u", style.ORANGE, "-", marker="^")
 
 def _draw_curve(ax: Axes, curve: _Curve, x: Array, y: Array | Sequence[float | None]) -> None:
     marker = curve.marker if len(x) <= MOST_MARKED_STEPS else ""
+    if len(x) == 1:  # a line of one point cannot be seen
+        marker = marker or "_"
     (line,) = ax.plot(
         x, np.asarray(y), curve.linestyle + marker, color=curve.colour, linewidth=1.4, markersize=4
     )
@@ -100,6 +102,11 @@ def convergence(trace: Trace, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
         The upper axes, with the proof.
+
+    See Also
+    --------
+    novikoff.trace : Makes the run.
+    animate : The run among the rows.
 
     References
     ----------

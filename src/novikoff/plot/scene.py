@@ -141,7 +141,7 @@ class Scene:
                 s=26 if len(points) < 300 else 11,
                 c=style.colour(k),
                 marker=style.marker(k),
-                alpha=0.3 if faint else 0.8,
+                alpha=0.55 if faint else 0.85,
                 linewidths=0,
                 zorder=2,
             )
@@ -150,12 +150,12 @@ class Scene:
         return collections
 
     def ring(self, ax: Axes, points: Array, label: str) -> None:
-        """Draw a ring around each marked row."""
+        """Draw a ring around each marked row. Rings lie under the rows, so that many hide none."""
         if not self.marked.any():
             return
         x, y = points[self.marked].T
         rings = ax.scatter(
-            x, y, s=95, facecolors="none", edgecolors=style.ink(), linewidths=0.9, zorder=3
+            x, y, s=95, facecolors="none", edgecolors=style.ink(), linewidths=0.8, zorder=1.8
         )
         style.tag(rings, "marked", label)
 

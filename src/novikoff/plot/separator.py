@@ -117,6 +117,10 @@ def boundary(
     -------
     matplotlib.axes.Axes
         The axes that were drawn on.
+
+    See Also
+    --------
+    conflict : For data that has no separator.
     """
     source = as_source(X, y, numbers)
     linear = _is_linear_estimator(model)

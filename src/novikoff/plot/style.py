@@ -9,11 +9,17 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FixedLocator
 from matplotlib.typing import ColorType
 from rich.cells import cell_len
 
-from novikoff.core.words import inert
+from novikoff.core.types import Array
+from novikoff.core.words import inert, shortened
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PURPLE = "#1683c4", "#dd7a00", "#009e73", "#cc79a7"
@@ -97,9 +103,40 @@ def tag(artist: Artist, gid: str, label: str | None = None) -> None:
     setattr(artist, _LABEL, label)
 
 
+def name_ticks(axis: Axis, names: list[str]) -> None:
+    """One for each of 0, 1, 2 and so on. Long ones are cut, and lean if they stand side by side."""
+    is_across = axis.axis_name == "x"  # type: ignore[attr-defined]
+    most = 16 if is_across else 20
+    names = list(map(one_line, names))
+    names = shortened(names, most) if max(map(len, names), default=0) > most else names
+    axis.set_ticks(range(len(names)), names, **_literal())
+    if is_across and len(names) * (max(map(cell_len, names)) + 1) > 34:
+        for label in axis.get_ticklabels():
+            label.set(rotation=50, horizontalalignment="right", rotation_mode="anchor")
+
+
+def draw_cells(ax: Axes, counts: Array, shades: Array, is_framed: Array) -> None:
+    """A table of counts. Its tints are see-through, so that the ink reads on any ground."""
+    size = "medium" if counts.shape[1] * len(f"{counts.max():,.0f}") < 18 else "x-small"
+    for (i, j), value in np.ndenumerate(counts):
+        frame = ORANGE if is_framed[i, j] else "none"
+        tint = to_rgba(BLUE, 0.06 + 0.5 * float(shades[i, j]))
+        ax.add_patch(
+            Rectangle(
+                (j - 0.45, i - 0.45), 0.9, 0.9, facecolor=tint, edgecolor=frame, linewidth=1.6
+            )
+        )
+        words = f"{value:,.0f}" if value % 1 == 0 or value > 100 else f"{value:.2g}"
+        ax.text(j, i, words, horizontalalignment="center", verticalalignment="center", size=size)
+    ax.set(xlim=(-0.5, counts.shape[1] - 0.5), ylim=(counts.shape[0] - 0.5, -0.5))
+    ax.spines[:].set_visible(False)
+
+
 def _legend_columns(ax: Axes, labels: list[str]) -> int:
     """As many as fit, at about 0.6 of the font's size for a letter, and 4 letters for a key."""
     room = ax.bbox.width * 72 / ax.figure.dpi / (0.6 * matplotlib.rcParams["font.size"])
+    if isinstance(ax.yaxis.get_major_locator(), FixedLocator):  # names push the axes to the right
+        room -= max([0, *(cell_len(name.get_text()) - 4 for name in ax.get_yticklabels())])
     for n_columns in (3, 2):
         columns = np.array_split([cell_len(label) for label in labels], n_columns)
         if sum(column.max() + 4 for column in columns if len(column)) <= room + 2:
@@ -128,6 +165,9 @@ def _add_legend(ax: Axes) -> int:
         borderaxespad=0.1,
         columnspacing=1.2,
     )
+    for key in legend.legend_handles:  # a key is read alone, so it is never faint or huge
+        if isinstance(key, PathCollection):
+            key.set(alpha=1, sizes=np.clip(key.get_sizes()[:1], 30, 110))
     for text, label in zip(legend.get_texts(), labels):
         text.set(text=label, **_literal())
     return math.ceil(len(handles) / n_columns)

@@ -98,6 +98,10 @@ def solution_region(
     matplotlib.axes.Axes
         The axes that were drawn on.
 
+    See Also
+    --------
+    boundary : A separator among the rows, and not among the weights.
+
     References
     ----------
     R. O. Duda, P. E. Hart and D. G. Stork (2001). Pattern Classification, 2nd edition, chapter 5.

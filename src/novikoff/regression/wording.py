@@ -139,8 +139,9 @@ def rows_to_name(result: Separation) -> Array:
     """Of the table. There are none to name when all are separated."""
     near, details = _near_ties(result), result.details
     separated = details.separated if near is None else near.separated
-    is_all = details.kind_of(separated) == "complete"
-    return details.table_rows(np.zeros_like(separated) if is_all else separated)
+    rows = details.table_rows(separated)
+    is_all = details.kind_of(separated) == "complete" or len(rows) == len(details.model.used)
+    return rows[:0] if is_all else rows
 
 
 def separated_rows_sentence(result: Separation) -> str:

@@ -26,7 +26,7 @@ class Step:
     epoch : int
         The number of its epoch, from 1.
     rows : list of int
-        The rows that were added, from 0.
+        The rows that were added, or subtracted if their class is the negative one, from 0.
     score : float or Fraction
         coef·x + intercept before the update; for the batch rule, the perceptron criterion.
     intercept : float or Fraction

@@ -64,7 +64,7 @@ class Trace(Shown):
     n_epochs : int
         The passes over the rows, including the last, clean one.
     mistakes_per_epoch : list of int
-        How many rows were added in each epoch.
+        How many rows were added or subtracted in each epoch.
     coef : list of float or list of Fraction
         The final weights, one for each column. They are Fractions if the run was exact.
     intercept : float or Fraction
@@ -243,6 +243,12 @@ def trace(
     ------
     Undecided
         If the time runs out.
+
+    See Also
+    --------
+    mistake_bound : The bound alone.
+    Perceptron : The same rule, for training at speed.
+    novikoff.plot.convergence : Draws the run beside the proof.
 
     References
     ----------

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from novikoff.core.rows.block import dense
 from novikoff.core.words import count, count_above, figure, figure_above, figure_below
 from novikoff.separable.names import task_title
 from novikoff.theorem.steps import Step
@@ -15,10 +16,28 @@ if TYPE_CHECKING:
     from novikoff.theorem.trace import Trace
 
 GAP = "..."  # stands in a table for the steps that it skips
+MOVES = {1: "added", -1: "subtracted"}  # by a row's side
 NOTEBOOK_STEPS = 99
 MOST_NAMED_ROWS = 8  # of one batch update
 PROOF_DIGITS = 4
+EXACT_DIGITS, EXACT_BOUND_DIGITS = 11, 6
+ROUNDED = 1e-14  # the share of a value that the arithmetic behind it may have moved
+MOST_SPELLED_ROWS = 4  # of one batch update
+ROW_HEADING = ["step", "epoch", "rows", "label", "values", "score", "update"]
 MOST_WEIGHTS, FIRST_WEIGHTS = 8, 4  # past the first number, a table shows only the second
+
+
+def _as_short_decimal(value: float, digits: int = EXACT_DIGITS) -> str | None:
+    """In full, if it has no more digits than those, but for rounding."""
+    if value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    short = figure(value, digits)
+    return short if abs(float(short) - value) <= ROUNDED * abs(value) else None
+
+
+def _bound(outwards: Callable[[float, int], str], value: float, digits: int = 6) -> str:
+    """The bound √9 is 3, though the float that is safely above it would round to 3.001."""
+    return _as_short_decimal(value, EXACT_BOUND_DIGITS) or outwards(value, digits)
 
 
 def trace_heading(trace: Trace, file: str) -> str:
@@ -51,11 +70,11 @@ def ending(trace: Trace) -> str:
 
 
 def theorem_sentence(trace: Trace) -> str:
-    radius = figure_above(trace.radius)
+    radius = _bound(figure_above, trace.radius)
     if trace.margin is None or trace.bound is None:
         return f"The data is not separable; R = {radius}."
     return (
-        f"With γ = {figure_below(trace.margin)} and R = {radius}, "
+        f"With γ = {_bound(figure_below, trace.margin)} and R = {radius}, "
         f"the theorem allows {count_above(trace.bound)} updates."
     )
 
@@ -78,6 +97,52 @@ def first_and_last(steps: list[Step], most: int) -> list[Step]:
     return steps[: most - n_last] + steps[len(steps) - n_last :]
 
 
+def proof_heading(trace: Trace) -> list[str]:
+    """Of a table's last columns."""
+    return ["‖w‖", "ceiling", *(["w·u", "floor", "‖w−αu‖"] if trace.margin is not None else [])]
+
+
+def _sides(trace: Trace, rows: list[int]) -> list[int]:
+    task = trace.details.task
+    return list(task.sides[task.in_memory().whole.codes[rows]].tolist())
+
+
+def move_of(trace: Trace, step: Step) -> str:
+    """What became of the step's rows."""
+    return " or ".join(MOVES[side] for side in MOVES if side in _sides(trace, step.rows))
+
+
+def _spelled_rows(trace: Trace, step: Step, shown: slice) -> list[str]:
+    """Their labels, and their values."""
+    source = trace.details.task.in_memory()
+    block = source.whole.take(step.rows[:MOST_SPELLED_ROWS])
+    more = [GAP] if len(step.rows) > len(block) else []
+    labels = [source.schema.short_class_names(20)[code] for code in block.codes]
+    values = [", ".join(map(_number_cell, row)) for row in dense(block.X[:, shown]).tolist()]
+    return ["; ".join([*cells, *more]) for cells in (labels, values)]
+
+
+def _update_cell(trace: Trace, step: Step, number: Callable[[int], int]) -> str:
+    sides = _sides(trace, step.rows)
+    if len(set(sides)) == 1:
+        return MOVES[sides[0]]
+    by_side = {side: [r for r, own in zip(step.rows, sides) if own == side] for side in MOVES}
+    return "; ".join(f"{MOVES[side]} {_rows_cell(by_side[side], number)}" for side in MOVES)
+
+
+def step_sentence(trace: Trace, line: list[str]) -> str:
+    """From a step's line of the table."""
+    _, _, rows, label, values, score, update = line[: len(ROW_HEADING)]
+    eta = trace.details.rule.eta
+    ending = "." if eta == 1 else f", times the step of {_number_cell(float(eta))}."
+    if trace.details.batch:
+        return f"The mistakes were rows {rows}, with a criterion of {score}: {update}{ending}"
+    values += f", {GAP}" if cut_weights_sentence(trace) else ""
+    constant = ", with a 1 for the intercept" if trace.details.task.fit_intercept else ""
+    row = f"Row {rows} is ({values}), with the label {label}."
+    return f"{row} It scored {score}, so it was {update}{constant}{ending}"
+
+
 def step_table(
     trace: Trace, steps: Sequence[Step], number: Callable[[int], int], n_weights: int | None = None
 ) -> list[list[str]]:
@@ -88,13 +153,13 @@ def step_table(
     weight_names = details.feature_names[shown]
     if fit_intercept:
         weight_names = ["intercept", *weight_names]
-    proof_names = ["‖w‖", "ceiling"]
-    if trace.margin is not None:
-        proof_names += ["w·u", "floor", "‖w−αu‖"]
-    heading = ["step", "epoch", "rows", "score", *weight_names, *proof_names]
+    heading = [*ROW_HEADING, *weight_names, *proof_heading(trace)]
 
     *coef, intercept = details.rule.start if details.exact else details.envelope.start.tolist()
-    start = ["0", "", "", "", *_weight_cells(coef[shown], intercept, fit_intercept)]
+    start = [
+        *_padded(["0"], len(ROW_HEADING)),
+        *_weight_cells(coef[shown], intercept, fit_intercept),
+    ]
     table = [heading, _padded(start, len(heading))]
 
     previous = 0
@@ -107,7 +172,9 @@ def step_table(
                 str(step.step),
                 str(step.epoch),
                 _rows_cell(step.rows, number),
+                *_spelled_rows(trace, step, shown),
                 _number_cell(step.score),
+                _update_cell(trace, step, number),
                 *_weight_cells(step.coef[shown], step.intercept, fit_intercept),
                 *_proof_cells(step),
             ]
@@ -127,7 +194,9 @@ def _rows_cell(rows: list[int], number: Callable[[int], int]) -> str:
 
 
 def _number_cell(value: float | Fraction) -> str:
-    return figure(value) if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return _as_short_decimal(value) or figure(value)
 
 
 def _weight_cells(
@@ -138,17 +207,19 @@ def _weight_cells(
 
 
 def _nearest_figure(value: float) -> str:
+    if short := _as_short_decimal(value, EXACT_BOUND_DIGITS):
+        return short
     # As a fraction, it turns to an exponent at the same size as the bounds beside it.
     return figure(Fraction(value) if math.isfinite(value) else value, PROOF_DIGITS)
 
 
 def _proof_cells(step: Step) -> list[str]:
-    cells = [_nearest_figure(step.norm), figure_above(step.norm_ceiling, PROOF_DIGITS)]
+    cells = [_nearest_figure(step.norm), _bound(figure_above, step.norm_ceiling, PROOF_DIGITS)]
     if step.alignment is None or step.alignment_floor is None or step.distance is None:
         return cells
     return [
         *cells,
         _nearest_figure(step.alignment),
-        figure_below(step.alignment_floor, PROOF_DIGITS),
+        _bound(figure_below, step.alignment_floor, PROOF_DIGITS),
         _nearest_figure(step.distance),
     ]
