@@ -58,6 +58,8 @@ def conditional_fits(frame):
 
 def compare(work, formula, fits):
     large, small = rows(500_000), rows(50_000)
+    for fit in fits(rows(5_000)).values():  # so that a peer's compiling is never in its time
+        fit()
     contenders = {"novikoff": lambda: proved(formula, large), **fits(large)}
     times = race(contenders, lambda _, ok: bool(ok), rounds=5)
     report(work, times, 2)

@@ -1,8 +1,6 @@
 """--memory, --scheduler and --workers."""
 
-import ctypes
 import logging
-import platform
 import re
 import signal
 import threading
@@ -15,13 +13,13 @@ from typing import Any
 
 from novikoff.cli.options import ScaleFlags
 from novikoff.core.extras import require_extra
+from novikoff.core.heap import keep_returning_freed_memory
 from novikoff.core.words import quoted
 from novikoff.reading.streaming.plan import Plan
 from novikoff.reading.streaming.runner import Here, ShardRunner
 
 RESERVED, LEAST_MEMORY, DEFAULT_MEMORY = 450e6, 500e6, 2e9  # the libraries take the first
 CONNECT_SECONDS = 10
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 def _bytes(text: str) -> float:
@@ -34,13 +32,6 @@ def _bytes(text: str) -> float:
             "--memory bounds the whole process, libraries and all; give 500MB or more."
         )
     return float(size)
-
-
-def _return_freed_memory() -> None:
-    """glibc would keep freed blocks of up to 32 MB, which add a fifth to the peak."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**22)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**25)
 
 
 @contextmanager
@@ -106,7 +97,7 @@ def planned(scale: ScaleFlags) -> Iterator[Plan]:
     spare = (_bytes(scale.memory) if scale.memory else DEFAULT_MEMORY) - RESERVED
     is_bounded = bool(scale.memory or scale.workers or scale.scheduler)
     if scale.memory:
-        _return_freed_memory()
+        keep_returning_freed_memory()
     with ExitStack() as folders, _runner(scale) as runner:
 
         def new_spool() -> Path:

@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
+from novikoff.core.heap import return_freed_memory
 from novikoff.core.schema import Column, Ngrams, OtherData, Schema
 from novikoff.core.threads import thread_map
 from novikoff.core.types import Array, Matrix
@@ -92,6 +93,8 @@ def learn_ngrams(
         is_kept = pl.concat(table["ngram"].is_in(list(terms)) for table, terms in by_sort)
         for k, block in enumerate(blocks):
             blocks[k] = block[:, is_kept.arg_true().to_numpy()]
+    if frequencies.n_cells > MANY_CELLS:
+        return_freed_memory()
     return ngrams, _joined(blocks, _weigher(ngrams), dtype_for(frequencies, may_round))
 
 

@@ -106,7 +106,8 @@ class Design:
 
     def matrix(self) -> Matrix:
         if not self.factors:
-            return np.column_stack([np.empty((self.n_rows, 0)), *self.numbers.values()])
+            by_column = np.reshape(list(self.numbers.values()), (len(self.numbers), self.n_rows))
+            return np.ascontiguousarray(by_column.T, dtype=np.float64)
         from scipy import sparse
 
         # Every row has the same cells, in the same order, until the zeros go.
@@ -229,7 +230,9 @@ def _model(
 ) -> Regression:
     """`frame` holds the rows that are kept. With `has_strata`, the absorbed factors are those."""
     positions, labels = frame.index.to_numpy(), found.labels
-    values = found.right_values[found.rhs.index.isin(frame.index)]
+    values = found.right_values
+    if not (is_kept := found.rhs.index.isin(frame.index)).all():
+        values = values[is_kept]
     _check_finite(values, labels, positions + variables.first_row)
     design, terms, rounded, offset = Design(len(frame)), {}, [], None
     single, by_parts, intercept = [], defaultdict[frozenset[str], list[int]](list), False
