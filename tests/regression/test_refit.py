@@ -322,3 +322,45 @@ def test_endometrial_and_the_alligators(cli):
     gators = pd.read_csv(shared("alligators_div3.csv"))
     result = detect_separation("foodchoice ~ lake", gators, family="multinomial", weights="freq")
     assert "Oklawaha has no Bird" in str(result).splitlines()[1]
+
+
+@pytest.mark.parametrize("link", ["Logit", "Probit", "CLogLog"])
+@pytest.mark.parametrize("cluster", [None, "ward"])
+def test_a_row_that_is_fitted_as_certain_changes_nothing(trial, link, cluster):
+    def estimates(frame):
+        family = sm.families.Binomial(getattr(sm.families.links, link)())
+        result = detect_separation(smf.glm("cured ~ dose", frame, family=family))
+        return result.estimates(cluster=cluster and frame.ward.to_numpy())[["ml", "ml_se"]]
+
+    with_far_row = pd.concat([trial, trial[:1].assign(dose=300, cured=1)], ignore_index=True)
+    close(estimates(with_far_row), estimates(trial), 1e-4)
+    plain = detect_separation("cured ~ dose", with_far_row)
+    close(plain.refit().params, smf.logit("cured ~ dose", trial).fit().params)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"), [("cured ~ site", "binomial"), ("visits ~ site", "poisson")]
+)
+def test_whole_weights_are_rows_in_clustered_errors_too(trial, formula, family):
+    trial = trial[["site", "cured", "visits"]].assign(ward=trial.ward % 4)
+    counted = trial.value_counts().reset_index()
+    short = detect_separation(formula, counted, family=family, weights=counted["count"])
+    long = detect_separation(formula, trial, family=family)
+    close(short.estimates(cluster="ward").ml_se, long.estimates(cluster="ward").ml_se)
+    close(short.refit(cluster="ward").bse, long.refit(cluster="ward").bse)
+
+
+def test_printed_ratios_near_one_keep_their_digits_and_gaps_their_reason(cli, trial, write):
+    data = write(trial.assign(dose=trial.dose * 1e6, twice=trial.dose * 2e6).to_csv(index=False))
+    text = cli("separation", data, "--formula", "cured ~ dose + twice", "--exponentiate").stdout
+    ratio, low, high = map(float, re.search(r"dose +(\S+) \((\S+) to (\S+)\)", text).groups())
+    fit = smf.logit("cured ~ dose", trial).fit()
+    close(1e6 * np.log([ratio, low, high]), [fit.params.dose, *fit.conf_int().loc["dose"]], 0.05)
+    assert re.search(r"twice +aliased", text.split("Maximum likelihood")[1])
+
+
+def test_verify_asks_for_weights_that_were_left_out(cli, write, tmp_path):
+    data, proof = write("x,y,n\n1,0,2\n2,1,0\n3,0,1\n4,1,5\n"), tmp_path / "proof.json"
+    cli("separation", data, "--formula", "y ~ x", "--weights", "n", "--certificate", proof)
+    assert "made with weights" in cli("verify", proof, data, "--formula", "y ~ x", code=1).output
+    cli("verify", proof, data, "--formula", "y ~ x", "--weights", "n")

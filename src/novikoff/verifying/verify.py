@@ -52,6 +52,11 @@ def regression_source(model: Regression, proof: Proof, like: Schema) -> Source:
     require(model.intercept == proof.intercept, "it is about a model with an intercept")
     table = model.table
     require(model.roles == proof.roles, "it is about other strata or times")
+    require(
+        len(table.codes) <= proof.n_rows or model.weights is not None,
+        f"it is about {proof.n_rows:,} rows, not {len(table.codes):,}. If it was made with "
+        "weights, give them again",
+    )
     present = np.flatnonzero(np.bincount(table.codes))  # a sample of one outcome lists both
     labels = [table.schema.classes[code] for code in present]
     codes = recode(np.searchsorted(present, table.codes), labels, like)

@@ -19,6 +19,7 @@ from novikoff.regression.estimates.limit import (
 )
 from novikoff.regression.estimates.request import Request
 
+EPSILON = np.finfo(np.float64).eps
 IRLS = {"maxiter": 200, "tol": 1e-10, "rtol": 1e-10}
 
 
@@ -26,6 +27,13 @@ def response_of(details: SeparationDetails) -> Array:
     sides, counts = details.problem.cone.sides, details.model.counts
     assert sides is not None
     return (sides > 0).astype(np.float64) if counts is None else counts
+
+
+class _WithinBounds(sm.families.Binomial):
+    """Where a fitted probability rounds to 0 or 1, statsmodels' own Hessian is NaN."""
+
+    def fitted(self, lin_pred: Array) -> Array:
+        return np.asarray(np.clip(super().fitted(lin_pred), EPSILON, 1 - EPSILON))
 
 
 def _by_irls(model: Any, start: Array | None, **keywords: Any) -> Any:
@@ -37,6 +45,10 @@ def _by_irls(model: Any, start: Array | None, **keywords: Any) -> Any:
         result = model.fit(start, **IRLS, **keywords)
         if result.converged and is_at_maximum(model, np.asarray(result.params)):
             return result
+    if type(model.family) is sm.families.Binomial:
+        trials, model.family = model.family.n, _WithinBounds(model.family.link)
+        model.family.n = trials
+        return _by_irls(model, start, **keywords)
     point = np.zeros(model.exog.shape[1]) if start is None else start
     for method, settings in (("bfgs", {"maxiter": 1000}), ("newton", {"tol": 1e-12})):
         point = np.asarray(model.fit(point, method=method, skip_hessian=True, **settings).params)
@@ -44,6 +56,14 @@ def _by_irls(model: Any, start: Array | None, **keywords: Any) -> Any:
         return None
     result = model.fit(point, **IRLS, **keywords)
     return result if result.converged else None
+
+
+def _for_frequencies(weights: Array, n_columns: int) -> float:
+    """The clusters' small-sample factor, (n − 1)/(n − k), counts lines. Whole weights are rows."""
+    if (weights % 1).any():
+        return 1
+    of_lines, of_rows = ((n - 1) / (n - n_columns) for n in (len(weights), float(weights.sum())))
+    return of_rows / of_lines
 
 
 class GlmLimit(Limit):
@@ -81,7 +101,10 @@ class GlmLimit(Limit):
             y = labelled(response_of(self.details)[self.table_rows], X, model.response_name)
             weights = None if model.weights is None else model.weights[self.table_rows]
             glm = sm.GLM(y, X, self._family(), self.offset, var_weights=weights)
-            return _by_irls(glm, start, **keywords)
+            result = _by_irls(glm, start, **keywords)
+            if result is not None and weights is not None and covariance.kind == "cluster":
+                result.cov_params_default[:] *= _for_frequencies(weights, X.shape[1])
+            return result
         y = labelled(refit.y[self.rows], X, model.response_name)
         own = refit.on_rows(y, X, self.rows)
         if refit.family is not None:

@@ -117,6 +117,7 @@ def estimates_of(
         "is_exponentiated": exponentiate,
         "is_limit": bool(details.practically_separated.any()),
         "level": level,
+        "fates": {name: fates[j] for j, name in names.items()},
         "covariance": request.covariance.kind,
         "n_clusters": None
         if groups is None or groups.ndim > 1

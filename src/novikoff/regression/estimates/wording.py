@@ -1,6 +1,7 @@
 """A table of estimates, in words. The scale is always named."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from novikoff.core.words import figure, listing
@@ -14,10 +15,17 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e7 else figure(float(value), 3)
 
 
-def _with_interval(estimate: float, low: float, high: float) -> str:
-    if math.isnan(low) and math.isnan(high):
-        return _number(estimate)
-    return f"{_number(estimate)} ({_number(low) or '?'} to {_number(high) or '?'})"
+def _ratio(value: float) -> str:
+    """One that is near 1 keeps two digits of its distance from it."""
+    if not 0 < abs(value - 1) < 0.02:
+        return _number(value)
+    places = 1 - math.floor(math.log10(abs(value - 1)))
+    return f"{value:.{places}f}"
+
+
+def _with_interval(values: Iterable[float], spell: Callable[[float], str]) -> str:
+    estimate, low, high = map(spell, values)
+    return f"{estimate} ({low or '?'} to {high or '?'})" if low or high else estimate
 
 
 def _exponential(value: float) -> float:
@@ -31,11 +39,13 @@ def _table(estimates: Any, method: str) -> list[list[str]]:
     lines = [["coefficient", *titles, "p"]]
     for name, row in estimates.iterrows():
         values = [row[method], row[f"{method}_low"], row[f"{method}_high"]]
-        cells = [_with_interval(*values)]
+        fate = estimates.attrs["fates"][name]
+        why_none = fate if fate in ("aliased", "undetermined") else "not fitted"
+        cells = [_with_interval(values, _ratio if are_ratios else _number) or why_none]
         if not are_ratios:
             cells.append(_number(row[f"{method}_se"]))
         if ratio and not are_ratios:
-            cells.append(_with_interval(*map(_exponential, values)))
+            cells.append(_with_interval(map(_exponential, values), _ratio))
         p = row[f"{method}_p"]
         lines.append([name, *cells, "" if math.isnan(p) else figure(float(p), 2)])
     return lines
