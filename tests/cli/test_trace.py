@@ -87,3 +87,11 @@ def test_update_margin(cli, write, margin):
 
 def test_a_negative_update_margin_is_refused(cli, write):
     assert "at least 0" in cli.refusal("trace", write(TWO), "--target", "y", "--update-margin", -1)
+
+
+def test_the_distance_is_seen_to_shrink_and_a_step_is_named(cli, write):
+    data = write("x,y\n100,no\n101,yes\n")
+    lines = cli("trace", data, "--target", "y", "--max-iter", 4, "--eta0", 0.5).stdout.splitlines()
+    assert "with a step of 0.5" in lines[0]
+    distances = [float(line.split()[-1]) for line in lines[3:-1]]
+    assert len(distances) == 8 and distances == sorted(set(distances), reverse=True)

@@ -171,3 +171,23 @@ def test_a_page_explains_its_terms_and_what_is_proved(report, command, scope):
     page = report(command, EXAMPLES / "xor.csv", "--target", "y")
     assert "A hyperplane is a flat boundary" in page.locator(".meaning").inner_text()
     assert scope in page.locator("main").text_content()
+
+
+def test_each_of_nine_classes_shows_its_whole_conflict(report, write):
+    X, _ = planted(400, 8)
+    frame = pd.DataFrame(X.round(2)).add_prefix("x").assign(y=np.resize(list("abcdefghi"), 400))
+    text = report("check", write(frame.to_csv(index=False)), "--target", "y").inner_text("main")
+    assert text.count("The conflict\n") == 9 and "show their values" not in text
+
+
+def test_a_long_trace_says_what_its_table_leaves_out(report):
+    page = report("trace", WDBC, "--target", "diagnosis", "--max-iter", 3)
+    section = page.locator("#part-1")
+    assert re.search(r"These are 100 of the \d+ updates", section.inner_text())
+    assert section.locator("tbody tr").count() == 102  # with the start, and the gap
+
+
+def test_an_index_names_the_rows_and_may_be_ignored(report, write):
+    data = write("rownames,x,y\nFiat,1,a\nLotus,2,b\nVolvo,3,a\n")
+    page = report("check", data, "--target", "y", "--ignore", "rownames")
+    assert [row["index"] for row in listed_rows(page)] == ["Fiat", "Lotus", "Volvo"]

@@ -39,7 +39,7 @@ def trial(write):
     [
         (["check", *SPECIES, "--positive", "virginica"], ["The conflict", "The cure"]),
         (["removals", *SPECIES, "--positive", "virginica"], ["The removed rows", "The cure"]),
-        (["trace", *SPECIES, "--positive", "setosa"], ["Every update", "The proof", "picture"]),
+        (["trace", *SPECIES, "--positive", "setosa"], ["The updates", "The proof", "picture"]),
         (
             ["check", *SPECIES, "--positive", "setosa"],
             ["The support rows", "The hyperplane", "The margin and the evidence"],

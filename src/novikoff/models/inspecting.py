@@ -48,7 +48,7 @@ UNITS = {
 def unit_sentence(weights: list[Weight]) -> str:
     units = {weight.unit for weight in weights}
     meanings = dict.fromkeys(meaning for unit, meaning in UNITS.items() if unit in units)
-    sentence = f"A weight is what the class's score gains {listing(meanings)}."
+    sentence = f"A weight is what the class's score gains {', or '.join(meanings)}."
     if Unit.unscaled in units:
         sentence += " The model does not scale its columns, so compare only those in like units."
     return sentence

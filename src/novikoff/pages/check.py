@@ -55,13 +55,11 @@ def _conflict_sections(
     task = finding.task
     paragraphs = [f"{check.conflict_size(conflict)}. {check.conflict_meaning(finding)}"]
     paragraphs.append(hulls_caption(task))
-    weights = {"weight": [figure(weight, 4) for weight in conflict.weights]}
+    weights = {"proof weight": [figure(weight, 4) for weight in conflict.weights]}
     meaning = "With these weights the two classes' rows meet. They need not be wrongly labelled."
     return [
         Section("", conflict_picture(task, conflict, data.locator), paragraphs),
-        rows_section(
-            "The conflict", data, conflict.rows, meaning, weights, MOST_VALUES // n_tasks**2
-        ),
+        rows_section("The conflict", data, conflict.rows, meaning, weights, MOST_VALUES // n_tasks),
         Section(
             "The cure" if n_tasks == 1 else "",
             paragraphs=[CURE if n_tasks == 1 else "", check.evidence_sentence(finding)],
@@ -95,8 +93,11 @@ def _support_section(geometry: Geometry, widest: Widest, data: Input, n_tasks: i
         both = of_band & of_gamma
         names = dict.fromkeys(of_band, "the band") | dict.fromkeys(of_gamma, "γ")
         extra["holds"] = ["both" if row in both else names[row] for row in rows]
-        meaning += " Each holds that of the picture's band, that of the margin γ, or both."
-    return rows_section("The support rows", data, rows, meaning, extra, MOST_VALUES // n_tasks**2)
+        meaning += (
+            " The picture's band and the margin γ have slightly different separators, and the "
+            "column “holds” says on which of them a row bears."
+        )
+    return rows_section("The support rows", data, rows, meaning, extra, MOST_VALUES // n_tasks)
 
 
 def _separator_sections(

@@ -63,7 +63,7 @@ def _features(scorer: Scorer) -> list[Section]:
         ]
         return [Section(title, None, meaning, PageTable(["class", "features"], lines, left=2))]
     pictures = [
-        picture(partial(draw_weights, label=label, weights=weights), 1.1 + 0.25 * len(weights))
+        picture(partial(draw_weights, label=label, weights=weights), 1.1 + 0.3 * len(weights))
         for label, weights in heaviest.items()
     ]
     return [Section(title, paragraphs=meaning), *(Section(picture=image) for image in pictures)]

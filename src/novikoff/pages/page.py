@@ -69,6 +69,7 @@ def picture(draw: Callable[[Axes], Axes], height: float = 4.3) -> Markup:
         matplotlib.rcParams["svg.hashsalt"] = "novikoff"  # or its ids would differ on each run
         matplotlib.rcParams["font.size"] = 11
         matplotlib.rcParams["axes.formatter.useoffset"] = False  # a year is a year
+        matplotlib.rcParams["axes.formatter.limits"] = (-7, 11)  # a factor would overprint the key
         figure = Figure((PICTURE_WIDTH, height), layout="constrained")
         ax = draw(figure.subplots())
         figure.savefig(out, format="svg", transparent=True)
@@ -87,8 +88,8 @@ def _inline(document: str, label: str) -> Markup:
 
 
 def _breakable(name: str) -> Markup:
-    """A long name may wrap after an underscore."""
-    return Markup("_<wbr>").join(inert(name).split("_"))
+    """A long name may wrap after an underscore or an equals sign."""
+    return Markup("<wbr>").join(re.split("(?<=[_=])", inert(name)))
 
 
 def _whole_flags(text: str) -> Markup:

@@ -26,7 +26,10 @@ DIRECTION = (
     f"{terms.HYPERPLANE} Here no row is on the wrong side of it, so the fit gains without end by "
     "making it ever steeper. The rows that lie off it are the separated ones."
 )
-OVERLAP = f"{terms.HYPERPLANE} {terms.CONFLICT}"
+OVERLAP = (
+    f"{terms.HYPERPLANE} {terms.CONFLICT} The picture has one. The proof of overlap says more: "
+    "that no hyperplane separates even some of the rows, with all the others lying on it."
+)
 FATES = "+inf and -inf say which way a coefficient runs off; an undetermined one can go either way."
 
 
@@ -76,7 +79,8 @@ def _estimates_sections(estimates: Any) -> list[Section]:
         draw = partial(intervals.estimates, estimates)
         sections[0].picture = picture(lambda ax: draw(ax=ax), height=1.7 + 0.33 * n_shown)
         sections[0].paragraphs.insert(0, INTERVALS)
-    return [*sections, Section(paragraphs=closing_lines(estimates))]
+    sections[0].paragraphs += closing_lines(estimates)
+    return sections
 
 
 def _proof_scope(result: Separation) -> str:

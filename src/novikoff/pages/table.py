@@ -20,7 +20,7 @@ def _least_width(text: str, breaks: str) -> int:
     width = cell_len(inert(text))
     if not text.strip("0123456789+-.,/e "):
         return min(width, 30)
-    if width > 2 * NARROWEST_TEXT:
+    if width > 4 * NARROWEST_TEXT:
         return NARROWEST_TEXT
     return min(max(map(cell_len, re.split(breaks, inert(text)))), NARROWEST_TEXT)
 
@@ -39,7 +39,7 @@ class PageTable:
     @cached_property
     def column_widths(self) -> list[int]:
         """The least that each can have."""
-        widths = [_least_width(name, "(?<=_)| ") + BOLDNESS for name in self.heading]
+        widths = [_least_width(name, "(?<=[_=])| ") + BOLDNESS for name in self.heading]
         for row in self.rows:
             for j, cell in enumerate(row):
                 widths[j] = max(widths[j], _least_width(cell, " "))

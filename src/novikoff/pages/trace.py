@@ -1,5 +1,6 @@
 """The page of `novikoff trace`, on which a reader steps through the run."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TypedDict
 
@@ -22,6 +23,7 @@ from novikoff.theorem.trace import Trace
 STEPPER_VALUES = 30_000  # the most that a page holds of the rows, and again of the weights
 _OTHER_CELLS = 12  # in a line of the table, beside the weights
 _FEWEST_STEPS, _MOST_STEPS = 4, 1000
+_MOST_LISTED = 100  # steps in the tables, which are also printed
 _FEWEST_ROWS, _MOST_ROWS = 10, 400
 PADDING = 0.12  # around the rows, as a share of their range
 RULE = (
@@ -73,30 +75,41 @@ class Stepper(TypedDict):
     notes: list[str]
 
 
+def _two_tables(
+    trace: Trace, steps: list[Step], number: Callable[[int], int]
+) -> tuple[list[list[str]], list[list[str]]]:
+    """The updates, and the quantities of the proof, which has none at the start."""
+    table = words.step_table(trace, steps, number)
+    split = len(table[0]) - len(words.proof_heading(trace))
+    heading, _, *lines = ([line[0], *line[split:]] for line in table)
+    return [line[:split] for line in table], [heading, *lines]
+
+
 def trace_page(trace: Trace, data: Input) -> Page:
     is_separable, details = trace.margin is not None, trace.details
     rule = "batch" if details.batch else "single-sample"
-    subject = f"In {data.name}, {task_title(details.task)}, by the {rule} rule."
+    subject = (
+        f"In {data.name}, {task_title(details.task)}, by the {rule} rule{words.with_step(trace)}."
+    )
     paragraphs = [terms.MARGIN, words.theorem_sentence(trace)]
     paragraphs.append(f"{CEILING} {FLOOR}" if is_separable else CEILING)
     proof = picture(lambda ax: convergence(trace, ax=ax), height=5.4)
     most_steps = STEPPER_VALUES // (details.task.n_features + 1 + _OTHER_CELLS)
     steps = words.first_and_last(trace.steps, int(np.clip(most_steps, _FEWEST_STEPS, _MOST_STEPS)))
-    table = words.step_table(trace, steps, partial(row_number, data.locator))
-    split = len(table[0]) - len(words.proof_heading(trace))
-    updates, of_proof = (
-        [line[:split] for line in table],
-        [[line[0], *line[split:]] for line in table],
-    )
+    number = partial(row_number, data.locator)
+    listed = words.first_and_last(trace.steps, min(len(steps), _MOST_LISTED) or 1)
+    updates, of_proof = _two_tables(trace, listed, number)
+    cut = f"These are {len(listed):,} of the {trace.n_updates:,} updates, from both ends."
+    meaning = [TABLE, cut if len(listed) < trace.n_updates else ""]
     return Page(
         headline=f"{subject} {words.ending(trace)}",
         meaning=f"{terms.SEPARABLE} {BATCH_RULE if details.batch else RULE}",
         sections=[
-            Section("Every update", None, [TABLE], PageTable.of(updates, left=0)),
+            Section("The updates", None, meaning, PageTable.of(updates, left=0)),
             Section("The proof", proof, paragraphs, PageTable.of(of_proof, left=0)),
         ],
         proof_scope=SCOPE.format("separable" if is_separable else "not separable"),
-        stepper=_stepper(trace, steps, updates),
+        stepper=_stepper(trace, steps, _two_tables(trace, steps, number)[0]),
     )
 
 
@@ -118,7 +131,9 @@ def _notes(trace: Trace, steps: list[Step], scene: Scene, is_drawn: bool) -> lis
     if scene.note:
         notes.append(f"This shows {scene.note}.")
     if len(steps) < trace.n_updates:
-        notes.append(f"It has {len(steps):,} of the {trace.n_updates:,} updates, from both ends.")
+        notes.append(
+            f"The slider has {len(steps):,} of the {trace.n_updates:,} updates, from both ends."
+        )
     if cut := words.cut_weights_sentence(trace):
         notes.append(f"{cut}.")
     return notes

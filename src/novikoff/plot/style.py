@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import matplotlib
 import numpy as np
@@ -28,6 +28,7 @@ COLOURS = [BLUE, ORANGE, GREEN, PURPLE, "#56b4e9", "#d55e00", "#c9b900", GREY]
 MARKERS = ["o", "^", "s", "D", "v", "P", "X", "*", "<", ">"]
 LINE_STYLES = ["-", "--"]  # of the negative class, and of the positive one
 LONGEST_LABEL = 34  # characters, which fill the width of a small figure
+TICK_LINE = 22  # characters of a name beside an axis
 _WIDE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -103,21 +104,31 @@ def tag(artist: Artist, gid: str, label: str | None = None) -> None:
     setattr(artist, _LABEL, label)
 
 
+def _on_two_lines(name: str) -> str:
+    """Broken after a blank or a mark, if one stands where both lines fit."""
+    if len(name) <= TICK_LINE:
+        return name
+    fitting = range(len(name) - TICK_LINE, TICK_LINE + 1)
+    cut = max((k for k in fitting if name[k - 1] in " _:="), default=TICK_LINE)
+    return f"{name[:cut].rstrip()}\n{name[cut:]}"
+
+
 def name_ticks(axis: Axis, names: list[str]) -> None:
-    """One for each of 0, 1, 2 and so on. Long ones are cut, and lean if they stand side by side."""
+    """One for each of 0, 1, 2 and so on. Long ones lean side by side, or else take two lines."""
     is_across = axis.axis_name == "x"  # type: ignore[attr-defined]
-    most = 16 if is_across else 20
-    names = list(map(one_line, names))
-    names = shortened(names, most) if max(map(len, names), default=0) > most else names
-    axis.set_ticks(range(len(names)), names, **_literal())
+    most = 16 if is_across else 2 * TICK_LINE
+    names = shortened(list(map(one_line, names)), most)
+    look: dict[str, Any] = {}
     if is_across and len(names) * (max(map(cell_len, names)) + 1) > 34:
-        for label in axis.get_ticklabels():
-            label.set(rotation=50, horizontalalignment="right", rotation_mode="anchor")
+        look = {"rotation": 50, "horizontalalignment": "right", "rotation_mode": "anchor"}
+    elif max(map(len, names), default=0) > TICK_LINE:
+        names, look = list(map(_on_two_lines, names)), {"size": "small", "linespacing": 1}
+    axis.set_ticks(range(len(names)), names, **look, **_literal())
 
 
 def draw_cells(ax: Axes, counts: Array, shades: Array, is_framed: Array) -> None:
     """A table of counts. Its tints are see-through, so that the ink reads on any ground."""
-    size = "medium" if counts.shape[1] * len(f"{counts.max():,.0f}") < 18 else "x-small"
+    size = min(11, 220 / (counts.shape[1] * len(f"{counts.max():,.0f}")))  # in points
     for (i, j), value in np.ndenumerate(counts):
         frame = ORANGE if is_framed[i, j] else "none"
         tint = to_rgba(BLUE, 0.06 + 0.5 * float(shades[i, j]))
@@ -136,7 +147,8 @@ def _legend_columns(ax: Axes, labels: list[str]) -> int:
     """As many as fit, at about 0.6 of the font's size for a letter, and 4 letters for a key."""
     room = ax.bbox.width * 72 / ax.figure.dpi / (0.6 * matplotlib.rcParams["font.size"])
     if isinstance(ax.yaxis.get_major_locator(), FixedLocator):  # names push the axes to the right
-        room -= max([0, *(cell_len(name.get_text()) - 4 for name in ax.get_yticklabels())])
+        lines = [line for name in ax.get_yticklabels() for line in name.get_text().splitlines()]
+        room -= max([0, *(cell_len(line) - 4 for line in lines)])
     for n_columns in (3, 2):
         columns = np.array_split([cell_len(label) for label in labels], n_columns)
         if sum(column.max() + 4 for column in columns if len(column)) <= room + 2:

@@ -40,9 +40,15 @@ def _bound(outwards: Callable[[float, int], str], value: float, digits: int = 6)
     return _as_short_decimal(value, EXACT_BOUND_DIGITS) or outwards(value, digits)
 
 
+def with_step(trace: Trace) -> str:
+    """Empty for the usual step of 1."""
+    eta = trace.details.rule.eta
+    return "" if eta == 1 else f", with a step of {_number_cell(float(eta))}"
+
+
 def trace_heading(trace: Trace, file: str) -> str:
     rule = "batch" if trace.details.batch else "single"
-    return f"The {rule} rule on {task_title(trace.details.task)}, in {file}:"
+    return f"The {rule} rule on {task_title(trace.details.task)}, in {file}{with_step(trace)}:"
 
 
 def _n_shown(trace: Trace) -> int:
@@ -66,7 +72,7 @@ def ending(trace: Trace) -> str:
         return f"A cycle, proved after {took}: the weights repeat every {lap}."
     if trace.stop_reason == "rounding":
         return f"Rounding trapped the weights after {took}; run it in exact fractions."
-    return f"Stopped at the limit after {took}, which proves nothing."
+    return f"Stopped at the limit after {took}, which proves nothing; allow more epochs."
 
 
 def theorem_sentence(trace: Trace) -> str:
@@ -176,7 +182,7 @@ def step_table(
                 _number_cell(step.score),
                 _update_cell(trace, step, number),
                 *_weight_cells(step.coef[shown], step.intercept, fit_intercept),
-                *_proof_cells(step),
+                *_proof_cells(step, float(details.rule.eta) * trace.radius),
             ]
         )
     return table
@@ -206,14 +212,21 @@ def _weight_cells(
     return [_number_cell(weight) for weight in weights]
 
 
-def _nearest_figure(value: float) -> str:
+def _nearest_figure(value: float, digits: int = PROOF_DIGITS) -> str:
     if short := _as_short_decimal(value, EXACT_BOUND_DIGITS):
         return short
     # As a fraction, it turns to an exponent at the same size as the bounds beside it.
-    return figure(Fraction(value) if math.isfinite(value) else value, PROOF_DIGITS)
+    return figure(Fraction(value) if math.isfinite(value) else value, digits)
 
 
-def _proof_cells(step: Step) -> list[str]:
+def _distance_cell(distance: float, longest_update: float) -> str:
+    """An update takes at least its own square off the distance's. The digits must show that."""
+    ratio = min(distance / longest_update, 1e6) if longest_update else 0
+    digits = math.ceil(math.log10(20 * ratio**2)) if ratio > 1 else 0
+    return _nearest_figure(distance, max(PROOF_DIGITS, digits))
+
+
+def _proof_cells(step: Step, longest_update: float) -> list[str]:
     cells = [_nearest_figure(step.norm), _bound(figure_above, step.norm_ceiling, PROOF_DIGITS)]
     if step.alignment is None or step.alignment_floor is None or step.distance is None:
         return cells
@@ -221,5 +234,5 @@ def _proof_cells(step: Step) -> list[str]:
         *cells,
         _nearest_figure(step.alignment),
         _bound(figure_below, step.alignment_floor, PROOF_DIGITS),
-        _nearest_figure(step.distance),
+        _distance_cell(step.distance, longest_update),
     ]

@@ -142,7 +142,7 @@ function addRow(part, tag, cells) {
   cells.forEach((text, j) => {
     const cell = add(row, tag, { className: "n" });
     if (tag === "td" && text) add(cell, "span", { className: "name", textContent: `${run.heading[j]} ` });
-    text.split(/(?<=_)/).forEach((part, k) => (k && add(cell, "wbr"), cell.append(part)));
+    text.split(/(?<=[_=])/).forEach((part, k) => (k && add(cell, "wbr"), cell.append(part)));
   });
   return row;
 }

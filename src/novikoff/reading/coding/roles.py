@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from novikoff.core.schema import OtherData, Schema
 from novikoff.core.words import listing, quoted
 from novikoff.reading.formats.options import ReadOptions
-from novikoff.reading.formats.sheet import Heading, match_name
+from novikoff.reading.formats.sheet import INDEX_NAMES, Heading, match_name
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def assign_roles(heading: Heading, options: ReadOptions, labelled: bool) -> Role
     text = named_columns(options.text, heading)
     chosen = list(dict.fromkeys([*chosen, *text])) if chosen else []
     offered = chosen or [name for name in heading.names if name not in heading.index]
-    others = {target, *named_columns(options.ignore, heading)}
+    ignored = [n for n in options.ignore if n in heading.names or n not in INDEX_NAMES]  # or gone
+    others = {target, *named_columns(tuple(ignored), heading)}
     features = [name for name in offered if name not in others]
     categorical = set(named_columns(options.categorical, heading))
     for name in text:

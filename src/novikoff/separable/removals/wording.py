@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from novikoff.separable.removals.result import Removals
 
 ROOM = (
-    "With so few rows for so many columns, the hyperplane has room to absorb wrong labels: a row "
-    "can be mislabelled and still not have to go. To look for wrong labels, have the "
-    "command novikoff fit list the doubtful ones."
+    "The rows are few enough for the hyperplane to have room to absorb wrong labels: a row can be "
+    "mislabelled and still not have to go. To look for wrong labels, run the command "
+    "novikoff fit --doubtful FILE."
 )
 
 
