@@ -33,7 +33,8 @@ def _confusions(evaluation: Evaluation) -> list[Section]:
     if len(evaluation.labels) > MOST_CONFUSED:
         lines.append(f"The picture has the {MOST_CONFUSED} classes that are most often confused.")
     table = PageTable.of(words.class_table(evaluation, MOST_LISTED))
-    image = picture(partial(draw_confusions, evaluation=evaluation), height=4.6)
+    height = 3.4 + 0.22 * min(len(evaluation.labels), MOST_CONFUSED)
+    image = picture(partial(draw_confusions, evaluation=evaluation), height)
     return [Section("The confusions", image, lines), Section("Each class", table=table)]
 
 

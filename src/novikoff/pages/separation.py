@@ -20,7 +20,10 @@ from novikoff.regression.estimates.wording import closing_lines, titled_tables
 from novikoff.regression.separation import Separation
 from novikoff.separable.prove.decide import decide
 
-INTERVALS = "An arrow stands for an estimate that is infinite. The grey line is no effect."
+INTERVALS = (
+    "An arrow stands for an estimate that is infinite. The grey line is no effect, but each "
+    "estimate is for one unit of its term, so a term in small units always lies near it."
+)
 MOST_BLAMED = 2  # terms that get a picture
 DIRECTION = (
     f"{terms.HYPERPLANE} Here no row is on the wrong side of it, so the fit gains without end by "

@@ -15,14 +15,16 @@ BOLDNESS = 1  # what a heading needs beyond its letters' count
 NARROWEST_TEXT = 14  # longer text wraps within its cell
 
 
+def _word_width(word: str) -> int:
+    """A number is never broken."""
+    is_number = not word.strip("0123456789+-.,/e()")
+    return min(cell_len(word), 30 if is_number else NARROWEST_TEXT)
+
+
 def _least_width(text: str, breaks: str) -> int:
-    """A number is never broken, and a short text only between its words."""
-    width = cell_len(inert(text))
-    if not text.strip("0123456789+-.,/e "):
-        return min(width, 30)
-    if width > 4 * NARROWEST_TEXT:
-        return NARROWEST_TEXT
-    return min(max(map(cell_len, re.split(breaks, inert(text)))), NARROWEST_TEXT)
+    """A text breaks between its words, and a long one keeps some room."""
+    widest = max(map(_word_width, re.split(breaks, inert(text))))
+    return max(widest, NARROWEST_TEXT if len(text) > 4 * NARROWEST_TEXT else 0)
 
 
 @dataclass(frozen=True)

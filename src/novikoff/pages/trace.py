@@ -55,6 +55,7 @@ class Stepper(TypedDict):
 
     heading: list[str]
     table_style: str
+    column_widths: list[int]
     first_weight: int  # among the columns
     # These have an entry for the start, and one for each step.
     lines: list[list[str]]
@@ -184,9 +185,11 @@ def _stepper(trace: Trace, steps: list[Step], table: list[list[str]]) -> Stepper
             " ".join(filter(None, [wrong_sentence(moment, scene), moment.sight.value, cycle]))
         )
 
+    widest = PageTable(heading, [[f"↻ {line[0]}", *line[1:]] for line in lines])
     return Stepper(
         heading=heading,
-        table_style=PageTable(heading, [[f"↻ {line[0]}", *line[1:]] for line in lines]).style,
+        table_style=widest.style,
+        column_widths=widest.column_widths,
         first_weight=len(words.ROW_HEADING),
         lines=lines,
         weights=(np.nan_to_num if scene.flat else _rounded)(trace.details.path(steps)).tolist(),

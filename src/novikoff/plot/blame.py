@@ -113,8 +113,7 @@ def draw_blame(ax: Axes | None, details: SeparationDetails, term: str) -> Axes:
         }
     if x.levels and y.levels:
         _draw_counts(ax, x, y, rows, model.weights)
-        title = "Rows" if model.weights is None else "Sums of weights"
-        title += ", by the term to blame"
+        title = "Counts of rows" if model.weights is None else "Sums of weights"
     else:
         _draw_rows(ax, x, y, rows, kinds)
         title = "The term to blame"

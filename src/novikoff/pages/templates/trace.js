@@ -141,6 +141,7 @@ function addRow(part, tag, cells) {
   const row = part.insertRow();
   cells.forEach((text, j) => {
     const cell = add(row, tag, { className: "n" });
+    if (tag === "th") cell.style.minWidth = `${run.column_widths[j]}ch`;
     if (tag === "td" && text) add(cell, "span", { className: "name", textContent: `${run.heading[j]} ` });
     text.split(/(?<=[_=])/).forEach((part, k) => (k && add(cell, "wbr"), cell.append(part)));
   });
