@@ -72,3 +72,14 @@ def test_notebooks():
     assert "<td>0.25</td>" in nv.separability(X, XOR)._repr_html_()
     assert "<table>" in nv.fewest_removals(X, XOR)._repr_html_()
     assert "At most 65" in nv.mistake_bound([[1], [2]], [0, 1])._repr_html_()
+
+
+def test_a_file_of_labels_alone(cli, write, tmp_path):
+    asked, page = (write("y\n0\n1\n0\n"), "--target", "y"), tmp_path / "page.html"
+    for command in ("check", "trace"):
+        assert "only its labels" in cli(command, *asked, "--report", page, code=2).stderr
+    for memory in ([], ["--memory", "1GB"]):
+        assert "only its labels" in cli.refusal("fit", *asked, *memory, "--output", page)
+    assert not page.exists()
+    cli("separation", *asked, "--estimates", "--report", page)
+    assert "Overlap" in page.read_text()

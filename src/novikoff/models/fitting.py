@@ -79,6 +79,8 @@ class NoHardMargin(Exception):
 def fit_table(estimator: Classifier, source: Source, options: FitOptions) -> Fitted:
     """Fit the estimator, which sees each class as its code in the source's schema."""
     schema, name, doubtful = source.schema, type(estimator).__name__, None
+    if not schema.n_features:
+        raise ValueError("The data has only its labels; add a column to learn from.")
     weigh_by_code(estimator, schema)
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always", UserWarning)

@@ -40,7 +40,7 @@ def _plane_sections(result: Separation) -> list[Section]:
     details = result.details
     task = details.problem.cone.written_out
     is_drawable = isinstance(task, Task) and not details.model.factors and all(task.counts)
-    if not is_drawable or separation.known_fragility(result):
+    if not is_drawable or not details.model.table.X.shape[1] or separation.known_fragility(result):
         return []
     assert isinstance(task, Task)
     if result.kind == "overlap":

@@ -73,6 +73,8 @@ class Scene:
     @classmethod
     def of(cls, task: Task, marked: Positions = (), most: int = MOST_POINTS) -> "Scene":
         """An even sample of a large task, which keeps every marked row."""
+        if not task.n_features:
+            raise ValueError("The data has only its labels, so there is nothing to draw.")
         block = task.sample(most)
         if len(marked) > 0 and len(block) < len(task):
             block = union(block, task.source.take(marked))
