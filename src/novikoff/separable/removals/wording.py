@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 
 ROOM = (
     "The rows are few enough for the hyperplane to have room to absorb wrong labels: a row can be "
-    "mislabelled and still not have to go. To look for wrong labels, run the command "
-    "novikoff fit --doubtful FILE."
+    "mislabelled and still not have to go. To look for wrong labels, run {}."
 )
 
 
@@ -49,7 +48,8 @@ def notes(result: Removals, in_terminal: bool = False) -> list[str]:
             "every row on one side. They say nothing about which labels are wrong."
         )
     if details.has_room:
-        lines.append(ROOM)
+        how = "--doubtful FILE" if in_terminal else "with its option for doubtful labels"
+        lines.append(ROOM.format(f"the command novikoff fit {how}"))
     return lines
 
 
